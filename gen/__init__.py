@@ -1,0 +1,1 @@
+"""Put a running Kubernetes cluster under GitOps without restarting or losing anything."""

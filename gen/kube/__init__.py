@@ -1,0 +1,1 @@
+"""What is true of Kubernetes objects, whoever asks. No I/O."""

@@ -1,0 +1,70 @@
+"""The built-in kinds that the code names, and the families that they fall into."""
+
+from gen.kube.objects import Kind
+
+API_SERVICE = Kind("apiregistration.k8s.io", "APIService")
+CLAIM = Kind("", "PersistentVolumeClaim")
+CLUSTER_ROLE = Kind("rbac.authorization.k8s.io", "ClusterRole")
+CLUSTER_ROLE_BINDING = Kind("rbac.authorization.k8s.io", "ClusterRoleBinding")
+CONFIG_MAP = Kind("", "ConfigMap")
+CRD = Kind("apiextensions.k8s.io", "CustomResourceDefinition")
+CRON_JOB = Kind("batch", "CronJob")
+DAEMON_SET = Kind("apps", "DaemonSet")
+DEPLOYMENT = Kind("apps", "Deployment")
+ENDPOINTS = Kind("", "Endpoints")
+ENDPOINT_SLICE = Kind("discovery.k8s.io", "EndpointSlice")
+HPA = Kind("autoscaling", "HorizontalPodAutoscaler")
+JOB = Kind("batch", "Job")
+MUTATING_WEBHOOKS = Kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration")
+NAMESPACE = Kind("", "Namespace")
+POD = Kind("", "Pod")
+REPLICA_SET = Kind("apps", "ReplicaSet")
+REPLICATION_CONTROLLER = Kind("", "ReplicationController")
+ROLE = Kind("rbac.authorization.k8s.io", "Role")
+ROLE_BINDING = Kind("rbac.authorization.k8s.io", "RoleBinding")
+SECRET = Kind("", "Secret")
+SERVICE = Kind("", "Service")
+SERVICE_ACCOUNT = Kind("", "ServiceAccount")
+STATEFUL_SET = Kind("apps", "StatefulSet")
+STORAGE_CLASS = Kind("storage.k8s.io", "StorageClass")
+VALIDATING_WEBHOOKS = Kind("admissionregistration.k8s.io", "ValidatingWebhookConfiguration")
+VOLUME = Kind("", "PersistentVolume")
+
+# Where each kind keeps its pod: the mapping with the pod's `metadata` and `spec`.
+POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
+    CRON_JOB: ("spec", "jobTemplate", "spec", "template"),
+    DAEMON_SET: ("spec", "template"),
+    DEPLOYMENT: ("spec", "template"),
+    JOB: ("spec", "template"),
+    Kind("", "PodTemplate"): ("template",),
+    POD: (),
+    REPLICA_SET: ("spec", "template"),
+    REPLICATION_CONTROLLER: ("spec", "template"),
+    STATEFUL_SET: ("spec", "template"),
+}
+
+CONTAINER_LISTS = ("initContainers", "containers")
+
+# A running cluster's record of itself. Nobody authors these, so they are never downloaded.
+RUNTIME_KINDS = frozenset(
+    Kind.parse(name)
+    for name in (
+        "CSINode.storage.k8s.io",
+        "CSIStorageCapacity.storage.k8s.io",
+        "CertificateSigningRequest.certificates.k8s.io",
+        "ComponentStatus",
+        "ControllerRevision.apps",
+        "Event",
+        "Event.events.k8s.io",
+        "IPAddress.networking.k8s.io",
+        "Lease.coordination.k8s.io",
+        "Node",
+        "NodeMetrics.metrics.k8s.io",
+        "PodMetrics.metrics.k8s.io",
+        "ResourceSlice.resource.k8s.io",
+        "VolumeAttachment.storage.k8s.io",
+    )
+)
+
+# Numerous, and nearly always a controller's children, whose metadata is all that we need.
+CHILD_KINDS = frozenset({POD, REPLICA_SET, ENDPOINT_SLICE})

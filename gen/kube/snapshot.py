@@ -1,0 +1,82 @@
+"""What one read of a cluster showed, and what it did not.
+
+Not seen is not absent: ask `knows` before concluding anything from a missing object.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from gen.kube.objects import Kind, Obj, Ref
+
+EVERYWHERE = "*"
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which cluster this is. Either part is None where it could not be learnt."""
+
+    uid: str | None = None  # of the kube-system Namespace
+    ca: str | None = None  # "sha256:" and the hex digest of the first CA certificate, in DER
+
+
+@dataclass(frozen=True)
+class Resource:
+    """A listable kind that the server serves."""
+
+    kind: Kind
+    versions: tuple[str, ...]  # the preferred one first
+    plural: str
+    namespaced: bool
+    short_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, order=True)
+class Gap:
+    """Something that could not be read. Its kind has no name where a whole API group is dead."""
+
+    kind: Kind
+    namespace: str  # or EVERYWHERE
+    cause: str  # a few words, equal for equal faults: "forbidden", "unavailable"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to read. Cluster-scoped kinds are read whatever the namespaces."""
+
+    namespaces: frozenset[str] | None = None  # None: all of them
+    kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS
+    versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
+    secret_values: bool = False  # without it, a Secret is read as metadata alone
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    objects: Mapping[Ref, Obj]
+    identity: Identity = Identity()
+    # None for a dump, which does not say what its server serves.
+    resources: Mapping[Kind, Resource] | None = None
+    # Each kind that was listed in full, with the namespace or EVERYWHERE.
+    listed: frozenset[tuple[Kind, str]] = frozenset()
+    gaps: tuple[Gap, ...] = ()
+    # Objects that were asked for by name, where their kind could not be listed, and are not there.
+    absent: frozenset[Ref] = frozenset()
+
+    def serves(self, kind: Kind) -> bool | None:
+        """Whether the server has this kind. None where that is unknown."""
+        if self.resources is not None and kind in self.resources:
+            return True
+        if self.resources is None or any(gap.kind == Kind(kind.group, "") for gap in self.gaps):
+            return None
+        return False
+
+    def covers(self, kind: Kind, namespace: str) -> bool:
+        """Whether every object of this kind in this namespace is in `objects`."""
+        return (
+            (kind, EVERYWHERE) in self.listed
+            or (kind, namespace) in self.listed
+            or self.serves(kind) is False
+        )
+
+    def knows(self, ref: Ref) -> bool:
+        """Whether the read settles if this object exists."""
+        return ref in self.objects or ref in self.absent or self.covers(ref.kind, ref.namespace)

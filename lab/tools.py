@@ -1,0 +1,64 @@
+"""Installs the real programs that the tests and the demo run, from conda-forge, into `.tools/`."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+PREFIX = Path(__file__).resolve().parent.parent / ".tools"
+BIN = PREFIX / "bin"
+PACKAGES = (
+    "etcd 3.4.*",
+    "kubernetes-server 1.34.3.*",
+    "kubernetes-client 1.34.3.*",
+    "kubernetes-helm 4.2.0.*",
+    "kustomize 5.8.1.*",
+)
+_RECEIPT = PREFIX / "installed"
+_REFUSAL = PREFIX / "unavailable"
+
+
+def install() -> None:
+    """Install PACKAGES, or record that conda-forge has no build of them for this platform."""
+    from rattler import VirtualPackage, install, solve
+    from rattler.exceptions import SolverError
+
+    wanted = "\n".join(PACKAGES)
+    if _RECEIPT.exists() and _RECEIPT.read_text() == wanted:
+        return
+    print("Installing the control plane from conda-forge...", file=sys.stderr)
+    PREFIX.mkdir(exist_ok=True)
+    try:
+        records = asyncio.run(solve(["conda-forge"], PACKAGES, virtual_packages=VirtualPackage.detect()))
+    except SolverError as error:
+        _REFUSAL.write_text(f"conda-forge has no control plane for this platform: {error}")
+        return
+    asyncio.run(install(records, PREFIX, show_progress=False))
+    _REFUSAL.unlink(missing_ok=True)
+    _RECEIPT.write_text(wanted)
+
+
+def unavailable() -> str | None:
+    """Why the programs cannot be run here, or None if they can."""
+    if _REFUSAL.exists():
+        return _REFUSAL.read_text()
+    return None if _RECEIPT.exists() else "the control plane is not installed; run `make tools`"
+
+
+def environment(home: Path) -> dict[str, str]:
+    """An environment with our programs in it, and none of the user's kubeconfig, proxies or git settings."""
+    return {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), str(BIN), os.environ["PATH"]]),
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "KUBECONFIG": str(home / "no-kubeconfig"),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_AUTHOR_NAME": "gitops-gen lab",
+        "GIT_AUTHOR_EMAIL": "lab@example.com",
+        "GIT_COMMITTER_NAME": "gitops-gen lab",
+        "GIT_COMMITTER_EMAIL": "lab@example.com",
+    }
+
+
+if __name__ == "__main__":
+    install()

@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from hypothesis import settings
+
+from lab import tools
+from lab.controlplane import control_plane
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+IN_CI = bool(os.environ.get("CI"))
+TEST_DATA = os.environ.get("GITOPS_GEN_TEST_DATA")
+USER_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _clean_environment(tmp_path_factory):
+    """No test can see the user's kubeconfig, proxies or git settings."""
+    clean = tools.environment(tmp_path_factory.mktemp("home"))
+    os.environ.clear()
+    os.environ.update(clean)
+    yield
+    os.environ.clear()
+    os.environ.update(USER_ENVIRONMENT)
+
+
+@pytest.fixture(scope="session")
+def user_environment():
+    """The environment that the tests were started in, for pip's sake."""
+    return USER_ENVIRONMENT
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Call it with the reason why a test cannot run here, if any. That skips, but never in CI."""
+
+    def check(reason):
+        if reason:
+            (pytest.fail if IN_CI else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def programs(needs):
+    """The programs of `lab.tools` are on PATH."""
+    needs(tools.unavailable())
+
+
+@pytest.fixture(scope="session")
+def cluster(programs, tmp_path_factory):
+    """A control plane that tests share. Keep to your own namespace, and to names made from it."""
+    with control_plane(tmp_path_factory.mktemp("cluster")) as plane:
+        yield plane
+
+
+@pytest.fixture
+def empty_cluster(programs, tmp_path_factory):
+    """A control plane of the test's own. It takes seconds to start."""
+    with control_plane(tmp_path_factory.mktemp("cluster")) as plane:
+        yield plane
+
+
+@pytest.fixture
+def namespace(cluster):
+    name = f"t-{uuid4().hex[:8]}"
+    cluster.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+    return name
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Other people's installs and CRDs, which are no part of this repository."""
+    if not TEST_DATA:
+        pytest.skip("GITOPS_GEN_TEST_DATA does not name a directory of public installs")
+    return Path(TEST_DATA)
