@@ -68,3 +68,34 @@ RUNTIME_KINDS = frozenset(
 
 # Numerous, and nearly always a controller's children, whose metadata is all that we need.
 CHILD_KINDS = frozenset({POD, REPLICA_SET, ENDPOINT_SLICE})
+
+# The other built-in kinds are namespaced.
+CLUSTER_SCOPED = frozenset(
+    {API_SERVICE, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, MUTATING_WEBHOOKS, NAMESPACE, STORAGE_CLASS}
+    | {VALIDATING_WEBHOOKS, VOLUME}
+) | {
+    Kind.parse(name)
+    for name in (
+        "CSIDriver.storage.k8s.io",
+        "CSINode.storage.k8s.io",
+        "CertificateSigningRequest.certificates.k8s.io",
+        "ClusterTrustBundle.certificates.k8s.io",
+        "ComponentStatus",
+        "DeviceClass.resource.k8s.io",
+        "FlowSchema.flowcontrol.apiserver.k8s.io",
+        "IPAddress.networking.k8s.io",
+        "IngressClass.networking.k8s.io",
+        "MutatingAdmissionPolicy.admissionregistration.k8s.io",
+        "MutatingAdmissionPolicyBinding.admissionregistration.k8s.io",
+        "Node",
+        "PriorityClass.scheduling.k8s.io",
+        "PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io",
+        "ResourceSlice.resource.k8s.io",
+        "RuntimeClass.node.k8s.io",
+        "ServiceCIDR.networking.k8s.io",
+        "ValidatingAdmissionPolicy.admissionregistration.k8s.io",
+        "ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io",
+        "VolumeAttachment.storage.k8s.io",
+        "VolumeAttributesClass.storage.k8s.io",
+    )
+}

@@ -1,0 +1,66 @@
+"""Why an object is left out of git. The codes are part of the interface."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cause:
+    code: str
+    summary: str
+    # An `adopt.include` rule overrules this only if it has one of these keys, so that a broad rule
+    # such as `namespace: shop` does not sweep in ReplicaSets, or another application's objects.
+    lifted_by: tuple[str, ...] = ()
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Reason:
+    cause: Cause
+    detail: str = ""  # what is particular to this object, but never one of its values
+
+    def __str__(self) -> str:
+        return f"{self.cause.summary}: {self.detail}" if self.detail else self.cause.summary
+
+
+_BY_NAME = "To take one anyway, give its kind and name under adopt.include in overlay.yaml."
+_ANY_KEY = ("kind", "name", "namespace", "labels", "manager")
+
+RUNTIME = Cause("runtime", "the cluster's record of itself")
+TERMINATING = Cause("terminating", "being deleted")
+DELETED = Cause("deleted", "deleted from git", advice="To adopt one again, pass --restore KIND/NAME.")
+EXCLUDED = Cause("excluded", "excluded in overlay.yaml")
+OWNED = Cause("owned", "owned by another object", ("name",), _BY_NAME)
+HELM_RECORD = Cause("helm-record", "Helm's record of a release")
+CLUSTER_MADE = Cause("cluster-made", "made by the cluster", ("name",), _BY_NAME)
+OURS = Cause("rendered", "rendered by gitops-gen, and not from an adopted file")
+MANAGED = Cause(
+    "managed",
+    "managed by another application",
+    ("name", "managed_by"),
+    "To take them over, add `- managedBy: KIND/NAME`, as it is shown here, under adopt.include in overlay.yaml.",
+)
+HELM_HOOK = Cause(
+    "helm-hook", "a Helm hook, which Argo CD would run on every sync", ("kind", "name"), _BY_NAME
+)
+FINISHED = Cause("finished", "would run again", ("kind", "name"), _BY_NAME)
+UNKNOWN_MANAGER = Cause(
+    "unknown-manager",
+    "written only by an unknown manager",
+    _ANY_KEY,
+    "If that is people's work, add `- manager: NAME` under adopt.include in overlay.yaml.",
+)
+ADD_ON = Cause("add-on", "kept in place by the cluster's add-on manager", ("name", "labels"), _BY_NAME)
+SECRET = Cause("secret", "a Secret", advice="Create it by other means before you rebuild the cluster.")
+CREDENTIAL = Cause(
+    "credential",
+    "seems to hold a credential",
+    advice="Move the value into a Secret, or give the object's kind and name under adopt.allowCredentials "
+    "in overlay.yaml.",
+)
+UNAPPLIABLE = Cause(
+    "unappliable", "cannot be applied as it is", advice="Mend the field in the cluster, then adopt again."
+)
+NOT_SELECTED = Cause("not-selected", "does not match the label selector")
+ELSEWHERE = Cause(
+    "elsewhere", "cluster-scoped, and serves none of these namespaces alone", advice="Adopt it with -A."
+)

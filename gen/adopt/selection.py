@@ -1,0 +1,119 @@
+"""Gives every object of a snapshot a verdict: it is in git, it goes to git, or it has a reason not to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from gen.adopt import grouping, reasons
+from gen.adopt.clean import Cleaner
+from gen.adopt.provenance import Provenance
+from gen.adopt.reasons import Reason
+from gen.kube import kinds
+from gen.kube.credentials import find_credentials
+from gen.kube.listkeys import duplicates
+from gen.kube.objects import Obj, Ref, annotations, labels
+from gen.kube.paths import leaves, show
+from gen.kube.selectors import Selector
+from gen.kube.snapshot import Snapshot
+from gen.kube.yaml import kustomize_alters
+from gen.model.overlay import Overlay
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which part of the cluster the user asked for."""
+
+    namespaces: frozenset[str] | None = None
+    selector: Selector = Selector()
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    app: str
+    obj: Obj  # cleaned
+
+
+@dataclass(frozen=True)
+class Selection:
+    taken: dict[Ref, Taken]
+    in_git: frozenset[Ref]
+    left_out: dict[Ref, Reason]
+
+
+class Judge:
+    """Decides about the objects of one snapshot, for one environment."""
+
+    def __init__(self, snapshot: Snapshot, env: str, overlay: Overlay) -> None:
+        self.cleaner = Cleaner(snapshot)
+        self._objects = snapshot.objects
+        self._rules = overlay.adopt
+        self._provenance = Provenance(snapshot, env)
+        self._secret_names: dict[str, set[str]] = defaultdict(set)
+        for ref in snapshot.objects:
+            if ref.kind == kinds.SECRET:
+                self._secret_names[ref.namespace].add(ref.name)
+
+    def select(self, request: Request, in_git: Collection[Ref], deleted: Collection[Ref]) -> Selection:
+        verdicts = {
+            ref: None if ref in in_git else Reason(reasons.DELETED) if ref in deleted else self._against(obj)
+            for ref, obj in self._objects.items()
+            if request.namespaces is None or not ref.namespace or ref.namespace in request.namespaces
+        }
+        wanted = {ref: self._objects[ref] for ref, reason in verdicts.items() if reason is None}
+        homes = grouping.homes(wanted)
+        verdicts |= _outside(request, wanted, homes)
+        taken = {}
+        for ref, live in wanted.items():
+            if verdicts[ref] is None and ref not in in_git:
+                obj = self.cleaner.clean(live)
+                verdicts[ref] = self.unfit(live, obj)
+                if verdicts[ref] is None:
+                    groups = self._rules.groups
+                    app = grouping.chosen_app(live, groups) or grouping.default_app(ref, homes[ref], groups)
+                    taken[ref] = Taken(app, obj)
+        return Selection(
+            taken,
+            frozenset(ref for ref, reason in verdicts.items() if ref in in_git and reason is None),
+            {ref: reason for ref, reason in verdicts.items() if reason and ref not in in_git},
+        )
+
+    def _against(self, live: Obj) -> Reason | None:
+        if any(rule.matches(live) for rule in self._rules.exclude):
+            return Reason(reasons.EXCLUDED)
+        for reason in self._provenance.reasons_against(live):
+            able = (
+                rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by)
+            )
+            if not any(rule.matches(live) for rule in able):
+                return reason
+        return None
+
+    def unfit(self, live: Obj, obj: Obj) -> Reason | None:
+        """Why `obj`, which is `live` cleaned or a part of it, must not be written to git."""
+        ref = Ref.of(live)
+        if ref.kind == kinds.SECRET:
+            return Reason(reasons.SECRET)
+        if not any(rule.matches(live) for rule in self._rules.allow_credentials):
+            found = find_credentials(obj, self._secret_names[ref.namespace])
+            if fields := "; ".join(f"{show(path)} has {what}" for path, what in found):
+                return Reason(reasons.CREDENTIAL, fields)
+        for path in duplicates(obj):
+            return Reason(reasons.UNAPPLIABLE, f"{show(path)} occurs twice, which server-side apply refuses")
+        for path, value in leaves(obj):
+            if isinstance(value, str) and kustomize_alters(value):
+                return Reason(reasons.UNAPPLIABLE, f"{show(path)} has text that kustomize would alter")
+        if annotations(obj).get("config.kubernetes.io/local-config", "false") != "false":
+            return Reason(
+                reasons.UNAPPLIABLE, "kustomize drops what is annotated config.kubernetes.io/local-config"
+            )
+        return None
+
+
+def _outside(request: Request, wanted: Mapping[Ref, Obj], homes: Mapping[Ref, str]) -> dict[Ref, Reason]:
+    """The objects that the user did not ask for. A Namespace comes along with whatever is in it."""
+    selected = {ref for ref, obj in wanted.items() if request.selector.matches(labels(obj))}
+    selected |= {Ref(kinds.NAMESPACE, "", ref.namespace) for ref in selected}
+    outside = {ref: Reason(reasons.NOT_SELECTED) for ref in wanted if ref not in selected}
+    if request.namespaces is not None:
+        outside |= {ref: Reason(reasons.ELSEWHERE) for ref in wanted if homes[ref] not in request.namespaces}
+    return outside

@@ -1,0 +1,89 @@
+"""What `adopt` prints: what it took, what it left and why, and what needs a decision."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from gen.adopt import reasons
+from gen.adopt.reasons import Cause
+from gen.cli import reports
+from gen.kube.objects import Ref
+from gen.kube.snapshot import EVERYWHERE
+from gen.review.words import count, some
+from gen.workflows.adopting import Adopted
+
+# The user may well want these in git, so the report says more than how many there are.
+_BY_DETAIL = (reasons.UNKNOWN_MANAGER, reasons.MANAGED)
+_BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE)
+
+
+def lines(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
+    yield from _taken(result, dry_run, verbose)
+    for section in (_left_out(result, verbose), _decisions(result), _secrets(result), _unread(result)):
+        if text := list(section):
+            yield from ("", *text)
+    yield ""
+    yield from ["Dry run: nothing was written."] if dry_run else reports.rendered(result.rendered)
+
+
+def _taken(result: Adopted, dry_run: bool, verbose: bool) -> Iterator[str]:
+    verb = "Would adopt" if dry_run else "Adopted"
+    already = f"; {len(result.already_in_git):,} already in git" if result.already_in_git else ""
+    yield f"{verb} {count(len(result.taken), 'object')} from {result.cluster}{already}."
+    apps: dict[str, list[Ref]] = defaultdict(list)
+    for ref, document in result.taken.items():
+        apps[document.app].append(ref)
+    width = max(map(len, apps), default=0)
+    for app, refs in sorted(apps.items()):
+        kinds = Counter(ref.kind.name for ref in refs).most_common()
+        yield f"  {app:<{width}} {len(refs):>5}  {some((f'{number} {kind}' for kind, number in kinds), 4)}"
+        yield from (f"      {ref}" for ref in refs if verbose)
+
+
+def _by_cause(result: Adopted) -> dict[Cause, list[Ref]]:
+    causes: dict[Cause, list[Ref]] = defaultdict(list)
+    for ref, reason in sorted(result.left_out.items()):
+        causes[reason.cause].append(ref)
+    return causes
+
+
+def _left_out(result: Adopted, verbose: bool) -> Iterator[str]:
+    if result.left_out:
+        yield f"Left out {len(result.left_out):,}. `gitops-gen explain {result.env} KIND/NAME` says why, -v lists them."
+    for cause, refs in sorted(_by_cause(result).items(), key=lambda entry: -len(entry[1])):
+        yield f"  {len(refs):>5}  {cause.summary}"
+        for ref in refs if verbose else ():
+            yield f"           {': '.join(filter(None, [str(ref), result.left_out[ref].detail]))}"
+
+
+def _decisions(result: Adopted) -> Iterator[str]:
+    causes = _by_cause(result)
+    for cause in filter(causes.__contains__, (*_BY_DETAIL, *_BY_OBJECT)):
+        yield f"{cause.summary[0].upper()}{cause.summary[1:]}:"
+        if cause in _BY_OBJECT:
+            yield from (f"  {ref}: {result.left_out[ref].detail}" for ref in causes[cause])
+        else:
+            details: dict[str, list[Ref]] = defaultdict(list)
+            for ref in causes[cause]:
+                details[result.left_out[ref].detail].append(ref)
+            yield from (
+                f"  {detail} ({len(refs)}): {some(refs, 3)}" for detail, refs in sorted(details.items())
+            )
+        yield f"  {cause.advice}"
+
+
+def _secrets(result: Adopted) -> Iterator[str]:
+    if result.secrets:
+        yield "Secrets that are not in git, and that a rebuilt cluster needs:"
+    for secret, users in result.secrets.items():
+        needed_by = ", ".join(f"{user.kind.name} {user.name}" for user in users)
+        yield f"  {secret.namespace}/{secret.name}: {f'needed by {needed_by}' if users else 'no adopted workload names it'}"
+
+
+def _unread(result: Adopted) -> Iterator[str]:
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for gap in sorted(result.unread):
+        where = "" if gap.namespace == EVERYWHERE else f" in {gap.namespace}"
+        groups[gap.cause, where].append(gap.kind.label if gap.kind.name else f"all of {gap.kind.group}")
+    if groups:
+        yield "Could not be read, so unknown and not adopted:"
+    yield from (f"  {cause}{where}: {', '.join(kinds)}" for (cause, where), kinds in sorted(groups.items()))

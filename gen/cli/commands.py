@@ -1,0 +1,138 @@
+"""The commands. Each imports its workflow when it runs, so that `--help` answers at once.
+
+Options are named like the workflow's parameters, and pass straight through.
+"""
+
+import gc
+import sys
+from typing import Any
+
+import click
+
+from gen.cli import terminal
+from gen.cli.options import directory_option, in_project, reads_cluster
+from gen.errors import GenError
+
+DIFFERENCE, ERROR = 1, 2
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GenError as error:
+            terminal.error(str(error))
+            ctx.exit(ERROR)
+        except KeyboardInterrupt:  # which click would end with 1, the status of a difference
+            terminal.error("interrupted")
+            ctx.exit(130)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order in which people meet them
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="gitops-gen", prog_name="gitops-gen")
+@directory_option
+def cli() -> None:
+    """Put a running Kubernetes cluster under GitOps without restarting or losing anything.
+
+    gitops-gen only reads the cluster. Argo CD or Flux does the writing.
+
+    Exit status: 0 done, 1 a difference, 2 an error.
+    """
+
+
+def main() -> None:
+    # Objects are trees that live to the end, so looking for cycles among millions of them is wasted.
+    gc.set_threshold(200_000, 50, 100)
+    cli(prog_name="gitops-gen")
+
+
+@cli.command()
+@click.argument("env")
+@click.option(
+    "--applier", type=click.Choice(["argocd", "flux"]), required=True, help="What will apply the manifests."
+)
+@click.option(
+    "--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote."
+)
+@click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
+@in_project
+def init(**arguments: Any) -> None:
+    """Start a project here, or add an environment."""
+    from gen import workflows
+    from gen.cli import reports
+
+    terminal.say(reports.initialised(workflows.init(**arguments), arguments["env"]))
+
+
+@cli.command()
+@click.argument("env")
+@click.option("-n", "--namespace", "namespaces", metavar="NS", multiple=True, help="Default: the context's.")
+@click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, and all cluster-scoped objects.")
+@click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
+@click.option(
+    "--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git."
+)
+@click.option("--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock.")
+@click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
+@click.option("-v", "--verbose", is_flag=True, help="List every object.")
+@reads_cluster
+@in_project
+def adopt(verbose: bool, **arguments: Any) -> None:
+    """Write what people made in the cluster to git, and render it."""
+    from gen import workflows
+    from gen.cli import adoption_report
+
+    result = workflows.adopt(**arguments)
+    terminal.say(adoption_report.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
+    for warning in result.warnings:
+        terminal.warn(warning)
+
+
+@cli.command()
+@click.argument("envs", metavar="[ENV]...", nargs=-1)
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the output is stale.")
+@click.option("--without-owners", is_flag=True, help="Leave owner references out, for a rebuilt cluster.")
+@in_project
+def render(**arguments: Any) -> None:
+    """Write manifests/ from the repository alone."""
+    from gen import workflows
+    from gen.cli import reports
+
+    results = workflows.render(**arguments)
+    for result in results:
+        terminal.say(reports.rendered(result, check=arguments["check"]))
+    if arguments["check"] and any(result.changed for result in results):
+        sys.exit(DIFFERENCE)
+
+
+@cli.command()
+@click.argument("env")
+@click.argument("name", metavar="KIND[.GROUP]/NAME")
+@click.option("-n", "--namespace", metavar="NS", help="Default: whichever has the object.")
+@reads_cluster
+@in_project
+def explain(**arguments: Any) -> None:
+    """Say where an object came from, or why it was left out."""
+    from gen import workflows
+    from gen.cli import reports
+
+    terminal.say(reports.explained(workflows.explain(**arguments), arguments["env"]))
+
+
+@cli.command()
+@click.argument("envs", metavar="[ENV]...", nargs=-1)
+@click.option("--branch", metavar="NAME", help="Commit on this branch, made from HEAD if it is new.")
+@click.option("--push", is_flag=True, help="Push the branch. Never by force.")
+@in_project
+def commit(**arguments: Any) -> None:
+    """Commit the project's changes."""
+    from gen import workflows
+    from gen.cli import reports
+
+    result = workflows.commit(**arguments)
+    terminal.say(reports.committed(result))
+    for path in result.not_ours:
+        terminal.warn(f"{path} is not one of the project's files, and was not committed")

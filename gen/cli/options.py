@@ -1,0 +1,63 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gen.cli import terminal
+
+Command = Callable[..., Any]
+_DIRECTORY = "gitops-gen.directory"
+
+
+def _remember_directory(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value:
+        context.meta[_DIRECTORY] = value
+
+
+# Accepted before the command, as git has it, and after.
+directory_option = click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    callback=_remember_directory,
+    expose_value=False,
+    help="Run in the project at DIR.",
+)
+
+
+def in_project(command: Command) -> Command:
+    """Adds -C, and passes `directory`."""
+
+    @directory_option
+    @wraps(command)
+    def wrapper(**arguments: Any) -> Any:
+        return command(directory=click.get_current_context().meta.get(_DIRECTORY, Path()), **arguments)
+
+    return wrapper
+
+
+def reads_cluster(command: Command) -> Command:
+    """Adds the ways to reach a cluster, and passes `access`."""
+
+    @click.option("--kubeconfig", type=click.Path(path_type=Path), metavar="FILE", help="As in kubectl.")
+    @click.option("--context", metavar="NAME", help="As in kubectl. Overrides the overlay's.")
+    @click.option(
+        "--from",
+        "dump",
+        type=click.Path(path_type=Path, allow_dash=True),
+        metavar="FILE",
+        help="Read the output of `kubectl get --show-managed-fields` in place of a cluster.",
+    )
+    @wraps(command)
+    def wrapper(kubeconfig: Path | None, context: str | None, dump: Path | None, **arguments: Any) -> Any:
+        from gen.workflows import Access
+
+        access = Access(kubeconfig=kubeconfig, context=context, dump=dump, progress=terminal.show_progress)
+        return command(access=access, **arguments)
+
+    return wrapper

@@ -1,0 +1,61 @@
+"""What the smaller commands print."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from gen.review.words import count
+from gen.workflows.committing import Committed
+from gen.workflows.explaining import Explanation, InGit, LeftOut, NotYetAdopted
+from gen.workflows.initialising import Initialised
+from gen.workflows.rendering import Rendered
+
+_MOST_FILES = 20
+
+
+def initialised(result: Initialised, env: str) -> Iterator[str]:
+    if result.started_repository:
+        yield "Started a git repository."
+    yield from (f"Wrote {path}" for path in result.written)
+    yield f"Next: gitops-gen adopt {env} -n NAMESPACE, or -A for the whole cluster."
+
+
+def rendered(result: Rendered, *, check: bool = False) -> Iterator[str]:
+    content = f"manifests/{result.env}: {count(result.objects, 'object')} in {count(len(result.apps), 'app')}"
+    if not result.changed:
+        yield f"{content}, up to date."
+    elif not check:
+        yield f"{content}, {count(len(result.changed), 'file')} changed."
+    else:
+        yield f"manifests/{result.env} is stale in {count(len(result.changed), 'file')}:"
+        yield from (f"  {path}" for path in result.changed[:_MOST_FILES])
+        yield f"Run `gitops-gen render {result.env}`."
+
+
+def explained(result: Explanation, env: str) -> Iterator[str]:
+    match result:
+        case InGit():
+            yield f"{result.ref} is in app {result.app}."
+            yield f"  source: {result.source}"
+            yield f"  output: {result.output}"
+            fields: dict[str, list[str]] = defaultdict(list)
+            for field, origin in result.fields.items():
+                fields[origin].append(field)
+            for origin, names in fields.items():
+                yield from ("", f"Set by {origin}:", *(f"  {name}" for name in names))
+        case LeftOut():
+            yield f"{result.ref} is left out ({result.reason.cause.code}): {result.reason}."
+            yield from filter(None, [result.reason.cause.advice])
+        case NotYetAdopted():
+            scope = f"-n {result.ref.namespace}" if result.ref.namespace else "-A"
+            yield f"{result.ref} is not adopted yet: it is new, or no run has asked for it."
+            yield f"`gitops-gen adopt {env} {scope}` would put it in app {result.app}."
+
+
+def committed(result: Committed) -> Iterator[str]:
+    yield (
+        f"Committed {result.commit}: {result.message.splitlines()[0]}"
+        if result.commit
+        else "Nothing to commit."
+    )
+    if result.pushed_to:
+        yield f"Pushed to {result.pushed_to}."

@@ -1,0 +1,47 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+
+import click
+
+# Names come from the cluster, and must not be able to move the cursor.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_ERASE_LINE = "\x1b[2K"
+
+
+def say(lines: Iterable[str]) -> None:
+    _erase_progress()
+    click.echo("".join(f"{_printable(line)}\n" for line in lines), nl=False)
+
+
+def warn(text: str) -> None:
+    _complain("warning", "yellow", text)
+
+
+def error(text: str) -> None:
+    _complain("error", "red", text)
+
+
+def _complain(word: str, colour: str, text: str) -> None:
+    _erase_progress()
+    label = f"{word}:" if os.environ.get("NO_COLOR") else click.style(f"{word}:", fg=colour, bold=True)
+    click.echo(f"{label} {_printable(text)}", err=True)
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show_progress(done: int, total: int) -> None:
+    """One line about the read of the cluster, if somebody is watching. Whatever is said next erases it."""
+    if sys.stderr.isatty():
+        doing = f"Reading the cluster: {done} of {total} lists" if done < total else "Working..."
+        click.echo(f"{_ERASE_LINE}{doing}\r", nl=False, err=True)
+
+
+def _erase_progress() -> None:
+    if sys.stderr.isatty():
+        click.echo(_ERASE_LINE, nl=False, err=True)

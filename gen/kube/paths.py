@@ -1,0 +1,130 @@
+"""Addresses of fields inside an object."""
+
+import json
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import cache
+from typing import Any, NamedTuple
+
+# The one part of a list key that authors may leave to the server.
+KEY_DEFAULTS = {"protocol": "TCP"}
+
+
+class Absent(Enum):
+    """No value at all. Unlike null and the empty values, which can mean something."""
+
+    ABSENT = "absent"
+
+
+ABSENT = Absent.ABSENT
+
+
+class Item(NamedTuple):
+    """The element of a list that has these values, wherever in the list it stands."""
+
+    key: tuple[tuple[str, Any], ...]
+
+    @classmethod
+    def of(cls, element: dict[str, Any], fields: tuple[str, ...]) -> "Item":
+        return cls(tuple((name, element.get(name, KEY_DEFAULTS.get(name))) for name in fields))
+
+    def matches(self, element: Any) -> bool:
+        return isinstance(element, dict) and all(
+            element.get(name, KEY_DEFAULTS.get(name)) == value for name, value in self.key
+        )
+
+
+Step = str | int | Item
+Path = tuple[Step, ...]
+
+
+def show(path: Path) -> str:
+    """For people: `spec.containers[name=web].args[0]`, `metadata.labels["example.com/team"]`."""
+    return "".join(map(_show_step, path)).removeprefix(".")
+
+
+def _show_step(step: Step) -> str:
+    if isinstance(step, Item):
+        said = [f"{name}={value}" for name, value in step.key if KEY_DEFAULTS.get(name, ABSENT) != value]
+        return f"[{','.join(said)}]"
+    if isinstance(step, str) and re.fullmatch(r"[\w-]+", step):
+        return f".{step}"
+    return f"[{json.dumps(step, ensure_ascii=False)}]"
+
+
+def locate(parent: Any, step: Step) -> str | int | None:
+    """The key or index that `step` means in `parent`, if it is there."""
+    if isinstance(step, str):
+        return step if isinstance(parent, dict) and step in parent else None
+    if not isinstance(parent, list):
+        return None
+    if isinstance(step, int):
+        return step if step < len(parent) else None
+    return next((index for index, element in enumerate(parent) if step.matches(element)), None)
+
+
+def get(value: Any, path: Path) -> Any:
+    """The value at `path`, or ABSENT."""
+    for step in path:
+        if (at := locate(value, step)) is None:
+            return ABSENT
+        value = value[at]
+    return value
+
+
+def without(value: Any, path: Path) -> Any:
+    """A copy that lacks the field, and any parent that held nothing else. The rest is shared."""
+    if get(value, path) is ABSENT:
+        return value
+    copy, at = value.copy(), locate(value, path[0])
+    if rest := path[1:] and without(value[at], path[1:]):
+        copy[at] = rest
+    else:
+        del copy[at]
+    return copy
+
+
+def replaced(value: Any, path: Path, new: Any) -> Any:
+    """A copy with `new` at `path`. Missing mappings on the way are made, and the rest is shared."""
+    if not path:
+        return new
+    step = path[0]
+    if isinstance(step, str):
+        parent = value if isinstance(value, dict) else {}
+        return {**parent, step: replaced(parent.get(step), path[1:], new)}
+    copy, at = list(value), locate(value, step)
+    if not isinstance(at, int):
+        raise LookupError(show(path))
+    copy[at] = replaced(copy[at], path[1:], new)
+    return copy
+
+
+def find(value: Any, pattern: str, at: Path = ()) -> list[tuple[Path, Any]]:
+    """The fields below `at` that match a pattern: `[]` is every element, `*` every key."""
+    found = [(at, get(value, at))]
+    for step in _steps(pattern):
+        found = [((*path, key), parent[key]) for path, parent in found for key in _keys(parent, step)]
+    return found
+
+
+@cache
+def _steps(pattern: str) -> list[str]:
+    return pattern.replace("[]", ".[]").split(".")
+
+
+def _keys(parent: Any, step: str) -> Any:
+    if step == "[]":
+        return range(len(parent)) if isinstance(parent, list) else ()
+    if not isinstance(parent, dict):
+        return ()
+    return parent if step == "*" else (step,) if step in parent else ()
+
+
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every scalar and every empty container, with its path."""
+    if value and isinstance(value, dict | list):
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(child, (*path, key))
+    else:
+        yield path, value

@@ -1,0 +1,61 @@
+"""Gives each quantity one spelling, so that `1000m` and `1` compare equal."""
+
+import math
+import re
+from fractions import Fraction
+from typing import Any
+
+from gen.kube import kinds
+from gen.kube.objects import Kind, Obj
+from gen.kube.paths import find, replaced
+
+_DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(("n", "u", "m", "", *"kMGTPE"), start=-3)}
+_BINARY = {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", start=1)}
+_UNITS = _DECIMAL | _BINARY
+_QUANTITY = re.compile(rf"([-+]?(?:\d{{1,30}}\.?\d{{0,30}}|\.\d{{1,30}})(?:[eE][-+]?\d\d?)?)({'|'.join(_UNITS)})", re.ASCII)
+
+_RESOURCES = ("resources.requests.*", "resources.limits.*")
+_IN_POD = (
+    *(f"{name}[].{field}" for name in kinds.CONTAINER_LISTS for field in _RESOURCES),
+    *(f"{name}[].env[].valueFrom.resourceFieldRef.divisor" for name in kinds.CONTAINER_LISTS),
+    *(f"volumes[].ephemeral.volumeClaimTemplate.spec.{field}" for field in _RESOURCES),
+    *_RESOURCES,
+    "volumes[].emptyDir.sizeLimit",
+    "volumes[].downwardAPI.items[].resourceFieldRef.divisor",
+    "overhead.*",
+)
+_OWN = {
+    kinds.CLAIM: [f"spec.{field}" for field in _RESOURCES],
+    kinds.STATEFUL_SET: [f"spec.volumeClaimTemplates[].spec.{field}" for field in _RESOURCES],
+    kinds.VOLUME: ["spec.capacity.*"],
+    kinds.HPA: ["spec.metrics[].*.target.value", "spec.metrics[].*.target.averageValue"],
+    Kind("", "ResourceQuota"): ["spec.hard.*"],
+    Kind("", "LimitRange"): ["spec.limits[].*.*"],
+}
+_FIELDS = _OWN | {
+    kind: [*_OWN.get(kind, ()), *(".".join((*template, "spec", field)) for field in _IN_POD)]
+    for kind, template in kinds.POD_TEMPLATES.items()
+}
+
+
+def amount(quantity: Any) -> Fraction | None:
+    """None for what is no quantity."""
+    match = _QUANTITY.fullmatch(str(quantity))
+    return Fraction(match[1]) * _UNITS[match[2]] if match else None
+
+
+def canonical(quantity: Any) -> Any:
+    """The shortest spelling with a whole number. The server rounds up to thousandths."""
+    exact = amount(quantity)
+    if exact is None:
+        return quantity
+    rounded = Fraction(math.ceil(exact * 1000), 1000)
+    return min((f"{rounded / unit}{suffix}" for suffix, unit in _UNITS.items() if not rounded % unit), key=len)
+
+
+def canonical_quantities(obj: Obj) -> Obj:
+    for pattern in _FIELDS.get(Kind.of(obj), ()):
+        for path, quantity in find(obj, pattern):
+            if (spelling := canonical(quantity)) != quantity:
+                obj = replaced(obj, path, spelling)
+    return obj

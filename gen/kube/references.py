@@ -1,0 +1,81 @@
+"""Which other objects an object needs, or acts on."""
+
+from collections.abc import Iterable, Iterator
+
+from gen.kube import kinds
+from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.paths import Path, find
+
+_IN_CONTAINER = {
+    kinds.SECRET: ("env[].valueFrom.secretKeyRef.name", "envFrom[].secretRef.name"),
+    kinds.CONFIG_MAP: ("env[].valueFrom.configMapKeyRef.name", "envFrom[].configMapRef.name"),
+}
+_IN_POD = {
+    kinds.SECRET: (
+        "imagePullSecrets[].name",
+        "volumes[].*.secretName",
+        "volumes[].*.secretRef.name",
+        "volumes[].csi.nodePublishSecretRef.name",
+        "volumes[].projected.sources[].secret.name",
+    ),
+    kinds.CONFIG_MAP: ("volumes[].configMap.name", "volumes[].projected.sources[].configMap.name"),
+    kinds.CLAIM: ("volumes[].persistentVolumeClaim.claimName",),
+    kinds.SERVICE_ACCOUNT: ("serviceAccountName",),
+}
+_ELSEWHERE = {
+    (kinds.SERVICE_ACCOUNT, kinds.SECRET): ("imagePullSecrets[].name",),
+    (Kind("networking.k8s.io", "Ingress"), kinds.SECRET): ("spec.tls[].secretName",),
+}
+
+
+def name_fields(obj: Obj, target: Kind) -> Iterator[tuple[Path, str]]:
+    """The fields that name an object of the kind `target` in the same namespace, with those names."""
+    kind = Kind.of(obj)
+    found = [field for pattern in _ELSEWHERE.get((kind, target), ()) for field in find(obj, pattern)]
+    if kind in kinds.POD_TEMPLATES:
+        pod = (*kinds.POD_TEMPLATES[kind], "spec")
+        for pattern in _IN_POD.get(target, ()):
+            found += find(obj, pattern, pod)
+        for path, _ in containers(obj):
+            for pattern in _IN_CONTAINER.get(target, ()):
+                found += find(obj, pattern, path)
+    return ((path, name) for path, name in found if name and isinstance(name, str))
+
+
+def needs(obj: Obj, target: Kind) -> set[Ref]:
+    namespace = Ref.of(obj).namespace
+    return {Ref(target, namespace, name) for _, name in name_fields(obj, target)}
+
+
+def containers(obj: Obj) -> list[tuple[Path, Obj]]:
+    template = kinds.POD_TEMPLATES.get(Kind.of(obj))
+    if template is None:
+        return []
+    found = (find(obj, f"spec.{name}[]", template) for name in kinds.CONTAINER_LISTS)
+    return [
+        (path, container) for listed in found for path, container in listed if isinstance(container, dict)
+    ]
+
+
+def bound_accounts(binding: Obj) -> set[Ref]:
+    """The ServiceAccounts among the subjects of a RoleBinding or ClusterRoleBinding."""
+    return {
+        Ref(kinds.SERVICE_ACCOUNT, subject.get("namespace") or Ref.of(binding).namespace, subject["name"])
+        for _, subject in find(binding, "subjects[]")
+        if dig(subject, "kind") == "ServiceAccount" and "name" in subject
+    }
+
+
+def scale_targets(objects: Iterable[Obj]) -> set[Ref]:
+    """The workloads whose replica count a HorizontalPodAutoscaler among these objects sets."""
+    targets = set()
+    for obj in objects:
+        target = dig(obj, "spec", "scaleTargetRef") if Kind.of(obj) == kinds.HPA else {}
+        if dig(target, "kind") and dig(target, "name"):
+            kind = Kind.of({"apiVersion": "apps/v1", **target})
+            targets.add(Ref(kind, Ref.of(obj).namespace, target["name"]))
+    return targets
+
+
+def defined_kind(crd: Obj) -> Kind:
+    return Kind(str(dig(crd, "spec", "group")), str(dig(crd, "spec", "names", "kind")))

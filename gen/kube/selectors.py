@@ -1,0 +1,52 @@
+"""Label selectors, as kubectl's `-l` takes them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gen.errors import InputError
+
+_KEY, _VALUE = r"[\w./-]+", r"[\w.-]*"
+_TERM = re.compile(
+    rf"\s*(?:(?P<lacks>!)\s*(?P<absent>{_KEY})|(?P<key>{_KEY})(?:"
+    rf"\s*(?P<sign>==|=|!=)\s*(?P<value>{_VALUE})"
+    rf"|\s+(?P<word>in|notin)\s*\((?P<values>\s*{_VALUE}(?:\s*,\s*{_VALUE})*)\s*\))?)\s*",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    key: str
+    values: frozenset[str] | None  # None: any value
+    negated: bool
+
+    def met_by(self, labels: Mapping[str, str]) -> bool:
+        found = self.key in labels and (self.values is None or labels[self.key] in self.values)
+        return found != self.negated
+
+
+@dataclass(frozen=True)
+class Selector:
+    requirements: tuple[Requirement, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "Selector":
+        terms = re.split(r",(?![^(]*\))", text) if text.strip() else []
+        return cls(tuple(map(_requirement, terms)))
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(requirement.met_by(labels) for requirement in self.requirements)
+
+
+def _requirement(text: str) -> Requirement:
+    term = _TERM.fullmatch(text)
+    if term is None:
+        raise InputError(
+            f"{text!r} is not a label selector",
+            "Write it as kubectl takes it: key=value, key!=value, key, !key or 'key in (a,b)'.",
+        )
+    listed = term["values"] if term["word"] else term["value"]
+    values = None if listed is None else frozenset(value.strip() for value in listed.split(","))
+    negated = bool(term["lacks"]) or term["sign"] == "!=" or term["word"] == "notin"
+    return Requirement(term["key"] or term["absent"], values, negated)

@@ -1,0 +1,1 @@
+"""What an overlay, the lock and the other stored files are. No I/O."""

@@ -1,0 +1,126 @@
+"""Reads and writes files so that a failure never leaves one half written."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gen.errors import InputError
+
+# Holds the lock and files on their way in. It ignores itself in git.
+SCRATCH = ".gitops-gen"
+LOCK_WAIT_SECONDS = 600
+FILE_LIMIT = 64 << 20  # etcd refuses objects above 1.5 MiB
+
+# New text by path from the project's root. None deletes the file.
+Changes = Mapping[str, str | None]
+
+
+@contextmanager
+def reporting(action: str, path: str | Path) -> Iterator[None]:
+    """Turn what the operating system refuses into an error for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot {action} {path}: {error.strerror}", "Mend that, and run the command again."
+        ) from None
+
+
+def read_text(path: Path, shown: str, limit: int = FILE_LIMIT) -> str:
+    with reporting("read", shown):
+        if path.stat().st_size > limit:
+            raise InputError(f"{shown} is larger than the limit of {limit >> 20} MiB", "Split it.")
+        try:
+            return path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{shown} is not UTF-8 text", "Save it as UTF-8.") from None
+
+
+def walk(root: Path, directory: str) -> list[str]:
+    """The files below a directory, as sorted paths from `root`. Hidden ones are editors' and git's."""
+    found = []
+    for parent, directories, files in os.walk(root / directory):
+        directories[:] = [name for name in directories if not name.startswith(".")]
+        prefix = Path(parent).relative_to(root).as_posix()
+        for name in directories:
+            if Path(parent, name).is_symlink():
+                raise InputError(f"{prefix}/{name} is a symbolic link", "Replace it with a real directory.")
+        found += [f"{prefix}/{name}" for name in files if not name.startswith(".")]
+    return sorted(found)
+
+
+@contextmanager
+def exclusive(root: Path) -> Iterator[None]:
+    """Keep other runs out of the project until the block ends. The lock dies with its process."""
+    _check_inside(root, f"{SCRATCH}/lock")
+    lock = FileLock(root / SCRATCH / "lock")
+    with reporting("lock", SCRATCH):
+        (root / SCRATCH).mkdir(exist_ok=True)
+        ignore = root / SCRATCH / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.unlink(missing_ok=True)
+            ignore.write_text("*\n")
+        try:
+            lock.acquire(timeout=LOCK_WAIT_SECONDS)
+        except Timeout:
+            raise InputError(
+                "another gitops-gen is still running in this project", "Wait for it to end."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def save(root: Path, changes: Changes, command: str) -> None:
+    """Make all the changes, in the order given. Call it inside `exclusive`.
+
+    Everything is first written aside, so a full disk changes nothing. A run that is killed while it moves
+    the files into place leaves a mark, which stops `commit` until `command` has been run again.
+    """
+    for directory in {path.rpartition("/")[0] for path in changes}:
+        _check_inside(root, f"{directory}/file" if directory else "file")
+    staging, mark = root / SCRATCH / "staging", root / SCRATCH / f"unfinished {command}"
+    shutil.rmtree(staging, ignore_errors=True)
+    try:
+        with reporting("write to", SCRATCH):
+            staging.mkdir()
+            for number, text in enumerate(changes.values()):
+                if text is not None:
+                    (staging / str(number)).write_bytes(text.encode())
+            mark.touch()
+        for number, (path, text) in enumerate(changes.items()):
+            with reporting("write", path):
+                _move(None if text is None else staging / str(number), root / path, root)
+        mark.unlink()
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def unfinished(root: Path) -> list[str]:
+    """The commands that were cut off while they saved."""
+    return sorted(mark.name.removeprefix("unfinished ") for mark in (root / SCRATCH).glob("unfinished *"))
+
+
+def _move(staged: Path | None, target: Path, root: Path) -> None:
+    if staged:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged.replace(target)
+        return
+    target.unlink(missing_ok=True)
+    with suppress(OSError):  # at the first directory that is not empty
+        for parent in target.relative_to(root).parents[:-1]:
+            (root / parent).rmdir()
+
+
+def _check_inside(root: Path, path: str) -> None:
+    parent = (root / path).parent
+    if not parent.resolve().is_relative_to(root):
+        raise InputError(
+            f"{Path(path).parent.as_posix()} leads outside the project",
+            "gitops-gen writes only inside it. Replace the symbolic link with a real directory.",
+        )

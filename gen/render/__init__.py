@@ -1,0 +1,1 @@
+"""Sources in, manifests out. A pure function of the repository: no cluster, clock or randomness."""

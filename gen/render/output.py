@@ -1,0 +1,33 @@
+"""Lays a rendering out as the files of `manifests/ENV/`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gen.kube import yaml
+from gen.kube.objects import Obj
+from gen.model import names
+from gen.model.sources import GENERATED, Manifest
+from gen.render.pipeline import Rendering
+
+
+def path_of(env: str, manifest: Manifest) -> str:
+    return f"manifests/{env}/apps/{manifest.app}/{names.file_name(manifest.ref, manifest.app)}"
+
+
+def output_files(rendering: Rendering) -> dict[str, str]:
+    """The text of each file, by its path from the project's root."""
+    objects = {path_of(rendering.env, manifest): manifest.obj for manifest in rendering.manifests.values()}
+    listings: dict[str, list[str]] = defaultdict(list)
+    for path in objects:
+        directory, _, name = path.rpartition("/")
+        listings[f"{directory}/kustomization.yaml"].append(name)
+    files = {path: GENERATED + yaml.dump_object(obj) for path, obj in objects.items()}
+    return files | {path: GENERATED + yaml.dump(_kustomization(listed)) for path, listed in listings.items()}
+
+
+def _kustomization(files: Iterable[str]) -> Obj:
+    return {
+        "apiVersion": "kustomize.config.k8s.io/v1beta1",
+        "kind": "Kustomization",
+        "resources": sorted(files),
+    }

@@ -1,0 +1,1 @@
+"""Changes and their risks, in words. No I/O."""

@@ -1,0 +1,84 @@
+"""`commit`: commit the project's own files, and only when the output is true to its sources."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen.errors import InputError
+from gen.project import files
+from gen.project.git import Git
+from gen.project.layout import Environment, Project
+from gen.review.message import commit_message
+from gen.review.words import some
+from gen.workflows.rendering import Build, build
+
+
+@dataclass(frozen=True)
+class Committed:
+    commit: str | None  # None if there was nothing to commit
+    message: str
+    pushed_to: str | None
+    not_ours: tuple[str, ...]  # new files among the project's, which were left out
+
+
+def commit(
+    envs: Sequence[str] = (), *, branch: str | None = None, push: bool = False, directory: Path = Path()
+) -> Committed:
+    """Commit these environments, or all. With `push`, also send commits that an earlier push left behind."""
+    project = Project.find(directory)
+    environments = project.environments(envs)
+    git = Git(project.root)
+    git.require_repository()
+    remote, target = git.remote(), branch or git.branch()
+    if push and not (remote and target):
+        missing = "no branch is checked out" if remote else "the repository has no remote"
+        raise InputError(
+            f"cannot push: {missing}", "Pass --branch NAME." if remote else "Run `git remote add`."
+        )
+    with files.exclusive(project.root):
+        for command in files.unfinished(project.root):
+            raise InputError(
+                f"`gitops-gen {command}` was cut off before it had saved everything", "Run it again."
+            )
+        states: dict[str, str] = {}
+        not_ours: list[str] = []
+        for environment in environments:
+            inputs = {document.path for document in _fresh(environment).sources.adopted}
+            for path, state in git.status([environment.directory, environment.output_directory]).items():
+                if state in ("changed", "removed") or path in inputs or _is_ours(path, environment):
+                    states[path] = state
+                elif state == "added":
+                    not_ours.append(path)
+        if ignored := sorted(path for path, state in states.items() if state == "ignored"):
+            raise InputError(
+                f"git ignores {some(ignored)}, so the commit would be incomplete",
+                "Narrow the pattern that `git check-ignore --verbose FILE` shows.",
+            )
+        if branch:
+            git.switch(branch)
+        message = commit_message(states)
+        directories = sorted({"/".join(path.split("/")[:2]) for path in states})
+        made = git.commit(directories, not_ours, message) if states else None
+        if push and remote and target:
+            git.push(remote, target)
+    return Committed(made, message if made else "", f"{remote}/{target}" if push else None, tuple(not_ours))
+
+
+def _fresh(environment: Environment) -> Build:
+    sources = environment.sources()
+    result = build(environment, sources)
+    # Output without owners is what a rebuilt cluster needs, so it is no less true to its sources.
+    if result.changes and build(environment, sources, without_owners=True).changes:
+        raise InputError(
+            f"{environment.output_directory} is stale: {some(sorted(result.changes), 3)}",
+            f"Run `gitops-gen render {environment.name}`, and look at what it changes.",
+        )
+    return result
+
+
+def _is_ours(path: str, environment: Environment) -> bool:
+    """A dump or a kubeconfig that somebody left in the project must not be swept into git."""
+    if path.startswith(f"{environment.output_directory}/"):
+        return environment.generated_text(path) is not None
+    is_state = path.startswith(f"{environment.state_directory}/") and path.endswith((".jsonl", ".json"))
+    return is_state or path in (environment.overlay_path, environment.lock_path)

@@ -1,0 +1,65 @@
+"""Opens an environment's cluster, or a dump of it, and checks that it is the right one."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen.adopt.facts import is_same_cluster
+from gen.cluster import Target, connect
+from gen.errors import ClusterError, InputError
+from gen.kube.objects import Kind
+from gen.kube.snapshot import Identity, Resource, Scope, Snapshot
+from gen.model.sources import Sources
+from gen.project.dump import read_dump
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    """How to see the cluster. By default as kubectl would, in the overlay's context."""
+
+    kubeconfig: Path | None = None
+    context: str | None = None
+    dump: Path | None = None
+    progress: Callable[[int, int], None] | None = None  # told how many lists are done, of how many
+
+
+@dataclass(frozen=True)
+class View:
+    """A cluster or a dump, ready to be read. A dump gives all that it has, whatever the scope."""
+
+    description: str
+    identity: Identity
+    default_namespace: str | None
+    resources: Callable[[], Mapping[Kind, Resource] | None]
+    read: Callable[[Scope], Snapshot]
+
+
+@contextmanager
+def viewing(sources: Sources, access: Access, *, any_cluster: bool = False) -> Iterator[View]:
+    with _opened(access, sources.overlay.context) as view:
+        if sources.lock and not any_cluster and is_same_cluster(sources.lock.cluster, view.identity) is False:
+            raise ClusterError(
+                f"{view.description} is not the cluster that overlays/{sources.env}/cluster.lock came from",
+                f"Check the context. If {sources.env} has really moved to it, run `gitops-gen adopt "
+                f"{sources.env} --new-cluster`.",
+            )
+        yield view
+
+
+@contextmanager
+def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
+    if access.dump is None:
+        with connect(Target(access.kubeconfig, access.context or overlay_context)) as cluster:
+            yield View(
+                cluster.description,
+                cluster.identity(),
+                cluster.default_namespace,
+                cluster.resources,
+                lambda scope: cluster.read(scope, access.progress),
+            )
+    elif access.kubeconfig or access.context:
+        raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")
+    else:
+        snapshot = read_dump(access.dump)
+        yield View(str(access.dump), snapshot.identity, None, lambda: None, lambda _: snapshot)

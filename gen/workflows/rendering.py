@@ -1,0 +1,52 @@
+"""`render`: write `manifests/` from the repository alone."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen.model.sources import Sources
+from gen.project import files
+from gen.project.layout import Environment, Project
+from gen.render import pipeline
+from gen.render.output import output_files
+
+
+@dataclass(frozen=True)
+class Rendered:
+    env: str
+    objects: int
+    apps: tuple[str, ...]
+    changed: tuple[str, ...]  # files written or deleted; with `check`, those that would be
+
+
+@dataclass(frozen=True)
+class Build:
+    """An environment rendered in memory, and how the files on disk differ from that."""
+
+    sources: Sources
+    rendering: pipeline.Rendering
+    changes: dict[str, str | None]
+
+    def summary(self) -> Rendered:
+        manifests = self.rendering.manifests.values()
+        apps = tuple(sorted({manifest.app for manifest in manifests}))
+        return Rendered(self.sources.env, len(manifests), apps, tuple(sorted(self.changes)))
+
+
+def build(environment: Environment, sources: Sources, *, without_owners: bool = False) -> Build:
+    rendering = pipeline.render(sources, without_owners=without_owners)
+    return Build(sources, rendering, environment.output_changes(output_files(rendering)))
+
+
+def render(
+    envs: Sequence[str] = (), *, check: bool = False, without_owners: bool = False, directory: Path = Path()
+) -> list[Rendered]:
+    """Render these environments, or all. If one of them fails, none is written."""
+    project = Project.find(directory)
+    environments = project.environments(envs)
+    with nullcontext() if check else files.exclusive(project.root):
+        builds = [build(each, each.sources(), without_owners=without_owners) for each in environments]
+        for each in () if check else builds:
+            files.save(project.root, each.changes, f"render {each.sources.env}")
+    return [each.summary() for each in builds]
