@@ -44,14 +44,14 @@ class ControlPlane:
         self._http = urllib3.PoolManager(ca_certs=str(self.ca), retries=False, timeout=60)
         self._resources: dict[tuple[str, str], Obj] = {}
 
-    def write_kubeconfig(self, name: str, user: Obj) -> Path:
+    def write_kubeconfig(self, name: str, user: Obj, cluster: Obj | None = None) -> Path:
         """A kubeconfig for this server whose only context, `lab`, has these credentials."""
         path = self.directory / f"{name}.kubeconfig"
         config = {
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [
-                {"name": "lab", "cluster": {"server": self.url, "certificate-authority": str(self.ca)}}
+                {"name": "lab", "cluster": cluster or {"server": self.url, "certificate-authority": str(self.ca)}}
             ],
             "users": [{"name": name, "user": user}],
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": name}}],
@@ -75,9 +75,7 @@ class ControlPlane:
     def kubectl(self, *args: str | Path, stdin: str = "") -> str:
         return self.run("kubectl", *args, stdin=stdin)
 
-    def request(
-        self, method: str, path: str, body: Any = None, content_type: str = "application/json"
-    ) -> Any:
+    def request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> Any:
         response = self._http.request(
             method,
             self.url + path,
@@ -124,6 +122,25 @@ class ControlPlane:
         query = f"?fieldManager={manager}&force=true{'&dryRun=All' if dry_run else ''}"
         applied: Obj = self.request("PATCH", self.path_of(obj) + query, obj, "application/apply-patch+yaml")
         return applied
+
+    def settle(self) -> None:
+        """Wait until the workload controllers have acted on all that they were told."""
+
+        def is_settled() -> bool:
+            kinds = ("deployments", "statefulsets", "daemonsets")
+            workloads = (obj for kind in kinds for obj in self.request("GET", f"/apis/apps/v1/{kind}")["items"])
+            return all(obj["status"].get("observedGeneration") == obj["metadata"]["generation"] for obj in workloads)
+
+        wait_for(is_settled, "the workload controllers")
+
+    def await_established(self, crd: Obj) -> None:
+        version = next(each["name"] for each in crd["spec"]["versions"] if each["served"])
+        root, plural = f"/apis/{crd['spec']['group']}/{version}", crd["spec"]["names"]["plural"]
+
+        def is_served() -> bool:
+            return self.answers(root) and any(each["name"] == plural for each in self.request("GET", root)["resources"])
+
+        wait_for(is_served, f"{root}/{plural}")
 
     def answers(self, path: str) -> bool:
         """Whether a GET of this path succeeds."""

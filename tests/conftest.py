@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from lab import tools
 from lab.controlplane import control_plane
+from tests.support import Project
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -77,3 +78,36 @@ def public_data():
     if not TEST_DATA:
         pytest.skip("GITOPS_GEN_TEST_DATA does not name a directory of public installs")
     return Path(TEST_DATA)
+
+
+@pytest.fixture
+def new_project(tmp_path_factory):
+    """Starts a project with the environment `prod`, which reads the given control plane."""
+
+    def start(plane=None, applier="flux"):
+        project = Project(tmp_path_factory.mktemp("project"), plane and plane.kubeconfig)
+        project.run("init", "prod", "--applier", applier, "--repo-url", "https://git.example.com/platform.git")
+        return project
+
+    return start
+
+
+@pytest.fixture
+def project(new_project, cluster):
+    return new_project(cluster)
+
+
+@pytest.fixture
+def offline(new_project):
+    """A project with no cluster."""
+    return new_project()
+
+
+@pytest.fixture
+def install(cluster, namespace):
+    """Runs kubectl on YAML text, in the test's namespace. `NS` in the text stands for its name."""
+
+    def run(text, *verb):
+        return cluster.kubectl(*(verb or ["apply"]), "-n", namespace, "-f", "-", stdin=text.replace("NS", namespace))
+
+    return run

@@ -26,9 +26,7 @@ class Cleaner:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._crds = {
-            defined_kind(obj): obj for ref, obj in snapshot.objects.items() if ref.kind == kinds.CRD
-        }
+        self._crds = {defined_kind(obj): obj for ref, obj in snapshot.objects.items() if ref.kind == kinds.CRD}
         self._autoscaled = scale_targets(snapshot.objects.values())
 
     def schema(self, obj: Obj) -> Obj | None:
@@ -37,9 +35,7 @@ class Cleaner:
 
     def clean(self, live: Obj) -> Obj:
         obj = {key: value for key, value in live.items() if key != "status"}
-        obj["metadata"] = {
-            key: live["metadata"][key] for key in noise.AUTHORED_METADATA if dig(live, "metadata", key)
-        }
+        obj["metadata"] = {key: live["metadata"][key] for key in noise.AUTHORED_METADATA if dig(live, "metadata", key)}
         # Last first, so that removing an element does not move the others.
         for path in sorted(set(self._unauthored(live)), reverse=True):
             obj = without(obj, path)

@@ -49,13 +49,9 @@ def _outside_labels(lock: Lock, snapshot: Snapshot, adopted: Mapping[Ref, Obj]) 
     seen = (
         ref
         for ref, obj in adopted.items()
-        if key not in labels(obj)
-        and ref in snapshot.objects
-        and labels(snapshot.objects[ref]).get(key) == "Helm"
+        if key not in labels(obj) and ref in snapshot.objects and labels(snapshot.objects[ref]).get(key) == "Helm"
     )
-    holders = _merged(
-        lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in adopted
-    )
+    holders = _merged(lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in adopted)
     return {key: holders} if holders else {}
 
 

@@ -138,15 +138,11 @@ def _finished(obj: Obj) -> Reason | None:
         return Reason(reasons.FINISHED, "it has finished")
     if kind != kinds.JOB:
         return None
-    reached = {
-        each.get("type") for each in dig(obj, "status", "conditions") or () if each.get("status") == "True"
-    }
+    reached = {each.get("type") for each in dig(obj, "status", "conditions") or () if each.get("status") == "True"}
     if reached & {"Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"}:
         return Reason(reasons.FINISHED, "it has finished")
     if dig(obj, "spec", "ttlSecondsAfterFinished") is not None:
-        return Reason(
-            reasons.FINISHED, "it deletes itself when it finishes, and the applier would recreate it"
-        )
+        return Reason(reasons.FINISHED, "it deletes itself when it finishes, and the applier would recreate it")
     return None
 
 

@@ -39,9 +39,7 @@ MANAGED = Cause(
     ("name", "managed_by"),
     "To take them over, add `- managedBy: KIND/NAME`, as it is shown here, under adopt.include in overlay.yaml.",
 )
-HELM_HOOK = Cause(
-    "helm-hook", "a Helm hook, which Argo CD would run on every sync", ("kind", "name"), _BY_NAME
-)
+HELM_HOOK = Cause("helm-hook", "a Helm hook, which Argo CD would run on every sync", ("kind", "name"), _BY_NAME)
 FINISHED = Cause("finished", "would run again", ("kind", "name"), _BY_NAME)
 UNKNOWN_MANAGER = Cause(
     "unknown-manager",
@@ -61,6 +59,4 @@ UNAPPLIABLE = Cause(
     "unappliable", "cannot be applied as it is", advice="Mend the field in the cluster, then adopt again."
 )
 NOT_SELECTED = Cause("not-selected", "does not match the label selector")
-ELSEWHERE = Cause(
-    "elsewhere", "cluster-scoped, and serves none of these namespaces alone", advice="Adopt it with -A."
-)
+ELSEWHERE = Cause("elsewhere", "cluster-scoped, and serves none of these namespaces alone", advice="Adopt it with -A.")

@@ -81,9 +81,7 @@ class Judge:
         if any(rule.matches(live) for rule in self._rules.exclude):
             return Reason(reasons.EXCLUDED)
         for reason in self._provenance.reasons_against(live):
-            able = (
-                rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by)
-            )
+            able = (rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by))
             if not any(rule.matches(live) for rule in able):
                 return reason
         return None
@@ -103,9 +101,7 @@ class Judge:
             if isinstance(value, str) and kustomize_alters(value):
                 return Reason(reasons.UNAPPLIABLE, f"{show(path)} has text that kustomize would alter")
         if annotations(obj).get("config.kubernetes.io/local-config", "false") != "false":
-            return Reason(
-                reasons.UNAPPLIABLE, "kustomize drops what is annotated config.kubernetes.io/local-config"
-            )
+            return Reason(reasons.UNAPPLIABLE, "kustomize drops what is annotated config.kubernetes.io/local-config")
         return None
 
 

@@ -65,9 +65,7 @@ def _decisions(result: Adopted) -> Iterator[str]:
             details: dict[str, list[Ref]] = defaultdict(list)
             for ref in causes[cause]:
                 details[result.left_out[ref].detail].append(ref)
-            yield from (
-                f"  {detail} ({len(refs)}): {some(refs, 3)}" for detail, refs in sorted(details.items())
-            )
+            yield from (f"  {detail} ({len(refs)}): {some(refs, 3)}" for detail, refs in sorted(details.items()))
         yield f"  {cause.advice}"
 
 
@@ -76,7 +74,8 @@ def _secrets(result: Adopted) -> Iterator[str]:
         yield "Secrets that are not in git, and that a rebuilt cluster needs:"
     for secret, users in result.secrets.items():
         needed_by = ", ".join(f"{user.kind.name} {user.name}" for user in users)
-        yield f"  {secret.namespace}/{secret.name}: {f'needed by {needed_by}' if users else 'no adopted workload names it'}"
+        need = f"needed by {needed_by}" if users else "no adopted workload names it"
+        yield f"  {secret.namespace}/{secret.name}: {need}"
 
 
 def _unread(result: Adopted) -> Iterator[str]:

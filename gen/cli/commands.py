@@ -51,12 +51,8 @@ def main() -> None:
 
 @cli.command()
 @click.argument("env")
-@click.option(
-    "--applier", type=click.Choice(["argocd", "flux"]), required=True, help="What will apply the manifests."
-)
-@click.option(
-    "--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote."
-)
+@click.option("--applier", type=click.Choice(["argocd", "flux"]), required=True, help="What will apply the manifests.")
+@click.option("--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote.")
 @click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
 @in_project
 def init(**arguments: Any) -> None:
@@ -72,9 +68,7 @@ def init(**arguments: Any) -> None:
 @click.option("-n", "--namespace", "namespaces", metavar="NS", multiple=True, help="Default: the context's.")
 @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, and all cluster-scoped objects.")
 @click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
-@click.option(
-    "--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git."
-)
+@click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
 @click.option("--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock.")
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @click.option("-v", "--verbose", is_flag=True, help="List every object.")

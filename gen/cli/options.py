@@ -53,11 +53,19 @@ def reads_cluster(command: Command) -> Command:
         metavar="FILE",
         help="Read the output of `kubectl get --show-managed-fields` in place of a cluster.",
     )
+    @click.option(
+        "--request-timeout",
+        "timeout",
+        type=click.FloatRange(0, 3600, min_open=True),
+        default=60,
+        metavar="SECONDS",
+        help="How long the server may stay silent. Default: 60.",
+    )
     @wraps(command)
-    def wrapper(kubeconfig: Path | None, context: str | None, dump: Path | None, **arguments: Any) -> Any:
+    def wrapper(**arguments: Any) -> Any:
         from gen.workflows import Access
 
-        access = Access(kubeconfig=kubeconfig, context=context, dump=dump, progress=terminal.show_progress)
-        return command(access=access, **arguments)
+        given = {name: arguments.pop(name) for name in ("kubeconfig", "context", "dump", "timeout")}
+        return command(access=Access(**given, progress=terminal.show_progress), **arguments)
 
     return wrapper

@@ -52,10 +52,6 @@ def explained(result: Explanation, env: str) -> Iterator[str]:
 
 
 def committed(result: Committed) -> Iterator[str]:
-    yield (
-        f"Committed {result.commit}: {result.message.splitlines()[0]}"
-        if result.commit
-        else "Nothing to commit."
-    )
+    yield (f"Committed {result.commit}: {result.message.splitlines()[0]}" if result.commit else "Nothing to commit.")
     if result.pushed_to:
         yield f"Pushed to {result.pushed_to}."

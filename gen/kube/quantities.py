@@ -12,7 +12,9 @@ from gen.kube.paths import find, replaced
 _DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(("n", "u", "m", "", *"kMGTPE"), start=-3)}
 _BINARY = {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", start=1)}
 _UNITS = _DECIMAL | _BINARY
-_QUANTITY = re.compile(rf"([-+]?(?:\d{{1,30}}\.?\d{{0,30}}|\.\d{{1,30}})(?:[eE][-+]?\d\d?)?)({'|'.join(_UNITS)})", re.ASCII)
+_QUANTITY = re.compile(
+    rf"([-+]?(?:\d{{1,30}}\.?\d{{0,30}}|\.\d{{1,30}})(?:[eE][-+]?\d\d?)?)({'|'.join(_UNITS)})", re.ASCII
+)
 
 _RESOURCES = ("resources.requests.*", "resources.limits.*")
 _IN_POD = (

@@ -52,9 +52,7 @@ def containers(obj: Obj) -> list[tuple[Path, Obj]]:
     if template is None:
         return []
     found = (find(obj, f"spec.{name}[]", template) for name in kinds.CONTAINER_LISTS)
-    return [
-        (path, container) for listed in found for path, container in listed if isinstance(container, dict)
-    ]
+    return [(path, container) for listed in found for path, container in listed if isinstance(container, dict)]
 
 
 def bound_accounts(binding: Obj) -> set[Ref]:

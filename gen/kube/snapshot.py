@@ -3,7 +3,7 @@
 Not seen is not absent: ask `knows` before concluding anything from a missing object.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from gen.kube.objects import Kind, Obj, Ref
@@ -47,6 +47,8 @@ class Scope:
     kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS
     versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
     secret_values: bool = False  # without it, a Secret is read as metadata alone
+    # So is a controller's child of CHILD_KINDS, unless this says yes to its metadata.
+    wants_child: Callable[[Obj], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,7 @@ class Snapshot:
 
     def covers(self, kind: Kind, namespace: str) -> bool:
         """Whether every object of this kind in this namespace is in `objects`."""
-        return (
-            (kind, EVERYWHERE) in self.listed
-            or (kind, namespace) in self.listed
-            or self.serves(kind) is False
-        )
+        return (kind, EVERYWHERE) in self.listed or (kind, namespace) in self.listed or self.serves(kind) is False
 
     def knows(self, ref: Ref) -> bool:
         """Whether the read settles if this object exists."""

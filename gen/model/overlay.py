@@ -68,6 +68,9 @@ class Adoption(Model):
     allow_credentials: tuple[Match, ...] = ()
     """Objects that may go to git although they seem to hold a credential."""
 
+    def includes(self, obj: Obj) -> bool:
+        return any(rule.matches(obj) for rule in self.include)
+
 
 class Applier(Model):
     type: ApplierType

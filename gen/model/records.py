@@ -33,8 +33,7 @@ def veiled(value: Any) -> Any:
     """The same structure with a digest for each string, except those that say which element is which."""
     if isinstance(value, dict):
         return {
-            key: item if key in _IN_THE_CLEAR and isinstance(item, str) else veiled(item)
-            for key, item in value.items()
+            key: item if key in _IN_THE_CLEAR and isinstance(item, str) else veiled(item) for key, item in value.items()
         }
     if isinstance(value, list):
         return [veiled(item) for item in value]

@@ -83,18 +83,14 @@ def _without_blanks(data: Any) -> Any:
     if not isinstance(data, dict):
         return data
     return {
-        key: value if key == "values" else _without_blanks(value)
-        for key, value in data.items()
-        if value is not None
+        key: value if key == "values" else _without_blanks(value) for key, value in data.items() if value is not None
     }
 
 
 def _explained(error: ErrorDetails, model: type[Model], data: Any, text: str, source: str) -> InputError:
     path: tuple[str | int, ...] = ()
     for step in error["loc"]:  # which also names the branches of unions
-        if get(data, (*path, step)) is not ABSENT or (
-            error["type"] == "missing" and step == error["loc"][-1]
-        ):
+        if get(data, (*path, step)) is not ABSENT or (error["type"] == "missing" and step == error["loc"][-1]):
             path = (*path, step)
     where = f"{source}:{yaml.line_of(text, path)}"
     if error["type"] == "extra_forbidden":
@@ -104,9 +100,7 @@ def _explained(error: ErrorDetails, model: type[Model], data: Any, text: str, so
         return InputError(f"{where}: unknown key {show(path)}", next_step)
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     cause = re.sub(r"a valid dictionary( or instance of \w+)?", "a mapping", cause)
-    return InputError(
-        f"{where}: {show(path) or 'the file'}: {cause}", _NEXT_STEPS.get(error["type"], "Correct it.")
-    )
+    return InputError(f"{where}: {show(path) or 'the file'}: {cause}", _NEXT_STEPS.get(error["type"], "Correct it."))
 
 
 def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
@@ -119,7 +113,5 @@ def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
 
     node = schema
     for step in path:
-        node = resolved(
-            dig(node, "properties", str(step)) or node.get("items") or node["additionalProperties"]
-        )
+        node = resolved(dig(node, "properties", str(step)) or node.get("items") or node["additionalProperties"])
     return list(node["properties"])

@@ -22,9 +22,7 @@ def read_dump(path: Path) -> Snapshot:
         name, text = str(path), read_text(path, str(path), DUMP_LIMIT)
     documents = yaml.load_all(text, name)
     if not documents:
-        raise InputError(
-            f"{name} is empty", "Make it with `kubectl get KINDS -o yaml --show-managed-fields`."
-        )
+        raise InputError(f"{name} is empty", "Make it with `kubectl get KINDS -o yaml --show-managed-fields`.")
     objects = {
         Ref.of(obj): _checked(obj, name)
         for line, document in documents

@@ -25,9 +25,7 @@ def reporting(action: str, path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"cannot {action} {path}: {error.strerror}", "Mend that, and run the command again."
-        ) from None
+        raise InputError(f"cannot {action} {path}: {error.strerror}", "Mend that, and run the command again.") from None
 
 
 def read_text(path: Path, shown: str, limit: int = FILE_LIMIT) -> str:
@@ -67,9 +65,7 @@ def exclusive(root: Path) -> Iterator[None]:
         try:
             lock.acquire(timeout=LOCK_WAIT_SECONDS)
         except Timeout:
-            raise InputError(
-                "another gitops-gen is still running in this project", "Wait for it to end."
-            ) from None
+            raise InputError("another gitops-gen is still running in this project", "Wait for it to end.") from None
     try:
         yield
     finally:

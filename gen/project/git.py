@@ -16,9 +16,7 @@ class Git:
 
     directory: Path
 
-    def run(
-        self, *args: str, next_step: str = "Mend that, and run the command again.", stdin: str = ""
-    ) -> str:
+    def run(self, *args: str, next_step: str = "Mend that, and run the command again.", stdin: str = "") -> str:
         return programs.run(["git", *args], self.directory, next_step, stdin.encode(errors="surrogateescape"))
 
     def ask(self, *args: str) -> str | None:

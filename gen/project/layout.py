@@ -66,9 +66,7 @@ class Project:
 
     def differing(self, files: Mapping[str, str]) -> dict[str, str]:
         """Those of `files` that do not have this text already."""
-        return {
-            path: text for path, text in files.items() if not self.exists(path) or self.read(path) != text
-        }
+        return {path: text for path, text in files.items() if not self.exists(path) or self.read(path) != text}
 
 
 @dataclass(frozen=True)
@@ -128,9 +126,7 @@ class Environment:
         return {ref: record for records in parsed for ref, record in records.items()}
 
     def record_files(self, records: Mapping[Ref, Record]) -> dict[str, str]:
-        return {
-            f"{self.state_directory}/adopted/{name}": text for name, text in record_files(records).items()
-        }
+        return {f"{self.state_directory}/adopted/{name}": text for name, text in record_files(records).items()}
 
     def output_changes(self, files: Mapping[str, str]) -> dict[str, str | None]:
         """What turns the present output into `files`. Files that we did not write are left alone."""
@@ -138,9 +134,7 @@ class Environment:
         for path in walk(self.project.root, self.output_directory):
             text = self.generated_text(path)
             if text is None and path in files:
-                raise InputError(
-                    f"{path} is in the way, and gitops-gen did not write it", "Move or delete it."
-                )
+                raise InputError(f"{path} is in the way, and gitops-gen did not write it", "Move or delete it.")
             if text is not None and path not in files:
                 changes[path] = None
             elif text is not None and text == files[path]:

@@ -7,15 +7,11 @@ from pathlib import Path
 from gen.errors import ProgramError
 
 
-def attempt(
-    command: Sequence[str], directory: Path, stdin: bytes = b""
-) -> subprocess.CompletedProcess[bytes]:
+def attempt(command: Sequence[str], directory: Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(command, cwd=directory, input=stdin, capture_output=True, check=False)
     except OSError as error:
-        raise ProgramError(
-            f"cannot run {command[0]}: {error.strerror}", f"Install {command[0]} on PATH."
-        ) from None
+        raise ProgramError(f"cannot run {command[0]}: {error.strerror}", f"Install {command[0]} on PATH.") from None
 
 
 def run(command: Sequence[str], directory: Path, next_step: str, stdin: bytes = b"") -> str:

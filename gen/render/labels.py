@@ -33,8 +33,6 @@ def labelled(manifests: list[Manifest], sources: Sources) -> list[Manifest]:
         key = manifest.ref.key
         common = {name: value for name, value in sources.overlay.labels.items() if (name, key) not in held}
         manifest = manifest.then(sources.overlay_path, with_missing_labels(manifest.obj, common))
-        return manifest.then(
-            OURSELVES, with_metadata(manifest.obj, "labels", {names.APP_LABEL: manifest.app})
-        )
+        return manifest.then(OURSELVES, with_metadata(manifest.obj, "labels", {names.APP_LABEL: manifest.app}))
 
     return list(map(label, manifests))

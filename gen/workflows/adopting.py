@@ -62,7 +62,7 @@ def adopt(
         in_git = pipeline.render(before).manifests
         with viewing(before, access, any_cluster=new_cluster) as view:
             request = Request(None if all_namespaces else _namespaces(namespaces, view), label_selector)
-            snapshot = view.read(Scope(request.namespaces))
+            snapshot = view.read(Scope(request.namespaces, wants_child=before.overlay.adopt.includes))
         _check_visible(request, snapshot, view)
 
         deleted = _still_deleted(records.keys() - in_git.keys(), wanted_back)
@@ -105,9 +105,7 @@ def adopt(
 def _namespaces(given: Sequence[str], view: View) -> frozenset[str] | None:
     for namespace in given:
         if not names.is_dns_label(namespace):
-            raise InputError(
-                f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace."
-            )
+            raise InputError(f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace.")
     if given:
         return frozenset(given)
     return frozenset({view.default_namespace}) if view.default_namespace else None
@@ -118,9 +116,7 @@ def _check_visible(request: Request, snapshot: Snapshot, view: View) -> None:
     seen = {ref.name if ref.kind == NAMESPACE else ref.namespace for ref in snapshot.objects}
     for namespace in sorted((request.namespaces or frozenset()) - seen):
         if snapshot.resources is None or snapshot.knows(Ref(NAMESPACE, "", namespace)):
-            raise InputError(
-                f"{view.description} has no namespace {namespace}", "Check the name and the context."
-            )
+            raise InputError(f"{view.description} has no namespace {namespace}", "Check the name and the context.")
         if not any(kind in snapshot.resources and where == namespace for kind, where in snapshot.listed):
             raise ClusterError(
                 f"{view.description} may not list anything in namespace {namespace}",

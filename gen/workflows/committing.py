@@ -32,14 +32,10 @@ def commit(
     remote, target = git.remote(), branch or git.branch()
     if push and not (remote and target):
         missing = "no branch is checked out" if remote else "the repository has no remote"
-        raise InputError(
-            f"cannot push: {missing}", "Pass --branch NAME." if remote else "Run `git remote add`."
-        )
+        raise InputError(f"cannot push: {missing}", "Pass --branch NAME." if remote else "Run `git remote add`.")
     with files.exclusive(project.root):
         for command in files.unfinished(project.root):
-            raise InputError(
-                f"`gitops-gen {command}` was cut off before it had saved everything", "Run it again."
-            )
+            raise InputError(f"`gitops-gen {command}` was cut off before it had saved everything", "Run it again.")
         states: dict[str, str] = {}
         not_ours: list[str] = []
         for environment in environments:

@@ -80,10 +80,8 @@ def _verdict(
 
 def _read(view: View, mention: Mention, namespace: str | None) -> Snapshot:
     """All that `adopt` would read, since one object's verdict can depend on others."""
-    served = view.resources() or {}
-    kinds = frozenset(
-        kind for kind in served if kind not in RUNTIME_KINDS or mention.means_kind(kind, served)
-    )
+    served = view.resources or {}
+    kinds = frozenset(kind for kind in served if kind not in RUNTIME_KINDS or mention.means_kind(kind, served))
     return view.read(Scope(frozenset({namespace}) if namespace else None, kinds))
 
 
@@ -94,23 +92,17 @@ def _the_one(
     served: Mapping[Kind, Resource] | None = None,
 ) -> Ref | None:
     found = sorted(
-        ref
-        for ref in refs
-        if (not namespace or ref.namespace in (namespace, "")) and mention.means(ref, served)
+        ref for ref in refs if (not namespace or ref.namespace in (namespace, "")) and mention.means(ref, served)
     )
     if len(found) > 1 and found[0].kind.group == "" and len({ref[1:] for ref in found}) == 1:
         return found[0]  # the core group goes first, as in kubectl
     if len(found) > 1:
         listed = "".join(f"\n  {ref}" for ref in found[:20])
-        raise InputError(
-            f"{len(found)} objects have that name:{listed}", "Add -n NAMESPACE, or the kind's group."
-        )
+        raise InputError(f"{len(found)} objects have that name:{listed}", "Add -n NAMESPACE, or the kind's group.")
     return found[0] if found else None
 
 
-def _not_found(
-    name: str, mention: Mention, namespace: str | None, snapshot: Snapshot, view: View
-) -> Exception:
+def _not_found(name: str, mention: Mention, namespace: str | None, snapshot: Snapshot, view: View) -> Exception:
     for gap in snapshot.gaps:
         if mention.means_kind(gap.kind, snapshot.resources) or Kind(mention.group or "?", "") == gap.kind:
             return ClusterError(
@@ -118,6 +110,4 @@ def _not_found(
                 "Pass -n with a namespace that you have rights in, or ask for the right to list that kind.",
             )
     where = f" in namespace {namespace}" if namespace else ""
-    return InputError(
-        f"there is no {name}{where}, in git or in {view.description}", "Check the kind and the name."
-    )
+    return InputError(f"there is no {name}{where}, in git or in {view.description}", "Check the kind and the name.")

@@ -48,9 +48,7 @@ def init(
     if project.exists(environment.overlay_path):
         raise InputError(f"{environment.overlay_path} exists already", "Edit it, or choose another name.")
     if repo_url and re.match(r"https?://[^/]*:[^/]*@", repo_url):
-        raise InputError(
-            "--repo-url holds a password", "Leave it out: the applier has credentials of its own."
-        )
+        raise InputError("--repo-url holds a password", "Leave it out: the applier has credentials of its own.")
     git = Git(project.root)
     prefix = git.prefix()
     remote = git.remote()

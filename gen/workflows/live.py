@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.adopt.facts import is_same_cluster
-from gen.cluster import Target, connect
 from gen.errors import ClusterError, InputError
 from gen.kube.objects import Kind
 from gen.kube.snapshot import Identity, Resource, Scope, Snapshot
@@ -21,6 +20,7 @@ class Access:
     kubeconfig: Path | None = None
     context: str | None = None
     dump: Path | None = None
+    timeout: float = 60  # seconds of silence after which a request is tried again
     progress: Callable[[int, int], None] | None = None  # told how many lists are done, of how many
 
 
@@ -31,7 +31,7 @@ class View:
     description: str
     identity: Identity
     default_namespace: str | None
-    resources: Callable[[], Mapping[Kind, Resource] | None]
+    resources: Mapping[Kind, Resource] | None
     read: Callable[[Scope], Snapshot]
 
 
@@ -50,10 +50,12 @@ def viewing(sources: Sources, access: Access, *, any_cluster: bool = False) -> I
 @contextmanager
 def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
     if access.dump is None:
-        with connect(Target(access.kubeconfig, access.context or overlay_context)) as cluster:
+        from gen.cluster import Target, connect  # its client library is slow to import
+
+        with connect(Target(access.kubeconfig, access.context or overlay_context, access.timeout)) as cluster:
             yield View(
                 cluster.description,
-                cluster.identity(),
+                cluster.identity,
                 cluster.default_namespace,
                 cluster.resources,
                 lambda scope: cluster.read(scope, access.progress),
@@ -62,4 +64,4 @@ def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
         raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")
     else:
         snapshot = read_dump(access.dump)
-        yield View(str(access.dump), snapshot.identity, None, lambda: None, lambda _: snapshot)
+        yield View(str(access.dump), snapshot.identity, None, None, lambda _: snapshot)

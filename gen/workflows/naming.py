@@ -56,6 +56,4 @@ class Mention:
         return self.group in (None, kind.group) and any(fnmatchcase(each, self.kind) for each in spellings)
 
     def means(self, ref: Ref, resources: Mapping[Kind, Resource] | None = None) -> bool:
-        return (ref.name == self.name or fnmatchcase(ref.name, self.name)) and self.means_kind(
-            ref.kind, resources
-        )
+        return (ref.name == self.name or fnmatchcase(ref.name, self.name)) and self.means_kind(ref.kind, resources)

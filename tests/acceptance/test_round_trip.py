@@ -1,0 +1,178 @@
+"""Whole installations, put in by each route and edited by hand, must survive adoption and a rebuild."""
+
+import base64
+import json
+import re
+import subprocess
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from gen import workflows
+from gen.kube import yaml
+from gen.kube.objects import Ref, annotations, labels
+from gen.kube.paths import ABSENT, get, leaves, show
+from lab import flux, shop
+from lab.controlplane import ApiRefusal, control_plane
+from lab.processes import wait_for
+from tests.support import REPOSITORY, content, revisions
+
+ROUTES = {"client-side": ["apply"], "server-side": ["apply", "--server-side"], "create": ["create"]}
+# The releases of OpenEBS share their names, so each needs a cluster of its own.
+APART = ("openebs-1.12", "openebs-2.12")
+ALLOCATED = re.compile(
+    r"spec\.(clusterIPs?.*|ports\[\d+\]\.nodePort|healthCheckNodePort|claimRef\.(uid|resourceVersion))|.*controller-uid.*"
+)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("group", ["all-others", *APART])
+def test_public_installs_round_trip(public_data, empty_cluster, new_project, tmp_path, group, route):
+    found = sorted(public_data.glob("installs/*/*.yaml"))
+    files = [path for path in found if (path.parent.name if path.parent.name in APART else "all-others") == group]
+    installs = {path.parent.name: install(empty_cluster, path, route) for path in files}
+    assert all(installs.values())
+
+    unedited = new_project(empty_cluster)
+    check_accounted_for(unedited, empty_cluster, [obj for objects in installs.values() for obj in objects])
+    output = {Ref.of(obj): obj for obj in unedited.output().values()}
+    for name, objects in installs.items():
+        added, total = added_values(objects, output)
+        print(f"{name}: {len(added)} of {total} values are not the author's")
+        assert len(added) <= total / 100, added
+
+    edit_by_hand(empty_cluster, output)
+    check_round_trip(new_project(empty_cluster), empty_cluster, tmp_path)
+
+
+def test_an_untidy_installation_round_trips(empty_cluster, new_project, tmp_path):
+    shop.install(empty_cluster)
+    project = new_project(empty_cluster)
+    with check_rebuilt(check_unchanged(project, empty_cluster), empty_cluster, tmp_path) as second:
+        second.kubectl("wait", "-n", "shop", "pvc/db", "--for=jsonpath={.status.phase}=Bound", "--timeout=60s")
+    assert {app.name for app in project.apps()} == {"shop"}
+    assert not [path for path, text in project.files().items() if b"made-up-for-the-demo" in text]
+
+
+@pytest.mark.parametrize("flag", ["--server-side=true", "--server-side=false"])
+def test_a_helm_release_round_trips(empty_cluster, new_project, tmp_path, flag):
+    chart = REPOSITORY / "tests/fixtures/chart"
+    empty_cluster.run("helm", "install", "blog", chart, "-n", "blog", "--create-namespace", flag)
+    project = new_project(empty_cluster)
+    edit_by_hand(empty_cluster, [Ref.parse("Deployment.apps/blog/blog")])
+    check_round_trip(project, empty_cluster, tmp_path)
+
+    assert set(project.adopted()) == {"Namespace/blog", "Deployment/blog", "Service/blog", "ConfigMap/blog"}
+    assert "helm.sh" not in json.dumps(project.output())
+    assert "(helm-hook)" in project.run("explain", "prod", "cm/blog-migration").stdout
+    assert "(helm-record)" in project.run("explain", "prod", "secret/sh.helm.release.v1.blog.v1").stdout
+
+
+def test_an_empty_cluster_yields_nothing(empty_cluster, new_project):
+    project = new_project(empty_cluster)
+    assert "Adopted 0 objects" in project.run("adopt", "prod", "-A").stdout
+    assert project.adopted() == {}
+
+
+def install(plane, path, route):
+    """The objects of the file that the server accepts."""
+    command = ["kubectl", *ROUTES[route], "-f", path]
+    done = subprocess.run(command, env=plane.env, capture_output=True, text=True)
+    objects = [obj for _, obj in yaml.load_all(path.read_text(), path.name)]
+    accepted = []
+    for obj in objects:
+        try:
+            live = plane.get(obj | {"metadata": {"namespace": "default"} | obj["metadata"]})
+        except ApiRefusal:
+            live = None
+        if live:
+            accepted.append(obj | {"metadata": obj["metadata"] | {"namespace": live["metadata"].get("namespace")}})
+    print(f"{path.parent.name}: the server accepts {len(accepted)} of {len(objects)} objects. {done.stderr[:300]}")
+    return accepted
+
+
+def edit_by_hand(plane, refs):
+    workloads = {(ref.namespace, ref.kind.name): ref for ref in refs if ref.kind.group == "apps"}
+    for ref in workloads.values():
+        target = ("-n", ref.namespace, f"{ref.kind.name}/{ref.name}")
+        plane.kubectl("set", "env", *target, "SET_BY_HAND=yes")
+        plane.kubectl("rollout", "restart", *target)
+        if ref.kind.name != "DaemonSet":
+            plane.kubectl("scale", *target, "--replicas=3")
+
+
+def check_accounted_for(project, plane, installed):
+    result = workflows.adopt(
+        "prod", all_namespaces=True, access=workflows.Access(kubeconfig=plane.kubeconfig), directory=project.root
+    )
+    refs = set(map(Ref.of, installed))
+    assert result.taken.keys() <= refs
+    causes = {ref: result.left_out[ref].cause.code for ref in refs - result.taken.keys()}
+    assert causes == {ref: {"Secret": "secret", "Job": "finished"}.get(ref.kind.name) for ref in causes}
+
+
+def added_values(authored, output):
+    added, total = [], 0
+    for obj in (obj for obj in authored if Ref.of(obj) in output):
+        for path, value in leaves(output[Ref.of(obj)]):
+            if "gitops-gen/" not in show(path) and ".toolkit.fluxcd.io/" not in show(path):
+                total += 1
+                if get(obj, path) is ABSENT or str(get(obj, path)) != str(value):
+                    added.append(f"{Ref.of(obj)}: {show(path)}")
+    return added, total
+
+
+def check_round_trip(project, plane, directory):
+    with check_rebuilt(check_unchanged(project, plane), plane, directory):
+        pass
+
+
+def check_unchanged(project, plane):
+    """Adopts, and lets Flux take over. Gives the objects as kustomize builds them."""
+    history = revisions(plane)
+    project.run("adopt", "prod", "-A")
+    check_no_secret_values(project, plane)
+    apps = {app.name: flux.build(plane, app) for app in project.apps()}
+    objects = [obj for built in apps.values() for obj in built]
+    assert sorted(objects, key=Ref.of) == sorted(project.output().values(), key=Ref.of)
+    before = [plane.get(obj) for obj in objects]
+    for _ in range(2):  # an object that had no managers is taken over on the second pass
+        for name, built in apps.items():
+            flux.Kustomization(plane, f"prod-{name}").reconcile(built)
+    for old in before:
+        new = plane.get(old)
+        assert (content(new), new["metadata"]["uid"]) == (content(old), old["metadata"]["uid"]), Ref.of(old)
+        assert labels(old).items() <= labels(new).items()
+        assert annotations(old).keys() - annotations(new).keys() <= {"kubectl.kubernetes.io/last-applied-configuration"}
+    assert revisions(plane) == history
+
+    files = project.files()
+    project.run("adopt", "prod", "-A")
+    assert project.files() == files
+    return objects
+
+
+def check_no_secret_values(project, plane):
+    repository = b"".join(project.files().values())
+    for secret in plane.request("GET", "/api/v1/secrets")["items"]:
+        for value in filter(None, secret.get("data", {}).values()):
+            assert value.encode() not in repository
+            assert base64.b64decode(value) not in repository
+
+
+@contextmanager
+def check_rebuilt(objects, first, directory):
+    with control_plane(directory / "second") as second:
+        flux.Kustomization(second, "rebuilt").reconcile(objects)
+
+        def differing():
+            return [Ref.of(obj) for obj in objects if unallocated(second.get(obj)) != unallocated(first.get(obj))]
+
+        with suppress(TimeoutError):  # for the controllers to aggregate roles and bind volumes
+            wait_for(lambda: not differing(), "equal objects", 30)
+        assert differing() == []
+        yield second
+
+
+def unallocated(obj):
+    return {show(path): value for path, value in leaves(content(obj)) if not ALLOCATED.fullmatch(show(path))}

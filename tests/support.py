@@ -1,0 +1,145 @@
+"""Drives the command line as a user does, and builds the objects that many tests need."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from gen.cli.commands import cli
+from gen.kube import yaml
+from gen.kube.objects import Ref
+
+REPOSITORY = Path(__file__).parent.parent
+
+
+@dataclass
+class Project:
+    root: Path
+    kubeconfig: Path | None = None
+
+    def run(self, *args, status=0, env=None):
+        """Runs the command in this process, and checks its exit status unless that is None."""
+        variables = {"KUBECONFIG": str(self.kubeconfig)} if self.kubeconfig else {}
+        arguments = ["-C", str(self.root), *map(str, args)]
+        result = CliRunner().invoke(cli, arguments, env=variables | (env or {}), catch_exceptions=False)
+        assert status in (None, result.exit_code), result.output
+        return result
+
+    def refuses(self, *args, env=None):
+        """The error message of a command that must fail and leave every file as it was."""
+        before = self.files()
+        result = self.run(*args, status=2, env=env)
+        assert self.files() == before
+        return result.stderr
+
+    def adopt_dump(self, *objects, args=()):
+        return self.run("adopt", "prod", "--from", self.dump(*objects), *args)
+
+    def dump(self, *objects):
+        path = self.root.with_name(f"{self.root.name}-dump.json")
+        path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
+        return path
+
+    def git(self, *args):
+        return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def write(self, path, content):
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text(content if isinstance(content, str) else yaml.dump(content), newline="")
+
+    def read(self, path):
+        return (self.root / path).read_text()
+
+    def configure(self, **settings):
+        path = "overlays/prod/overlay.yaml"
+        self.write(path, yaml.load(self.read(path), path) | settings)
+
+    def files(self, directory="."):
+        paths = (path.relative_to(self.root) for path in (self.root / directory).rglob("*") if path.is_file())
+        return {str(path): (self.root / path).read_bytes() for path in paths if not path.parts[0].startswith(".git")}
+
+    def objects(self, directory):
+        """By `Kind/name`, or by `Kind/namespace/name` where that would be ambiguous."""
+        found = {}
+        for obj in self.documents(directory).values():
+            ref = Ref.of(obj)
+            key = f"{ref.kind.name}/{ref.name}"
+            found[f"{ref.kind.name}/{ref.namespace}/{ref.name}" if key in found else key] = obj
+        return found
+
+    def documents(self, directory):
+        files = sorted(self.files(directory).items())
+        return {path: yaml.load(text.decode(), path) for path, text in files if not path.endswith("kustomization.yaml")}
+
+    def adopted(self):
+        return self.objects("overlays/prod/adopted")
+
+    def output(self):
+        return self.objects("manifests/prod/apps")
+
+    def apps(self):
+        return sorted((self.root / "manifests/prod/apps").glob("*"))
+
+    def source_of(self, key):
+        wanted = self.adopted()[key]
+        return next(path for path, obj in self.documents("overlays/prod/adopted").items() if obj == wanted)
+
+    def edit(self, key, change):
+        """Changes an adopted object in place, and renders."""
+        path, obj = self.source_of(key), self.adopted()[key]
+        change(obj)
+        self.write(path, obj)
+        self.run("render")
+
+    def remove(self, key):
+        (self.root / self.source_of(key)).unlink()
+        self.run("render")
+
+
+def thing(api_version, kind, name, namespace="shop", metadata=None, **fields):
+    identity = {"name": name} | ({"namespace": namespace} if namespace else {})
+    return {"apiVersion": api_version, "kind": kind, "metadata": identity | (metadata or {}), **fields}
+
+
+def config_map(name="settings", namespace="shop", metadata=None, **data):
+    return thing("v1", "ConfigMap", name, namespace, metadata, data=data or {"mode": "fast"})
+
+
+def deployment(name="web", namespace="shop", metadata=None, container=None, **spec):
+    containers = [{"name": "app", "image": "example.com/app:1", **(container or {})}]
+    template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": containers}}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template, **spec}
+    return thing("apps/v1", "Deployment", name, namespace, metadata, spec=spec)
+
+
+def container_of(workload):
+    return workload["spec"]["template"]["spec"]["containers"][0]
+
+
+def custom_kind(group, kind="Widget", scope="Namespaced", spec=None):
+    plural = f"{kind.lower()}s"
+    open_ended = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec or open_ended}}}
+    definition = {
+        "group": group,
+        "scope": scope,
+        "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+    }
+    return thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", None, spec=definition)
+
+
+def content(obj):
+    """All that matters to what runs."""
+    return {key: value for key, value in obj.items() if key not in ("metadata", "status")}
+
+
+def revisions(plane, namespace=None):
+    """The uid of each ReplicaSet and ControllerRevision: a restart makes a new one."""
+    plane.settle()
+    root = f"/apis/apps/v1/namespaces/{namespace}" if namespace else "/apis/apps/v1"
+    lists = (plane.request("GET", f"{root}/{kind}") for kind in ("replicasets", "controllerrevisions"))
+    return {item["metadata"]["uid"] for listed in lists for item in listed["items"]}
