@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest import mock
 from uuid import uuid4
 
 import pytest
@@ -21,11 +22,8 @@ USER_ENVIRONMENT = dict(os.environ)
 def _clean_environment(tmp_path_factory):
     """No test can see the user's kubeconfig, proxies or git settings."""
     clean = tools.environment(tmp_path_factory.mktemp("home"))
-    os.environ.clear()
-    os.environ.update(clean)
-    yield
-    os.environ.clear()
-    os.environ.update(USER_ENVIRONMENT)
+    with mock.patch.dict(os.environ, clean | {"PYTEST_CURRENT_TEST": ""}, clear=True):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,104 @@
+import pytest
+
+from gen.kube import kinds, yaml
+from gen.kube.default_table import DEFAULTS
+from gen.kube.defaults import fill_defaults, schema_of, strip_defaults
+from gen.kube.objects import Kind, clone
+from gen.kube.paths import find, get, replaced, without
+from gen.kube.quantities import canonical
+from lab.controlplane import ApiRefusal
+from lab.processes import wait_for
+from tests.support import REPOSITORY, content, custom_kind, thing
+
+SPARSE = yaml.load((REPOSITORY / "tests/fixtures/sparse.yaml").read_text(), "sparse.yaml")["objects"]
+
+
+@pytest.fixture
+def stored(cluster, namespace):
+    """What the server would store for an object, less what it allocates."""
+    wait_for(lambda: cluster.answers(f"/api/v1/namespaces/{namespace}/serviceaccounts/default"), "the account")
+
+    def ask(obj):
+        scope = {} if Kind.of(obj) in kinds.CLUSTER_SCOPED else {"namespace": namespace}
+        named = obj | {"metadata": {"name": "sparse", **scope, **obj.get("metadata", {})}}
+        live = cluster.request("POST", f"{cluster.collection_of(named)}?dryRun=All", named)
+        allocated = ["spec.ipFamilies", "spec.ports[].nodePort"]
+        allocated += [] if get(obj, ("spec", "clusterIP")) == "None" else ["spec.clusterIP", "spec.clusterIPs"]
+        for path, _ in [found for pattern in allocated for found in find(live, pattern)]:
+            live = without(live, path)
+        if obj["kind"] == "Job":
+            live = replaced(without(live, ("spec", "selector")), ("spec", "template", "metadata"), {})
+        return content(live)
+
+    return ask
+
+
+def test_the_table_fills_exactly_what_the_server_fills(stored):
+    for obj in SPARSE:
+        live = stored(obj)
+        assert content(fill_defaults(obj)) == live
+
+
+def test_the_server_puts_back_all_that_is_stripped(stored):
+    for obj in SPARSE:
+        live = stored(obj)
+        assert stored(strip_defaults(live) | {"metadata": obj.get("metadata", {})}) == live
+
+
+@pytest.mark.parametrize("kind", DEFAULTS, ids=str)
+def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
+    """Without the row, the table must disagree with the server about some object that the server accepts."""
+    rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
+    cases = [(clone(obj), stored(obj)) for obj in examples + variations(examples) if is_accepted(stored, obj)]
+    assert all(content(fill_defaults(obj)) == live for obj, live in cases)
+    unproved = []
+    for row in rows:
+        monkeypatch.setitem(DEFAULTS, kind, [other for other in rows if other is not row])
+        if all(content(fill_defaults(obj)) == live for obj, live in cases):
+            unproved.append(row.pattern)
+    assert unproved == []
+
+
+def variations(examples):
+    """The same objects with each spelling of their service account."""
+    template = kinds.POD_TEMPLATES.get(Kind.of(examples[0]))
+    if template is None:
+        return []
+    spec, names = (*template, "spec"), ("serviceAccount", "serviceAccountName")
+    bare = {key: value for key, value in get(examples[0], spec).items() if key not in names}
+    return [replaced(examples[0], spec, bare | {name: "default"}) for name in names]
+
+
+def is_accepted(stored, obj):
+    try:
+        return bool(stored(obj))
+    except ApiRefusal:
+        return False
+
+
+def test_a_value_that_is_not_the_default_stays():
+    container = {"image": "app:latest", "imagePullPolicy": "IfNotPresent"}
+    pod = thing("v1", "Pod", "a", spec={"containers": [container], "terminationGracePeriodSeconds": 0})
+    assert strip_defaults(pod) == pod
+
+
+def test_a_custom_kind_loses_the_defaults_of_its_schema(cluster, namespace):
+    number = {"type": "integer", "default": 1}
+    tuning = {"type": "object", "default": {}, "properties": {"depth": number}}
+    ports = {"type": "array", "items": {"type": "object", "properties": {"weight": number, "name": {"type": "string"}}}}
+    spec = {"type": "object", "properties": {"size": number, "count": number, "tuning": tuning, "ports": ports}}
+    crd = cluster.create(custom_kind(f"{namespace}.example.com", spec=spec))
+    cluster.await_established(crd)
+    authored = thing(
+        f"{namespace}.example.com/v1", "Widget", "a", namespace, spec={"size": 2, "ports": [{"name": "a"}]}
+    )
+    live, schema = cluster.create(authored), schema_of(crd, authored["apiVersion"])
+
+    assert fill_defaults(authored, schema)["spec"] == live["spec"] != authored["spec"]
+    assert strip_defaults(live, schema)["spec"] == authored["spec"]
+
+
+@pytest.mark.parametrize("written", ["1000m", "2048Mi", "1000", 0.5, "1.5Gi", "1e3", "0.1m", "1024Ki", 2, "100M", "0"])
+def test_a_quantity_means_the_same_as_the_servers_spelling(stored, written):
+    live = stored({"apiVersion": "v1", "kind": "ResourceQuota", "spec": {"hard": {"cpu": written}}})
+    assert canonical(written) == canonical(live["spec"]["hard"]["cpu"]) != canonical("7")
