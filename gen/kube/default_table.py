@@ -91,7 +91,6 @@ _VOLUME = [
 ]
 _POD_SPEC = [
     Default("dnsPolicy", "ClusterFirst"),
-    Default("restartPolicy", "Always"),
     Default("schedulerName", "default-scheduler"),
     Default("securityContext", {}),
     Default("terminationGracePeriodSeconds", 30),
@@ -240,9 +239,12 @@ _OWN: dict[Kind, list[Default]] = {
 }
 
 
-def _pod_rows(template: tuple[str, ...]) -> list[Default]:
-    own_metadata = [Default("metadata", {})] if template else []
-    return _under(".".join(template), [*own_metadata, *_under("spec", _POD_SPEC)])
+def _pod_rows(kind: Kind, template: tuple[str, ...]) -> list[Default]:
+    # A Job must say how it restarts, and a template that is selected by label must have metadata.
+    is_job = kind in (kinds.JOB, kinds.CRON_JOB)
+    rows = [] if is_job else [Default("spec.restartPolicy", "Always")]
+    rows += [Default("metadata", {})] if is_job or kind.name == "PodTemplate" else []
+    return _under(".".join(template), [*rows, *_under("spec", _POD_SPEC)])
 
 
-DEFAULTS = _OWN | {kind: _OWN.get(kind, []) + _pod_rows(path) for kind, path in kinds.POD_TEMPLATES.items()}
+DEFAULTS = _OWN | {kind: _OWN.get(kind, []) + _pod_rows(kind, path) for kind, path in kinds.POD_TEMPLATES.items()}

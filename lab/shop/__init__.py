@@ -6,8 +6,8 @@ from pathlib import Path
 from lab.controlplane import ControlPlane
 
 MANIFESTS = Path(__file__).with_name("shop.yaml")
-DUMP = Path(__file__).with_name("dump.json")
-DUMPED_KINDS = "ns,sa,cm,svc,deploy,sts,hpa,pv,pvc,netpol,clusterrole,clusterrolebinding"
+DUMP = Path(__file__).with_name("dump.yaml")
+_NOT_THE_CA = "metadata.name!=kube-root-ca.crt"
 BY_HAND = (
     "scale deployment web --replicas=4",
     "set env deployment/web LOG_LEVEL=info",
@@ -24,3 +24,13 @@ def install(plane: ControlPlane) -> None:
     for command in BY_HAND:
         plane.kubectl("-n", "shop", *shlex.split(command))
     plane.settle()
+
+
+def dump(plane: ControlPlane) -> str:
+    """The text of DUMP, which the demo reads where it cannot run a control plane."""
+    show = ("-o", "yaml", "--show-managed-fields")
+    inside = plane.kubectl(
+        "get", "sa,cm,svc,deploy,sts,hpa,pvc,netpol", "-n", "shop", "--field-selector", _NOT_THE_CA, *show
+    )
+    outside = ("ns/shop", "pv/shop-db", "clusterrole/shop:node-reader", "clusterrolebinding/shop:node-reader")
+    return f"# Written by `python -m lab.demo --save-dump`.\n{inside}---\n{plane.kubectl('get', *outside, *show)}"

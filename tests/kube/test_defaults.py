@@ -6,7 +6,6 @@ from gen.kube.defaults import fill_defaults, schema_of, strip_defaults
 from gen.kube.objects import Kind, clone
 from gen.kube.paths import find, get, replaced, without
 from gen.kube.quantities import canonical
-from lab.controlplane import ApiRefusal
 from lab.processes import wait_for
 from tests.support import REPOSITORY, content, custom_kind, thing
 
@@ -33,12 +32,6 @@ def stored(cluster, namespace):
     return ask
 
 
-def test_the_table_fills_exactly_what_the_server_fills(stored):
-    for obj in SPARSE:
-        live = stored(obj)
-        assert content(fill_defaults(obj)) == live
-
-
 def test_the_server_puts_back_all_that_is_stripped(stored):
     for obj in SPARSE:
         live = stored(obj)
@@ -47,9 +40,9 @@ def test_the_server_puts_back_all_that_is_stripped(stored):
 
 @pytest.mark.parametrize("kind", DEFAULTS, ids=str)
 def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
-    """Without the row, the table must disagree with the server about some object that the server accepts."""
+    """Without the row, the table must disagree with the server about some object."""
     rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
-    cases = [(clone(obj), stored(obj)) for obj in examples + variations(examples) if is_accepted(stored, obj)]
+    cases = [(clone(obj), stored(obj)) for obj in examples + variations(examples)]
     assert all(content(fill_defaults(obj)) == live for obj, live in cases)
     unproved = []
     for row in rows:
@@ -67,13 +60,6 @@ def variations(examples):
     spec, names = (*template, "spec"), ("serviceAccount", "serviceAccountName")
     bare = {key: value for key, value in get(examples[0], spec).items() if key not in names}
     return [replaced(examples[0], spec, bare | {name: "default"}) for name in names]
-
-
-def is_accepted(stored, obj):
-    try:
-        return bool(stored(obj))
-    except ApiRefusal:
-        return False
 
 
 def test_a_value_that_is_not_the_default_stays():

@@ -1,0 +1,13 @@
+import pytest
+
+from lab import demo, tools
+from tests.support import Project
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_the_demo_commits_the_shop(tmp_path, needs, live):
+    needs(live and tools.unavailable())
+    demo.tour(tmp_path, live=live)
+    project = Project(tmp_path)
+    assert project.output()["Deployment/web"]["spec"]["replicas"] == 4
+    assert "manifests/prod/apps/shop/deployment_web.yaml" in project.git("ls-files")
