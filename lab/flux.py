@@ -4,15 +4,17 @@ Only Flux's command line is packaged, so the controller itself is not run. The s
 build, then for each stage dry-run, take over kubectl's fields and apply, then prune.
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from gen.kube import yaml
 from gen.kube.objects import Obj, Ref, annotations, dig, labels
-from lab.controlplane import ControlPlane
+from lab.controlplane import ApiRefusal, ControlPlane
 from lab.processes import wait_for
 
 MANAGER = "kustomize-controller"
@@ -78,6 +80,42 @@ class Kustomization:
         elif obj["kind"] == "Namespace":  # a bare Pod cannot be made before this exists
             account = f"{self.plane.path_of(obj)}/serviceaccounts/default"
             wait_for(lambda: self.plane.answers(account), account)
+
+
+@dataclass
+class Flux:
+    """Follows the Kustomizations in a project's `sync/`."""
+
+    plane: ControlPlane
+    age_key: Path | None = None
+    kustomizations: dict[str, Kustomization] = field(default_factory=dict)
+
+    def sync(self, root: Path, env: str = "prod") -> dict[str, str]:
+        """Reconcile each app. Gives the message of each that fails."""
+        found = (obj for obj in build(self.plane, root / "manifests" / env / "sync") if obj["kind"] == "Kustomization")
+        specs = {
+            obj["metadata"]["name"]: obj["spec"] for obj in found if not obj["spec"]["path"].endswith(f"{env}/sync")
+        }
+        needs = {name: [other["name"] for other in spec.get("dependsOn", ())] for name, spec in specs.items()}
+        failures = {}
+        for name in TopologicalSorter(needs).static_order():
+            kustomization = self.kustomizations.setdefault(name, Kustomization(self.plane, name))
+            kustomization.prune = specs[name]["prune"]
+            objects = build(self.plane, root / specs[name]["path"])
+            try:
+                kustomization.reconcile(map(self._decrypted, objects) if "decryption" in specs[name] else objects)
+            except ApiRefusal as refusal:
+                failures[name] = str(refusal)
+        return failures
+
+    def _decrypted(self, obj: Obj) -> Obj:
+        if "sops" not in obj:
+            return obj
+        command = ("sops", "decrypt", "--ignore-mac", "--input-type=json", "--output-type=json")
+        plain: Obj = json.loads(
+            self.plane.run("env", f"SOPS_AGE_KEY_FILE={self.age_key}", *command, stdin=json.dumps(obj))
+        )
+        return plain
 
 
 def build(plane: ControlPlane, directory: Path) -> list[Obj]:

@@ -1,5 +1,7 @@
 """Starts background programs, waits for them, and ends exactly those that it started."""
 
+import os
+import signal
 import socket
 import subprocess
 import time
@@ -13,15 +15,15 @@ T = TypeVar("T")
 
 @contextmanager
 def running(command: Sequence[str], log: Path, env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
-    """Run a program in its log's directory until the block ends."""
+    """Run a program in its log's directory until the block ends. Whatever it starts ends with it."""
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command, cwd=log.parent, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            command, cwd=log.parent, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
         )
     try:
         yield process
     finally:
-        process.kill()
+        os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 

@@ -13,6 +13,12 @@ PACKAGES = (
     "kubernetes-client 1.34.3.*",
     "kubernetes-helm 4.2.0.*",
     "kustomize 5.8.1.*",
+    "argocd-cli 3.4.3.*",
+    "redis-server",
+    "flux 2.8.8.*",
+    "go-sops 3.13.1.*",
+    "age 1.3.1.*",
+    "actionlint",
 )
 _RECEIPT = PREFIX / "installed"
 _REFUSAL = PREFIX / "unavailable"

@@ -6,9 +6,11 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 
-from lab import tools
+from gen.kube import yaml
+from lab import argocd, tools
 from lab.controlplane import control_plane
-from tests.support import Project
+from lab.flux import Flux
+from tests.support import Project, custom_kind
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -83,7 +85,7 @@ def new_project(tmp_path_factory):
     """Starts a project with the environment `prod`, which reads the given control plane."""
 
     def start(plane=None, applier="flux"):
-        project = Project(tmp_path_factory.mktemp("project"), plane and plane.kubeconfig)
+        project = Project(tmp_path_factory.mktemp("project"), plane and plane.kubeconfig, plane and Flux(plane))
         project.run("init", "prod", "--applier", applier, "--repo-url", "https://git.example.com/platform.git")
         return project
 
@@ -109,3 +111,26 @@ def install(cluster, namespace):
         return cluster.kubectl(*(verb or ["apply"]), "-n", namespace, "-f", "-", stdin=text.replace("NS", namespace))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def real_argocd(cluster, needs, tmp_path_factory):
+    needs(argocd.unavailable())
+    if TEST_DATA:
+        documents = yaml.load_all(Path(TEST_DATA, "installs/argocd/install.yaml").read_text(), "install.yaml")
+        crds = [obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition"]
+    else:
+        crds = [custom_kind("argoproj.io", kind, version="v1alpha1") for kind in ("Application", "AppProject")]
+    with argocd.argocd(cluster, tmp_path_factory.mktemp("argocd"), crds) as running:
+        yield running
+
+
+@pytest.fixture(params=["flux", pytest.param("argocd", marks=pytest.mark.xdist_group("argocd"))])
+def synced(request, new_project, cluster):
+    """A project whose `sync()` commits, and has real Argo CD or Flux's replayed steps apply that."""
+    project = new_project(cluster, request.param)
+    if request.param == "argocd":
+        project.applier = request.getfixturevalue("real_argocd")
+        project.configure(repo={"url": project.root.as_uri()})
+        request.addfinalizer(project.applier.forget)
+    return project

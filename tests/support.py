@@ -9,7 +9,10 @@ from click.testing import CliRunner
 
 from gen.cli.commands import cli
 from gen.kube import yaml
-from gen.kube.objects import Ref
+from gen.kube.delta import differences
+from gen.kube.objects import Kind, Ref
+from gen.kube.paths import ABSENT, show
+from lab.flux import Flux
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -18,6 +21,27 @@ REPOSITORY = Path(__file__).parent.parent
 class Project:
     root: Path
     kubeconfig: Path | None = None
+    applier: object = None
+
+    @property
+    def uses_flux(self):
+        return isinstance(self.applier, Flux)
+
+    def sync(self, may_fail=False):
+        self.run("commit")
+        failures = self.applier.sync(self.root)
+        assert may_fail or not failures, failures
+        return failures
+
+    def plan(self, *args, status=None):
+        """The JSON, with the changes that are differences by `Kind/name`."""
+        result = self.run("plan", "prod", "--format=json", *args, status=status)
+        assert result.stdout, result.stderr
+        plan = json.loads(result.stdout)
+        return plan | {"changes": {key_of(each): each for each in plan["changes"] if each["action"] != "adopt"}}
+
+    def notes(self, namespace):
+        return {key_of(note): note for note in self.plan()["notes"] if namespace in (note["namespace"], note["name"])}
 
     def run(self, *args, status=0, env=None):
         """Runs the command in this process, and checks its exit status unless that is None."""
@@ -55,7 +79,8 @@ class Project:
 
     def configure(self, **settings):
         path = "overlays/prod/overlay.yaml"
-        self.write(path, yaml.load(self.read(path), path) | settings)
+        overlay = yaml.load(self.read(path), path)
+        self.write(path, overlay | settings | {"applier": overlay["applier"] | settings.get("applier", {})})
 
     def files(self, directory="."):
         paths = (path.relative_to(self.root) for path in (self.root / directory).rglob("*") if path.is_file())
@@ -99,6 +124,14 @@ class Project:
         self.run("render")
 
 
+def key_of(entry):
+    return f"{entry['kind']}/{entry['name']}"
+
+
+def codes(change):
+    return {risk["code"] for risk in change["risks"]}
+
+
 def thing(api_version, kind, name, namespace="shop", metadata=None, **fields):
     identity = {"name": name} | ({"namespace": namespace} if namespace else {})
     return {"apiVersion": api_version, "kind": kind, "metadata": identity | (metadata or {}), **fields}
@@ -119,15 +152,15 @@ def container_of(workload):
     return workload["spec"]["template"]["spec"]["containers"][0]
 
 
-def custom_kind(group, kind="Widget", scope="Namespaced", spec=None):
+def custom_kind(group, kind="Widget", scope="Namespaced", spec=None, version="v1"):
     plural = f"{kind.lower()}s"
     open_ended = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec or open_ended}}}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}} if spec else open_ended}
     definition = {
         "group": group,
         "scope": scope,
         "names": {"kind": kind, "plural": plural},
-        "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
     }
     return thing("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", None, spec=definition)
 
@@ -143,3 +176,15 @@ def revisions(plane, namespace=None):
     root = f"/apis/apps/v1/namespaces/{namespace}" if namespace else "/apis/apps/v1"
     lists = (plane.request("GET", f"{root}/{kind}") for kind in ("replicasets", "controllerrevisions"))
     return {item["metadata"]["uid"] for listed in lists for item in listed["items"]}
+
+
+def fields_between(before, after):
+    found = differences(
+        Kind.of({"apiVersion": "apps/v1", "kind": "Deployment"} | after), content(before), content(after)
+    )
+    fields = ({"path": show(path), "before": old, "after": new} for path, old, new in found)
+    return sorted_fields({key: value for key, value in field.items() if value is not ABSENT} for field in fields)
+
+
+def sorted_fields(fields):
+    return sorted(fields, key=lambda field: field["path"])

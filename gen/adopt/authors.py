@@ -17,6 +17,7 @@ _CLUSTER = re.compile(
 )
 # Labelling or restarting something does not make it yours.
 _TOUCHES = frozenset({"kubectl-label", "kubectl-annotate", "kubectl-rollout"})
+_EDITS = frozenset({"kubectl-patch", "kubectl-edit"})
 
 
 def is_person(manager: Manager) -> bool:
@@ -29,7 +30,7 @@ def is_cluster(manager: Manager) -> bool:
 
 def makers(managers: Sequence[Manager]) -> Sequence[Manager]:
     """The managers that count when we ask whose work an object is."""
-    substantial = [each for each in managers if each.name not in _TOUCHES and not each.subresource]
+    substantial = [each for each in managers if not _only_touched(each)]
     wrote_content = any(set(each.fields) - {"f:metadata"} for each in substantial)
     return substantial if wrote_content else managers
 
@@ -40,3 +41,8 @@ def authors(managers: Sequence[Manager]) -> list[Manager]:
         return [each for each in managers if is_person(each)]
     # The user opted in to a program's object, so that program stands in for a person.
     return [each for each in managers if not is_cluster(each)] or list(managers)
+
+
+def _only_touched(manager: Manager) -> bool:
+    edited_metadata = manager.name in _EDITS and set(manager.fields) <= {"f:metadata"}
+    return edited_metadata or manager.name in _TOUCHES or bool(manager.subresource)

@@ -7,17 +7,19 @@ only if the server would put the same value back, or if no author owns it.
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from typing import Any
 
 from gen.adopt import noise
 from gen.adopt.authors import authors, is_cluster
 from gen.kube import kinds
-from gen.kube.defaults import schema_of, strip_defaults
+from gen.kube.defaults import Definitions, strip_defaults
 from gen.kube.managed import LAST_APPLIED, Manager, managers_of
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
 from gen.kube.paths import ABSENT, Path, find, get, without
-from gen.kube.references import defined_kind, scale_targets
+from gen.kube.references import scale_targets
 from gen.kube.snapshot import Snapshot
+from gen.kube.stored import as_sent
 from gen.kube.tracking import helm_release_of
 
 
@@ -26,16 +28,11 @@ class Cleaner:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._crds = {defined_kind(obj): obj for ref, obj in snapshot.objects.items() if ref.kind == kinds.CRD}
+        self.schema = Definitions(snapshot.objects.values()).schema
         self._autoscaled = scale_targets(snapshot.objects.values())
 
-    def schema(self, obj: Obj) -> Obj | None:
-        crd = self._crds.get(Kind.of(obj))
-        return crd and schema_of(crd, obj["apiVersion"])
-
     def clean(self, live: Obj) -> Obj:
-        obj = {key: value for key, value in live.items() if key != "status"}
-        obj["metadata"] = {key: live["metadata"][key] for key in noise.AUTHORED_METADATA if dig(live, "metadata", key)}
+        obj = as_sent(live)
         # Last first, so that removing an element does not move the others.
         for path in sorted(set(self._unauthored(live)), reverse=True):
             obj = without(obj, path)
@@ -65,6 +62,10 @@ class Cleaner:
         scaled = any(each.subresource == "scale" and each.owns(live, replicas) for each in managers)
         if scaled and self.is_autoscaled(live) and not any(each.owns(live, replicas) for each in people):
             yield replicas
+
+
+def without_bookkeeping(obj: Obj) -> Obj:
+    return reduce(without, _bookkeeping(obj), obj)
 
 
 def _bookkeeping(live: Obj) -> Iterator[Path]:

@@ -1,10 +1,12 @@
 """Brings the lock up to date with a snapshot. What the snapshot did not see keeps its previous facts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from gen.adopt import noise
+from gen.kube.kinds import HPA
 from gen.kube.objects import Kind, Obj, Ref, labels
+from gen.kube.references import scale_targets
 from gen.kube.snapshot import EVERYWHERE, Identity, Snapshot
 from gen.model.lock import ClusterId, Coverage, Lock
 
@@ -17,15 +19,28 @@ def is_same_cluster(known: ClusterId, seen: Identity) -> bool | None:
     return None
 
 
-def updated_lock(lock: Lock, snapshot: Snapshot, adopted: Mapping[Ref, Obj]) -> Lock:
+def lock_to_keep(lock: Lock | None, snapshot: Snapshot, new_cluster: bool) -> Lock:
+    """Facts about one cluster say nothing about another."""
+    return Lock() if lock is None or (new_cluster and not is_same_cluster(lock.cluster, snapshot.identity)) else lock
+
+
+def updated_lock(lock: Lock, snapshot: Snapshot, adopted: Mapping[Ref, Obj], rendered: Container[Ref]) -> Lock:
     identity = snapshot.identity
     return lock.model_copy(
         update={
             "cluster": ClusterId(uid=identity.uid or lock.cluster.uid, ca=identity.ca or lock.cluster.ca),
             "read": _coverage(lock, snapshot),
             "outside_labels": _outside_labels(lock, snapshot, adopted),
+            "autoscaled": _autoscaled(lock, snapshot, rendered),
         }
     )
+
+
+def _autoscaled(lock: Lock, snapshot: Snapshot, rendered: Container[Ref]) -> tuple[str, ...]:
+    """An autoscaler in git speaks for itself. Were it recorded too, each sync would change the lock."""
+    targets = scale_targets(obj for ref, obj in snapshot.objects.items() if ref.kind == HPA and ref not in rendered)
+    seen = (ref for ref in targets if ref in rendered)
+    return _merged(lock.autoscaled, seen, lambda ref: snapshot.covers(HPA, ref.namespace))
 
 
 def _coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:

@@ -53,10 +53,10 @@ def chosen_app(obj: Obj, groups: Sequence[Group]) -> str | None:
     return next((group.app for group in groups if group.matches(obj)), None)
 
 
-def default_app(ref: Ref, home: str, groups: Sequence[Group]) -> str:
-    """What serves a namespace follows it into whichever app the overlay gives the namespace."""
+def default_app(ref: Ref, home: str, groups: Sequence[Group], in_git: Mapping[Ref, str]) -> str:
+    """What serves a namespace follows it, into the app that the overlay gives it or that has its file."""
     if not home:
         return CRDS_APP if ref.kind == kinds.CRD else CLUSTER_APP
     whole_namespaces = [group for group in groups if group.model_fields_set == {"namespace", "app"}]
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": home}}
-    return chosen_app(namespace, whole_namespaces) or names.app_for_namespace(home)
+    return chosen_app(namespace, whole_namespaces) or in_git.get(Ref.of(namespace)) or names.app_for_namespace(home)

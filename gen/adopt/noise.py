@@ -32,7 +32,6 @@ HELM_LABEL = "app.kubernetes.io/managed-by"
 JOB_LABELS = tuple(
     f"{prefix}{name}" for prefix in ("", "batch.kubernetes.io/") for name in ("controller-uid", "job-name")
 )
-AUTHORED_METADATA = ("name", "namespace", "labels", "annotations", "finalizers", "ownerReferences")
 
 
 def _always(_: Any) -> bool:
@@ -65,8 +64,6 @@ ASSIGNED_IN_ANY_KIND = (
     Assigned("metadata.ownerReferences[]"),
 )
 
-_WEBHOOKS = (Assigned("webhooks[].clientConfig.caBundle", _never),)
-
 ASSIGNED: dict[Kind, tuple[Assigned, ...]] = {
     kinds.SERVICE: (
         Assigned("spec.clusterIP"),
@@ -83,10 +80,8 @@ ASSIGNED: dict[Kind, tuple[Assigned, ...]] = {
         Assigned("spec.claimRef.uid"),
     ),
     kinds.SERVICE_ACCOUNT: (Assigned("secrets[]", _is_generated_secret),),
-    kinds.MUTATING_WEBHOOKS: _WEBHOOKS,
-    kinds.VALIDATING_WEBHOOKS: _WEBHOOKS,
-    kinds.API_SERVICE: (Assigned("spec.caBundle", _never),),
-    kinds.CRD: (Assigned("spec.conversion.webhook.clientConfig.caBundle", _never),),
+    kinds.SECRET: (Assigned("data.*", _never),),
+    **{kind: (Assigned(pattern, _never),) for kind, pattern in kinds.CA_BUNDLES.items()},
     # Admission and the scheduler add these. No manager owns what they add.
     kinds.POD: (
         Assigned("spec.nodeName"),

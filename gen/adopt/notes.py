@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from gen.adopt import reasons
+from gen.adopt.facts import is_same_cluster
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
 from gen.kube import kinds
-from gen.kube.objects import Obj, Ref, dig
+from gen.kube.objects import Obj, Ref, dig, labels
 from gen.kube.references import needs
 from gen.kube.snapshot import Snapshot
+from gen.kube.tracking import helm_release_of
 from gen.model.overlay import Adoption
-from gen.model.sources import Document
+from gen.model.sources import Document, Sources
 
-NO_MANAGED_FIELDS = """\
+_NO_MANAGED_FIELDS = """\
 the dump has no managedFields, so gitops-gen cannot tell:
   - people's objects from those of operators and add-ons that set no owner: all were taken
   - pinned cluster IPs from allocated ones: dropped, unless `kubectl apply` recorded them
@@ -22,10 +24,24 @@ the dump has no managedFields, so gitops-gen cannot tell:
 Dump again with `kubectl get --show-managed-fields`."""
 
 
-def lacks_managed_fields(snapshot: Snapshot) -> bool:
-    """Any object with content has a manager, unless kubectl was not asked to show it."""
-    objects = snapshot.objects.values()
-    return snapshot.resources is None and not any(dig(obj, "metadata", "managedFields") for obj in objects)
+def doubts(sources: Sources, selection: Selection, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
+    if not snapshot.has_managers:
+        yield _NO_MANAGED_FIELDS
+    known = sources.lock.cluster if sources.lock else None
+    if known and (known.uid or known.ca) and is_same_cluster(known, snapshot.identity) is None:
+        yield "cannot tell if this is the cluster in cluster.lock: it shows no kube-system Namespace"
+    yield from _missing_volumes(selection, in_git)
+    yield from _late_rules(sources.overlay.adopt, sources.adopted, snapshot)
+
+
+def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
+    """Those with objects in git, unless the read shows that Helm has forgotten them."""
+    releases = set(
+        filter(None, (helm_release_of(snapshot.objects[ref]) for ref in (*selection.taken, *selection.in_git)))
+    )
+    records = (ref for ref, reason in selection.left_out.items() if reason.cause is reasons.HELM_RECORD)
+    recorded = {(ref.namespace, labels(snapshot.objects[ref]).get("name")) for ref in records}
+    return tuple(sorted(each for each in releases if each in recorded or not snapshot.covers(kinds.SECRET, each[0])))
 
 
 def secret_users(selection: Selection, in_git: Mapping[Ref, Obj]) -> dict[Ref, tuple[Ref, ...]]:
@@ -38,7 +54,7 @@ def secret_users(selection: Selection, in_git: Mapping[Ref, Obj]) -> dict[Ref, t
     return {secret: tuple(refs) for secret, refs in sorted(users.items()) if secret not in in_git}
 
 
-def missing_volumes(selection: Selection, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
+def _missing_volumes(selection: Selection, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
     for ref, taken in sorted(selection.taken.items()):
         volume = dig(taken.obj, "spec", "volumeName") if ref.kind == kinds.CLAIM else None
         if volume and Ref(kinds.VOLUME, "", volume) not in in_git:
@@ -48,7 +64,7 @@ def missing_volumes(selection: Selection, in_git: Mapping[Ref, Obj]) -> Iterator
             )
 
 
-def late_rules(rules: Adoption, documents: Iterable[Document], snapshot: Snapshot) -> Iterator[str]:
+def _late_rules(rules: Adoption, documents: Iterable[Document], snapshot: Snapshot) -> Iterator[str]:
     """Adopted files belong to people, so a rule that came after them cannot move or delete them."""
     for document in documents if rules.exclude or rules.groups else ():
         live = snapshot.objects.get(Ref.of(document.obj), document.obj)

@@ -92,6 +92,8 @@ class Provenance:
         }
 
     def _applied_by_another(self, obj: Obj) -> Reason | None:
+        if labels(obj).get(names.SYNC_LABEL):
+            return Reason(reasons.OURS, f"manifests/{labels(obj)[names.SYNC_LABEL]}/sync")
         tracker, app = tracker_of(obj), labels(obj).get(names.APP_LABEL)
         if tracker and app and tracker.name == names.sync_name(self._env, app):
             return Reason(reasons.OURS, f"app {app}")

@@ -8,6 +8,7 @@ from gen.adopt import grouping, reasons
 from gen.adopt.clean import Cleaner
 from gen.adopt.provenance import Provenance
 from gen.adopt.reasons import Reason
+from gen.errors import well_formed
 from gen.kube import kinds
 from gen.kube.credentials import find_credentials
 from gen.kube.listkeys import duplicates
@@ -47,13 +48,15 @@ class Judge:
         self.cleaner = Cleaner(snapshot)
         self._objects = snapshot.objects
         self._rules = overlay.adopt
+        self._encrypts = overlay.secrets == "sops"
         self._provenance = Provenance(snapshot, env)
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
             if ref.kind == kinds.SECRET:
                 self._secret_names[ref.namespace].add(ref.name)
 
-    def select(self, request: Request, in_git: Collection[Ref], deleted: Collection[Ref]) -> Selection:
+    def select(self, request: Request, in_git: Mapping[Ref, str], deleted: Collection[Ref]) -> Selection:
+        """`in_git` gives the app of each object that is there."""
         verdicts = {
             ref: None if ref in in_git else Reason(reasons.DELETED) if ref in deleted else self._against(obj)
             for ref, obj in self._objects.items()
@@ -65,11 +68,12 @@ class Judge:
         taken = {}
         for ref, live in wanted.items():
             if verdicts[ref] is None and ref not in in_git:
-                obj = self.cleaner.clean(live)
-                verdicts[ref] = self.unfit(live, obj)
+                with well_formed(ref):
+                    obj = self.cleaner.clean(live)
+                    verdicts[ref] = self._unfit(live, obj)
                 if verdicts[ref] is None:
                     groups = self._rules.groups
-                    app = grouping.chosen_app(live, groups) or grouping.default_app(ref, homes[ref], groups)
+                    app = grouping.chosen_app(live, groups) or grouping.default_app(ref, homes[ref], groups, in_git)
                     taken[ref] = Taken(app, obj)
         return Selection(
             taken,
@@ -80,17 +84,27 @@ class Judge:
     def _against(self, live: Obj) -> Reason | None:
         if any(rule.matches(live) for rule in self._rules.exclude):
             return Reason(reasons.EXCLUDED)
-        for reason in self._provenance.reasons_against(live):
-            able = (rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by))
-            if not any(rule.matches(live) for rule in able):
-                return reason
+        with well_formed(Ref.of(live)):
+            for reason in self._provenance.reasons_against(live):
+                able = (rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by))
+                if not any(rule.matches(live) for rule in able):
+                    return reason
         return None
 
-    def unfit(self, live: Obj, obj: Obj) -> Reason | None:
+    def newly_unfit(self, live: Obj, before: Obj, after: Obj) -> Reason | None:
+        """Why a file must not change in this way. What it holds already is its author's business."""
+        reason = self._unfit(live, after)
+        return (
+            None
+            if reason is None or (reason == self._unfit(live, before) and reason.cause is not reasons.SECRET)
+            else reason
+        )
+
+    def _unfit(self, live: Obj, obj: Obj) -> Reason | None:
         """Why `obj`, which is `live` cleaned or a part of it, must not be written to git."""
         ref = Ref.of(live)
         if ref.kind == kinds.SECRET:
-            return Reason(reasons.SECRET)
+            return None if self._encrypts else Reason(reasons.SECRET)
         if not any(rule.matches(live) for rule in self._rules.allow_credentials):
             found = find_credentials(obj, self._secret_names[ref.namespace])
             if fields := "; ".join(f"{show(path)} has {what}" for path, what in found):

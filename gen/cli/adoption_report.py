@@ -1,5 +1,6 @@
 """What `adopt` prints: what it took, what it left and why, and what needs a decision."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from gen.adopt.reasons import Cause
 from gen.cli import reports
 from gen.kube.objects import Ref
 from gen.kube.snapshot import EVERYWHERE
+from gen.review.outline import verdict
 from gen.review.words import count, some
 from gen.workflows.adopting import Adopted
 
@@ -18,11 +20,52 @@ _BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE)
 
 def lines(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     yield from _taken(result, dry_run, verbose)
-    for section in (_left_out(result, verbose), _decisions(result), _secrets(result), _unread(result)):
+    sections = (
+        _refreshed(result),
+        _left_out(result, verbose),
+        _decisions(result),
+        _secrets(result),
+        _unread(result),
+        _helm(result),
+    )
+    for section in sections:
         if text := list(section):
             yield from ("", *text)
     yield ""
     yield from ["Dry run: nothing was written."] if dry_run else reports.rendered(result.rendered)
+    yield from _verdict(result)
+
+
+def _refreshed(result: Adopted) -> Iterator[str]:
+    for title, found in (
+        ("Taken from the cluster:", result.refreshed),
+        ("Conflicts, left as they are:", result.conflicts),
+    ):
+        yield from [title] if found else []
+        yield from (f"  {ref}: {field}" for ref, fields in found.items() for field in fields)
+    if result.conflicts:
+        yield f"  `gitops-gen plan {result.env}` shows both values."
+        yield "  Edit the file to keep the cluster's, or sync to keep git's."
+
+
+def _helm(result: Adopted) -> Iterator[str]:
+    for namespace, name in result.helm_releases:
+        records = shlex.join(["secret", "-n", namespace, "-l", f"owner=helm,name={name}"])
+        yield f"Helm still holds {namespace}/{name}. Never run `helm uninstall`: it deletes the adopted objects."
+        yield "  1. Let the applier sync."
+        yield f"  2. Save the release's history, outside git: kubectl get {records} -o yaml"
+        yield f"  3. Make Helm forget it: kubectl delete {records}"
+
+
+def _verdict(result: Adopted) -> Iterator[str]:
+    review = result.verdict
+    objects = count(len(review.changes) + review.unchanged, "object")
+    if review.differences:
+        yield f"Verdict on {objects}: {verdict(review)} `gitops-gen plan {result.env}` has the details."
+    elif result.predicts_removals:
+        yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only labels and annotations."
+    else:
+        yield f"Verdict on {objects}: no field differs, but removals cannot be predicted without managedFields."
 
 
 def _taken(result: Adopted, dry_run: bool, verbose: bool) -> Iterator[str]:

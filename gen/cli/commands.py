@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from gen.cli import terminal
-from gen.cli.options import directory_option, in_project, reads_cluster
-from gen.errors import GenError
+from gen.cli.options import directory_option, in_project, prints_review, reads_cluster
+from gen.errors import ClusterError, GenError
 
 DIFFERENCE, ERROR = 1, 2
 
@@ -69,6 +69,7 @@ def init(**arguments: Any) -> None:
 @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, and all cluster-scoped objects.")
 @click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
 @click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
+@click.option("--refresh", is_flag=True, help="Also merge live changes into adopted files. Exits 1 on a conflict.")
 @click.option("--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock.")
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @click.option("-v", "--verbose", is_flag=True, help="List every object.")
@@ -83,6 +84,8 @@ def adopt(verbose: bool, **arguments: Any) -> None:
     terminal.say(adoption_report.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
     for warning in result.warnings:
         terminal.warn(warning)
+    if result.conflicts:
+        sys.exit(DIFFERENCE)
 
 
 @cli.command()
@@ -98,7 +101,31 @@ def render(**arguments: Any) -> None:
     results = workflows.render(**arguments)
     for result in results:
         terminal.say(reports.rendered(result, check=arguments["check"]))
+        for warning in result.warnings:
+            terminal.warn(warning)
     if arguments["check"] and any(result.changed for result in results):
+        sys.exit(DIFFERENCE)
+
+
+@cli.command()
+@click.argument("env")
+@prints_review
+@reads_cluster
+@in_project
+def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
+    """Say what the applier's next sync will do. Exits 1 on a difference."""
+    from gen import workflows
+    from gen.cli import reports
+
+    review = workflows.plan(**arguments)
+    terminal.write(reports.reviewed(review, form))
+    if review.unknown:
+        unread = sorted({f"{ref.kind.label} ({cause})" for ref, cause in review.unknown.items()})
+        raise ClusterError(
+            f"the plan is incomplete, because these kinds could not be read: {', '.join(unread)}",
+            "Get the right to list them. If a dump really lacks nothing, pass --complete.",
+        )
+    if review.fails(fail_on or ["difference"]):
         sys.exit(DIFFERENCE)
 
 

@@ -53,6 +53,7 @@ def reads_cluster(command: Command) -> Command:
         metavar="FILE",
         help="Read the output of `kubectl get --show-managed-fields` in place of a cluster.",
     )
+    @click.option("--complete", is_flag=True, help="What the dump lacks is not in the cluster.")
     @click.option(
         "--request-timeout",
         "timeout",
@@ -65,7 +66,29 @@ def reads_cluster(command: Command) -> Command:
     def wrapper(**arguments: Any) -> Any:
         from gen.workflows import Access
 
-        given = {name: arguments.pop(name) for name in ("kubeconfig", "context", "dump", "timeout")}
+        given = {name: arguments.pop(name) for name in ("kubeconfig", "context", "dump", "complete", "timeout")}
         return command(access=Access(**given, progress=terminal.show_progress), **arguments)
 
     return wrapper
+
+
+def prints_review(command: Command) -> Command:
+    """Adds --format and --fail-on, and passes `form` and `fail_on`."""
+    form = click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
+    fail_on = click.option(
+        "--fail-on",
+        metavar="CODE,...",
+        multiple=True,
+        callback=_failures,
+        help="Exit 1 for these alone: codes of risks and notes, `risk` for any, or `difference`.",
+    )
+    return form(fail_on(command))
+
+
+def _failures(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    from gen.review.changes import FAILURES
+
+    codes = [code.strip() for value in values for code in value.split(",")]
+    for code in sorted(set(codes) - set(FAILURES)):
+        raise click.BadParameter(f"{code!r} is not one of {', '.join(FAILURES)}.")
+    return codes

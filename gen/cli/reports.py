@@ -3,6 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from gen.cli import terminal
+from gen.review.changes import Review
+from gen.review.formats import as_json, as_text
+from gen.review.markdown import as_markdown
 from gen.review.words import count
 from gen.workflows.committing import Committed
 from gen.workflows.explaining import Explanation, InGit, LeftOut, NotYetAdopted
@@ -25,6 +29,7 @@ def rendered(result: Rendered, *, check: bool = False) -> Iterator[str]:
         yield f"{content}, up to date."
     elif not check:
         yield f"{content}, {count(len(result.changed), 'file')} changed."
+        yield from (f"  removed {path}" for path in result.removed[:_MOST_FILES])
     else:
         yield f"manifests/{result.env} is stale in {count(len(result.changed), 'file')}:"
         yield from (f"  {path}" for path in result.changed[:_MOST_FILES])
@@ -55,3 +60,9 @@ def committed(result: Committed) -> Iterator[str]:
     yield (f"Committed {result.commit}: {result.message.splitlines()[0]}" if result.commit else "Nothing to commit.")
     if result.pushed_to:
         yield f"Pushed to {result.pushed_to}."
+
+
+def reviewed(review: Review, form: str) -> str:
+    if form == "text":
+        return as_text(review, terminal.paint)
+    return as_json(review) if form == "json" else as_markdown(review)

@@ -13,8 +13,7 @@ _ERASE_LINE = "\x1b[2K"
 
 
 def say(lines: Iterable[str]) -> None:
-    _erase_progress()
-    click.echo("".join(f"{_printable(line)}\n" for line in lines), nl=False)
+    write("".join(f"{_printable(line)}\n" for line in lines))
 
 
 def warn(text: str) -> None:
@@ -27,8 +26,7 @@ def error(text: str) -> None:
 
 def _complain(word: str, colour: str, text: str) -> None:
     _erase_progress()
-    label = f"{word}:" if os.environ.get("NO_COLOR") else click.style(f"{word}:", fg=colour, bold=True)
-    click.echo(f"{label} {_printable(text)}", err=True)
+    click.echo(f"{paint(f'{word}:', colour)} {_printable(text)}", err=True)
 
 
 def _printable(text: str) -> str:
@@ -45,3 +43,16 @@ def show_progress(done: int, total: int) -> None:
 def _erase_progress() -> None:
     if sys.stderr.isatty():
         click.echo(_ERASE_LINE, nl=False, err=True)
+
+
+def paint(text: str, style: str) -> str:
+    """click drops the colour again where the output is no terminal."""
+    if os.environ.get("NO_COLOR"):
+        return text
+    return click.style(text, bold=True) if style == "bold" else click.style(text, fg=style)
+
+
+def write(text: str) -> None:
+    """Text that is already safe to show."""
+    _erase_progress()
+    click.echo(text, nl=False)

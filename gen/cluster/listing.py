@@ -26,7 +26,8 @@ class Listing:
 
     def objects(self) -> list[Obj]:
         kind = self.resource.kind
-        if kind == SECRET and not self.scope.secret_values:
+        is_outlined = self.scope.whole is not None and kind not in self.scope.whole
+        if is_outlined or (kind == SECRET and not self.scope.secret_values):
             return [_without_last_applied(obj) for obj in self._list(_METADATA_ONLY)]
         if kind not in CHILD_KINDS:
             return self._list(JSON)
@@ -85,8 +86,8 @@ class Listing:
         return f"/{root}/{self._api_version}/{within}{self.resource.plural}"
 
 
-def _without_last_applied(secret: Obj) -> Obj:
-    """That annotation repeats the values."""
-    if LAST_APPLIED in annotations(secret):
-        secret["metadata"]["annotations"][LAST_APPLIED] = ""
-    return secret
+def _without_last_applied(outline: Obj) -> Obj:
+    """That annotation repeats the content, a Secret's too."""
+    if LAST_APPLIED in annotations(outline):
+        outline["metadata"]["annotations"][LAST_APPLIED] = ""
+    return outline

@@ -16,7 +16,9 @@ from gen.kube.paths import Item, Path
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|AGE-SECRET-KEY-1")
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
 _WORDS = r"password|passwd|passphrase|[_.-]pass|[_.-]pwd|secret|token|(?:api|access|secret|private)[_.-]?key"
-_SECRET_NAME = re.compile(rf"(?:{_WORDS})$", re.IGNORECASE)
+_SECRET_NAME = re.compile(rf"(?:^pass|secret_key_base|{_WORDS})$", re.IGNORECASE)
+# As the name of an object's field, `secret`, `secretKey` and `token` usually point at a Secret.
+_SECRET_FIELD = re.compile(r"(?:password|passphrase)$", re.IGNORECASE)
 # Settings about a credential, and names of Secrets: `automountToken`, `TLS_SECRET`, `existingSecret`.
 _OTHER_NAME = re.compile(
     r"(?:tls|ssl|certs?|pull|existing|webhook)[_.-]?secret$|(?:proxy|fastcgi|uwsgi|grpc|scgi)_pass$",
@@ -28,8 +30,8 @@ _ASSIGNMENT = re.compile(
 _MENTION = re.compile(_WORDS, re.IGNORECASE)
 # A reference to a value that is kept elsewhere, or a switch.
 _NO_VALUE = re.compile(
-    r"|\$[({]?[A-Za-z_].*|[{\[<(|>!].*|%[({sv].*|\.{0,2}/[\w./-]*|\*+|(?:file|env|vault):.*"
-    r"|true|false|yes|no|on|off|null|none|nil|~|enabled|disabled|required|optional",
+    r"|\$[({].*|\$\w+|\{.*|<.*>|\[.*\]|\(.*\)|[|>][+-]?|%[({sv].*|\.{0,2}/[\w./-]*|\*+"
+    r"|(?:file|env|vault):.*|[01~]|true|false|yes|no|on|off|null|none|nil|enabled|disabled|required|optional",
     re.IGNORECASE | re.DOTALL,
 )
 
@@ -43,7 +45,7 @@ def find_credentials(obj: Obj, secret_names: Container[str] = ()) -> Iterator[tu
             _SECRET_NAME.search(name)
             and not _OTHER_NAME.search(name)
             and not _NO_VALUE.fullmatch(value.strip())
-            and value not in secret_names
+            and not (value in secret_names and "secret" in name.lower())
         )
 
     def inspect(text: str, path: Path, name: str, settings: bool) -> Iterator[tuple[Path, str]]:
@@ -58,7 +60,8 @@ def find_credentials(obj: Obj, secret_names: Container[str] = ()) -> Iterator[tu
 
     def search(value: Any, path: Path) -> Iterator[tuple[Path, str]]:
         if isinstance(value, str):
-            yield from inspect(value, path, "", settings="args" in path or "command" in path)
+            field = path[-1] if isinstance(path[-1], str) and _SECRET_FIELD.search(path[-1]) else ""
+            yield from inspect(value, path, field, settings="args" in path or "command" in path)
         elif isinstance(value, dict):
             name, literal = value.get("name"), value.get("value")
             if isinstance(name, str) and isinstance(literal, str):
@@ -69,7 +72,11 @@ def find_credentials(obj: Obj, secret_names: Container[str] = ()) -> Iterator[tu
                 yield from search(child, (*path, key))
         elif isinstance(value, list):
             for index, child in enumerate(value):
-                yield from search(child, (*path, index))
+                flag = value[index - 1] if index else None
+                if isinstance(flag, str) and flag.startswith("--") and isinstance(child, str) and child[:1] != "-":
+                    yield from inspect(child, (*path, index), flag, settings=True)
+                else:
+                    yield from search(child, (*path, index))
 
     for field, value in obj.items():
         if kind == CONFIG_MAP and field in ("data", "binaryData") and isinstance(value, dict):

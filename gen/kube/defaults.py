@@ -1,18 +1,31 @@
 """Takes the server's defaults out of an object, or puts them in: from a table, or from the kind's CRD."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gen.kube.default_table import DEFAULTS, Default
+from gen.kube.kinds import CRD
 from gen.kube.objects import Kind, Obj, clone, dig
 from gen.kube.paths import ABSENT, find
+from gen.kube.references import defined_kind
 
 
-def schema_of(crd: Obj, api_version: str) -> Obj | None:
-    version = api_version.rpartition("/")[2]
-    served = (each for _, each in find(crd, "spec.versions[]") if dig(each, "name") == version)
-    schema: Obj | None = dig(next(served, None), "schema", "openAPIV3Schema")
-    return schema
+class Definitions:
+    """The CRDs among some objects. Of two for one kind, the later counts."""
+
+    def __init__(self, objects: Iterable[Obj]) -> None:
+        self._crds = {defined_kind(obj): obj for obj in objects if obj["kind"] == CRD.name and "spec" in obj}
+
+    def schema(self, obj: Obj) -> Obj | None:
+        schema: Obj | None = dig(self._version(obj), "schema", "openAPIV3Schema")
+        return schema
+
+    def serves(self, obj: Obj) -> bool:
+        return bool(dig(self._version(obj), "served"))
+
+    def _version(self, obj: Obj) -> Any:
+        crd, name = self._crds.get(Kind.of(obj)), obj["apiVersion"].rpartition("/")[2]
+        return crd and next((each for _, each in find(crd, "spec.versions[]") if dig(each, "name") == name), None)
 
 
 def fill_defaults(obj: Obj, schema: Obj | None = None) -> Obj:

@@ -43,6 +43,16 @@ POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
     STATEFUL_SET: ("spec", "template"),
 }
 
+# Deleting one of these deletes data, or every object of a namespace or a kind.
+HOLDS_DATA = frozenset({NAMESPACE, CRD, VOLUME, CLAIM})
+
+CA_BUNDLES = {
+    API_SERVICE: "spec.caBundle",
+    CRD: "spec.conversion.webhook.clientConfig.caBundle",
+    MUTATING_WEBHOOKS: "webhooks[].clientConfig.caBundle",
+    VALIDATING_WEBHOOKS: "webhooks[].clientConfig.caBundle",
+}
+
 CONTAINER_LISTS = ("initContainers", "containers")
 
 # A running cluster's record of itself. Nobody authors these, so they are never downloaded.

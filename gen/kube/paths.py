@@ -3,9 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
+from copy import copy as shallow_copy
 from enum import Enum
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
+
+T = TypeVar("T")
 
 # The one part of a list key that authors may leave to the server.
 KEY_DEFAULTS = {"protocol": "TCP"}
@@ -73,16 +76,17 @@ def get(value: Any, path: Path) -> Any:
     return value
 
 
-def without(value: Any, path: Path) -> Any:
+def without(value: T, path: Path) -> T:
     """A copy that lacks the field, and any parent that held nothing else. The rest is shared."""
     if get(value, path) is ABSENT:
         return value
-    copy, at = value.copy(), locate(value, path[0])
-    if rest := path[1:] and without(value[at], path[1:]):
+    copy: Any = shallow_copy(value)
+    at = locate(value, path[0])
+    if rest := path[1:] and without(copy[at], path[1:]):
         copy[at] = rest
     else:
         del copy[at]
-    return copy
+    return cast(T, copy)
 
 
 def replaced(value: Any, path: Path, new: Any) -> Any:

@@ -5,6 +5,7 @@ Not seen is not absent: ask `knows` before concluding anything from a missing ob
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gen.kube.objects import Kind, Obj, Ref
 
@@ -44,6 +45,8 @@ class Scope:
     """What to read. Cluster-scoped kinds are read whatever the namespaces."""
 
     namespaces: frozenset[str] | None = None  # None: all of them
+    fallback: frozenset[str] = frozenset()  # namespaces to try one by one, where listing all is forbidden
+    whole: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS
     versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
     secret_values: bool = False  # without it, a Secret is read as metadata alone
@@ -62,6 +65,13 @@ class Snapshot:
     gaps: tuple[Gap, ...] = ()
     # Objects that were asked for by name, where their kind could not be listed, and are not there.
     absent: frozenset[Ref] = frozenset()
+    complete: bool = False  # a dump that, by the user's word, lacks nothing
+
+    @cached_property
+    def has_managers(self) -> bool:
+        """kubectl leaves managedFields out of a dump unless it is asked for them."""
+        objects = self.objects.values()
+        return self.resources is not None or not objects or any(obj["metadata"].get("managedFields") for obj in objects)
 
     def serves(self, kind: Kind) -> bool | None:
         """Whether the server has this kind. None where that is unknown."""
@@ -73,7 +83,12 @@ class Snapshot:
 
     def covers(self, kind: Kind, namespace: str) -> bool:
         """Whether every object of this kind in this namespace is in `objects`."""
-        return (kind, EVERYWHERE) in self.listed or (kind, namespace) in self.listed or self.serves(kind) is False
+        return (
+            self.complete
+            or (kind, EVERYWHERE) in self.listed
+            or (kind, namespace) in self.listed
+            or self.serves(kind) is False
+        )
 
     def knows(self, ref: Ref) -> bool:
         """Whether the read settles if this object exists."""

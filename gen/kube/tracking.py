@@ -6,6 +6,8 @@ from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, managers_of
 from gen.kube.objects import Obj, Ref, annotations, labels
 
 ARGO_TRACKING = "argocd.argoproj.io/tracking-id"
+ARGO_OPTIONS = "argocd.argoproj.io/sync-options"
+FLUX_PREFIX = "kustomize.toolkit.fluxcd.io/"
 _ARGO_MANAGERS = {ARGO_MANAGER, "argocd-application-controller"}
 _ARGO_LABELS = ("argocd.argoproj.io/instance", "app.kubernetes.io/instance")
 _FLUX_PREFIXES = {"Kustomization": "kustomize.toolkit.fluxcd.io", "HelmRelease": "helm.toolkit.fluxcd.io"}
@@ -45,3 +47,13 @@ def helm_release_of(obj: Obj) -> tuple[str, str] | None:
     marks = annotations(obj)
     name = marks.get("meta.helm.sh/release-name")
     return (marks.get("meta.helm.sh/release-namespace", ""), name) if name else None
+
+
+def argo_options(obj: Obj) -> dict[str, str]:
+    options = (option.strip().partition("=") for option in annotations(obj).get(ARGO_OPTIONS, "").split(","))
+    return {name: value for name, _, value in options if name}
+
+
+def tells_flux(obj: Obj, key: str, value: str) -> bool:
+    """Flux takes its instructions as a label or an annotation, in any case."""
+    return any(marks.get(FLUX_PREFIX + key, "").lower() == value for marks in (labels(obj), annotations(obj)))

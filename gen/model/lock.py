@@ -40,6 +40,8 @@ class Lock(Model):
     cluster: ClusterId = ClusterId()
     outside_labels: dict[str, tuple[RefKey, ...]] = {}
     """Labels that adopted objects have live but not in git. `render` must not give them another value."""
+    autoscaled: tuple[RefKey, ...] = ()
+    """Workloads under an autoscaler that is not in git."""
     read: tuple[Coverage, ...] = ()
 
     def scopes(self) -> dict[Kind, bool]:

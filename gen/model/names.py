@@ -8,6 +8,8 @@ from gen.kube.objects import Ref
 
 PREFIX = "gitops-gen/"
 APP_LABEL = f"{PREFIX}app"
+SYNC_LABEL = f"{PREFIX}sync"
+REVISION = f"{PREFIX}revision"
 
 _DNS_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
@@ -41,6 +43,11 @@ def sync_name(env: str, app: str) -> str:
     called `flux-system` does not replace the Kustomization that runs Flux.
     """
     return shortened(f"{env}-{app}")
+
+
+def root_sync_name(env: str) -> str:
+    """Of the Application or Kustomization that applies `sync/`, and of our AppProject or GitRepository."""
+    return shortened(f"gitops-gen-{env}")
 
 
 def shortened(name: str) -> str:

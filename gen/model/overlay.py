@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
+from pydantic.alias_generators import to_camel
 
 from gen.kube.kinds import NAMESPACE
 from gen.kube.managed import managers_of
 from gen.kube.objects import Obj, Ref, labels
 from gen.kube.tracking import tracker_of
 from gen.model import names
-from gen.model.schema import LabelKey, LabelValue, Model, Name
+from gen.model.schema import Duration, LabelKey, LabelValue, Model, Name
 
 ApplierType = Literal["argocd", "flux"]
 
@@ -72,8 +73,63 @@ class Adoption(Model):
         return any(rule.matches(obj) for rule in self.include)
 
 
+class SourceRef(Model):
+    kind: Literal["GitRepository", "OCIRepository", "Bucket"] = "GitRepository"
+    name: str
+    namespace: str | None = None
+
+
+class Destination(Model):
+    server: str | None = None
+    name: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_cluster(self) -> Self:
+        if bool(self.server) == bool(self.name):
+            raise ValueError("needs either a server or a name")
+        return self
+
+
+_ONLY_FOR = {
+    "argocd": {"project", "destination"},
+    "flux": {"source_ref", "git_secret", "decryption_secret", "interval"},
+}
+
+
 class Applier(Model):
     type: ApplierType
+    namespace: Name | None = None
+    """Where the applier runs: `argocd` or `flux-system` unless given."""
+    prune: bool = False
+    """Whether objects that leave git are deleted."""
+    unprotected: tuple[Match, ...] = ()
+    """Namespaces, CRDs, volumes and claims that pruning may delete."""
+    project: str | None = None
+    """An AppProject that is already there."""
+    destination: Destination = Destination(server="https://kubernetes.default.svc")
+    source_ref: SourceRef | None = None
+    """A Flux source that is already there."""
+    git_secret: str | None = None
+    """The Secret with which Flux reads the repository."""
+    decryption_secret: str = "sops-age"
+    """The Secret that holds Flux's sops key. Empty where Flux uses a cloud's key service."""
+    interval: Duration = "10m"
+
+    @model_validator(mode="after")
+    def _has_only_its_own_keys(self) -> Self:
+        for other, keys in _ONLY_FOR.items():
+            for key in sorted(keys & self.model_fields_set) if other != self.type else ():
+                raise ValueError(f"{to_camel(key)} is for {other} only")
+        return self
+
+    @property
+    def home(self) -> str:
+        return self.namespace or {"argocd": "argocd", "flux": "flux-system"}[self.type]
+
+
+class App(Model):
+    prune: bool | None = None
+    """In place of `applier.prune`."""
 
 
 class Repo(Model):
@@ -100,3 +156,17 @@ class Overlay(Model):
     labels: dict[Annotated[LabelKey, AfterValidator(_not_reserved)], LabelValue] = {}
     """For the top-level metadata of every object that lacks them."""
     adopt: Adoption = Adoption()
+    secrets: Literal["omit", "sops"] = "omit"
+    """Whether Secrets stay out of git, or go in encrypted."""
+    apps: dict[Name, App] = {}
+
+    @field_validator("secrets")
+    @classmethod
+    def _can_be_decrypted(cls, secrets: str, info: ValidationInfo) -> str:
+        if secrets == "sops" and "applier" in info.data and info.data["applier"].type == "argocd":
+            raise ValueError("Argo CD cannot decrypt sops, and would write the ciphertext over the live value")
+        return secrets
+
+    def prunes(self, app: str) -> bool:
+        own = self.apps[app].prune if app in self.apps else None
+        return self.applier.prune if own is None else own

@@ -26,7 +26,8 @@ _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 @dataclass(frozen=True, slots=True)
 class Record:
     base: Obj
-    synced: str = ""  # when the applier had last written the object, as the base was taken
+    revision: str  # of the object as first adopted
+    seen: str = ""  # the revision that the live object said it had, when `base` was taken
 
 
 def veiled(value: Any) -> Any:
@@ -52,7 +53,7 @@ def parse_records(text: str, source: str) -> dict[Ref, Record]:
             entry = json.loads(line) if line.strip() else {}
             check_version(entry, source)
             if entry and "version" not in entry:
-                records[Ref.of(entry["base"])] = Record(entry["base"], entry.get("synced", ""))
+                records[Ref.of(entry["base"])] = Record(entry["base"], entry["revision"], entry.get("seen", ""))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise InputError(
                 f"{source}:{number}: not a record that gitops-gen wrote",
@@ -66,6 +67,6 @@ def record_files(records: Mapping[Ref, Record]) -> dict[str, str]:
     lines: dict[str, list[str]] = defaultdict(lambda: [_ENCODER.encode({"version": FORMAT_VERSION})])
     for ref, record in sorted(records.items()):
         stem = f"namespace-{names.app_for_namespace(ref.namespace)}" if ref.namespace else "cluster"
-        entry = {"base": record.base} | ({"synced": record.synced} if record.synced else {})
+        entry = {"base": record.base, "revision": record.revision} | ({"seen": record.seen} if record.seen else {})
         lines[f"{stem}.jsonl"].append(_ENCODER.encode(entry))
     return {name: "\n".join(entries) + "\n" for name, entries in lines.items()}

@@ -48,6 +48,7 @@ _WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
 Name = Annotated[str, AfterValidator(_name)]
 LabelKey = Annotated[str, _matching(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_WORD}", "a legal key")]
 LabelValue = Annotated[str, _matching(f"({_WORD})?", "a legal label value")]
+Duration = Annotated[str, _matching(r"(\d+(\.\d+)?(ms|s|m|h))+", "a duration such as 10m")]
 
 M = TypeVar("M", bound=Model)
 

@@ -1,6 +1,6 @@
 """The `git` program, so that the user's signing, hooks and credentials apply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +59,12 @@ class Git:
                 raise InputError(f"{path} has a merge conflict", "Resolve it, and finish the merge with git.")
             states[path] = "removed" if "D" in code else _STATES.get(code[0], "changed")
         return states
+
+    def versions(self, pattern: str, holding: str) -> Iterator[str]:
+        """The text that files matching a glob have had, on any branch, where it holds `holding`. The latest first."""
+        search = ["--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
+        log = self.ask("log", *search, *([f"-S{holding}"] if holding else []), "--", f":(glob){pattern}") or ""
+        return (self.run("cat-file", "blob", line.split()[3]) for line in log.splitlines() if line.startswith(":"))
 
     def switch(self, branch: str) -> None:
         if branch.startswith("-") or self.ask("check-ref-format", f"refs/heads/{branch}") is None:

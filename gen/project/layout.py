@@ -11,7 +11,9 @@ from gen.model import names, schema
 from gen.model.lock import Lock
 from gen.model.overlay import Overlay
 from gen.model.records import Record, parse_records, record_files
-from gen.model.sources import GENERATED, Document, Sources
+from gen.model.rendering import GENERATED
+from gen.model.sources import Document, Sources
+from gen.project import shipped
 from gen.project.files import read_text, reporting, walk
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
@@ -64,6 +66,10 @@ class Project:
     def read(self, path: str) -> str:
         return read_text(self.root / path, path)
 
+    def with_its_line_ends(self, path: str, text: str) -> str:
+        """New text for a person's file, so that git shows only the lines that changed."""
+        return text.replace("\n", "\r\n") if b"\r\n" in (self.root / path).read_bytes() else text
+
     def differing(self, files: Mapping[str, str]) -> dict[str, str]:
         """Those of `files` that do not have this text already."""
         return {path: text for path, text in files.items() if not self.exists(path) or self.read(path) != text}
@@ -107,7 +113,8 @@ class Environment:
         return schema.parse(Lock, self.project.read(self.lock_path), self.lock_path)
 
     def sources(self) -> Sources:
-        return Sources(self.name, self.overlay(), self.lock(), tuple(self._adopted()))
+        sync = shipped.template_files(shipped.SYNC) | shipped.template_files(shipped.SYNC, self.project.root)
+        return Sources(self.name, self.overlay(), self.lock(), tuple(self._adopted()), self._records(), sync)
 
     def _adopted(self) -> Iterator[Document]:
         for path in walk(self.project.root, self.adopted_directory):
@@ -118,9 +125,9 @@ class Environment:
                 raise InputError(f"{path} is in no app", f"Move it to {self.adopted_directory}/APP/.")
             names.check_name(app, f"an app, in {self.adopted_directory}")
             for line, document in yaml.load_all(self.project.read(path), path):
-                yield from (Document(app, path, line, obj) for obj in objects_in(document, f"{path}:{line}"))
+                yield from (Document(app, path, obj) for obj in objects_in(document, f"{path}:{line}"))
 
-    def records(self) -> dict[Ref, Record]:
+    def _records(self) -> dict[Ref, Record]:
         paths = walk(self.project.root, f"{self.state_directory}/adopted")
         parsed = (parse_records(self.project.read(path), path) for path in paths if path.endswith(".jsonl"))
         return {ref: record for records in parsed for ref, record in records.items()}

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from gen.errors import InputError
 from gen.kube.kinds import SECRET
-from gen.kube.objects import Kind, Ref
-from gen.model.sources import Manifest
+from gen.kube.managed import LAST_APPLIED
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig
+from gen.kube.paths import leaves
+from gen.model.overlay import Overlay
+from gen.model.rendering import Manifest
 
 
 def unique(manifests: Iterable[Manifest]) -> dict[Ref, Manifest]:
@@ -21,14 +24,27 @@ def unique(manifests: Iterable[Manifest]) -> dict[Ref, Manifest]:
     return dict(sorted(found.items()))
 
 
-def check(manifest: Manifest, is_namespaced: Mapping[Kind, bool]) -> None:
-    ref = manifest.ref
-    if ref.kind == SECRET and (manifest.obj.get("data") or manifest.obj.get("stringData")):
+def check(manifest: Manifest, is_namespaced: Mapping[Kind, bool], overlay: Overlay) -> None:
+    ref, obj = manifest.ref, manifest.obj
+    if ref.kind == SECRET and not _is_encrypted(obj):
         raise InputError(
-            f"{manifest.origin}: {ref} is not encrypted",
-            "Take it out of the project, and do not commit it.",
+            f"{manifest.origin}: {ref} is not encrypted, in its data or its last-applied annotation",
+            "Take it out of the project, or encrypt it with sops. Do not commit it as it is.",
+        )
+    if dig(obj, "sops", "mac") and overlay.secrets != "sops":
+        raise InputError(
+            f"{manifest.origin}: {ref} is encrypted, and the applier is not set to decrypt it",
+            "With Flux, put `secrets: sops` in the overlay. Argo CD would write the ciphertext over the live value.",
         )
     if is_namespaced.get(ref.kind) is True and not ref.namespace:
         raise InputError(f"{manifest.origin}: {ref} has no namespace", "Add metadata.namespace.")
     if is_namespaced.get(ref.kind) is False and ref.namespace:
         raise InputError(f"{manifest.origin}: {ref} is cluster-scoped", "Remove metadata.namespace.")
+
+
+def _is_encrypted(secret: Obj) -> bool:
+    """sops leaves empty values as they are, and the copy that kubectl keeps in an annotation."""
+    values = [value for _, value in leaves([secret.get("data"), secret.get("stringData")]) if value]
+    return LAST_APPLIED not in annotations(secret) and all(
+        dig(secret, "sops", "mac") and str(value).startswith("ENC[") for value in values
+    )

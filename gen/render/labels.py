@@ -7,9 +7,8 @@ from collections.abc import Mapping
 
 from gen.kube.objects import Obj
 from gen.model import names
-from gen.model.sources import Manifest, Sources
-
-OURSELVES = "gitops-gen"
+from gen.model.rendering import Manifest, revision_of
+from gen.model.sources import Sources
 
 
 def with_metadata(obj: Obj, field: str, entries: Mapping[str, str]) -> Obj:
@@ -32,7 +31,16 @@ def labelled(manifests: list[Manifest], sources: Sources) -> list[Manifest]:
     def label(manifest: Manifest) -> Manifest:
         key = manifest.ref.key
         common = {name: value for name, value in sources.overlay.labels.items() if (name, key) not in held}
-        manifest = manifest.then(sources.overlay_path, with_missing_labels(manifest.obj, common))
-        return manifest.then(OURSELVES, with_metadata(manifest.obj, "labels", {names.APP_LABEL: manifest.app}))
+        manifest = manifest.marked(with_missing_labels(manifest.obj, common), sources.overlay_path)
+        obj = with_metadata(manifest.obj, "labels", {names.APP_LABEL: manifest.app})
+        return manifest.marked(with_metadata(obj, "annotations", _revision(manifest, sources)))
 
     return list(map(label, manifests))
+
+
+def _revision(manifest: Manifest, sources: Sources) -> dict[str, str]:
+    """Once an adopted object is edited, its live copy says which edit it has, for `adopt --refresh` to merge from."""
+    if "/adopted/" not in manifest.origin:
+        return {}
+    record, revision = sources.records.get(manifest.ref), revision_of(manifest.unmarked)
+    return {} if record and record.revision == revision else {names.REVISION: revision}

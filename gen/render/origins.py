@@ -6,7 +6,7 @@ from typing import Any
 from gen.kube.delta import children
 from gen.kube.objects import Kind
 from gen.kube.paths import Path, get, show
-from gen.model.sources import Manifest
+from gen.model.rendering import Manifest
 
 
 def field_origins(manifest: Manifest) -> dict[str, str]:

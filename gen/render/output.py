@@ -1,13 +1,11 @@
 """Lays a rendering out as the files of `manifests/ENV/`."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from gen.kube import yaml
 from gen.kube.objects import Obj
 from gen.model import names
-from gen.model.sources import GENERATED, Manifest
-from gen.render.pipeline import Rendering
+from gen.model.rendering import GENERATED, Manifest, Rendering
 
 
 def path_of(env: str, manifest: Manifest) -> str:
@@ -16,18 +14,20 @@ def path_of(env: str, manifest: Manifest) -> str:
 
 def output_files(rendering: Rendering) -> dict[str, str]:
     """The text of each file, by its path from the project's root."""
+    root = f"manifests/{rendering.env}"
     objects = {path_of(rendering.env, manifest): manifest.obj for manifest in rendering.manifests.values()}
-    listings: dict[str, list[str]] = defaultdict(list)
+    if rendering.has_repository:
+        objects |= {f"{root}/sync/{names.file_name(ref, '')}": obj for ref, obj in rendering.sync.items()}
+    listings: dict[str, list[str]] = {f"{root}/apps/{app}": [] for app in rendering.apps}
     for path in objects:
         directory, _, name = path.rpartition("/")
-        listings[f"{directory}/kustomization.yaml"].append(name)
+        listings.setdefault(directory, []).append(name)
     files = {path: GENERATED + yaml.dump_object(obj) for path, obj in objects.items()}
-    return files | {path: GENERATED + yaml.dump(_kustomization(listed)) for path, listed in listings.items()}
+    return files | {
+        f"{directory}/kustomization.yaml": GENERATED + yaml.dump(_kustomization(listed))
+        for directory, listed in listings.items()
+    }
 
 
 def _kustomization(files: Iterable[str]) -> Obj:
-    return {
-        "apiVersion": "kustomize.config.k8s.io/v1beta1",
-        "kind": "Kustomization",
-        "resources": sorted(files),
-    }
+    return {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": sorted(files)}

@@ -17,7 +17,7 @@ def commit_message(states: Mapping[str, str]) -> str:
         match path.split("/"):
             case ["manifests", env, "apps", app, name] if name != "kustomization.yaml":
                 apps[f"{env}/{app}"][name] = state
-            case ["manifests", _, "apps", *_] | ["overlays", _, "adopted" | "state", *_]:
+            case ["manifests", _, "apps" | "sync", *_] | ["overlays", _, "adopted" | "state", *_]:
                 pass  # these follow from the objects
             case _:
                 others[path] = state

@@ -12,3 +12,8 @@ def some(items: Iterable[object], most: int = 5) -> str:
     texts = list(map(str, items))
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def printable(text: str) -> str:
+    """On one line, and unable to move a cursor or turn the text around."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -6,24 +6,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gen.adopt import notes
-from gen.adopt.facts import is_same_cluster, updated_lock
+from gen.adopt.facts import lock_to_keep, updated_lock
+from gen.adopt.hotfixes import base_of
 from gen.adopt.reasons import Reason
 from gen.adopt.selection import Judge, Request, Taken
 from gen.errors import ClusterError, InputError
 from gen.kube import yaml
 from gen.kube.kinds import NAMESPACE
-from gen.kube.objects import Ref
+from gen.kube.objects import Obj, Ref, annotations
 from gen.kube.selectors import Selector
 from gen.kube.snapshot import Gap, Scope, Snapshot
 from gen.model import names
-from gen.model.lock import Lock
-from gen.model.records import Record, veiled
+from gen.model.records import Record
+from gen.model.rendering import Rendering, revision_of
 from gen.model.sources import Document, Sources
-from gen.project import files
+from gen.project import files, sops
 from gen.project.layout import Environment, Project
 from gen.render import pipeline
+from gen.review.changes import Review
+from gen.review.planning import Planner
 from gen.workflows.live import Access, View, viewing
 from gen.workflows.naming import Mention
+from gen.workflows.planning import scope_of
+from gen.workflows.refreshing import Refresh
 from gen.workflows.rendering import Rendered, build
 
 
@@ -34,10 +39,15 @@ class Adopted:
     taken: Mapping[Ref, Document]
     already_in_git: frozenset[Ref]
     left_out: Mapping[Ref, Reason]
+    refreshed: Mapping[Ref, tuple[str, ...]]  # the fields that came back from the cluster
+    conflicts: Mapping[Ref, tuple[str, ...]]
     secrets: Mapping[Ref, tuple[Ref, ...]]  # not in git, with what needs them
+    helm_releases: tuple[tuple[str, str], ...]  # by namespace and name: those that still hold adopted objects
     unread: tuple[Gap, ...]
     warnings: tuple[str, ...]
     rendered: Rendered
+    verdict: Review  # the plan for what was read
+    predicts_removals: bool
 
 
 def adopt(
@@ -46,69 +56,97 @@ def adopt(
     namespaces: Sequence[str] = (),
     all_namespaces: bool = False,
     selector: str = "",
+    refresh: bool = False,
     restore: Sequence[str] = (),
     new_cluster: bool = False,
     dry_run: bool = False,
     access: Access = Access(),
     directory: Path = Path(),
 ) -> Adopted:
-    """Adopt what is not in git yet. With no namespace given: the context's, or all of a dump."""
+    """Adopt what is not in git yet. With no namespace given: the context's, or all of a dump.
+
+    With `refresh`, also merge live changes into what is. That defaults to the namespaces that are in git.
+    """
     if namespaces and all_namespaces:
         raise InputError("-n and -A contradict each other", "Give one of them.")
     wanted_back, label_selector = [Mention.parse(text) for text in restore], Selector.parse(selector)
     environment = Project.find(directory).environment(env)
-    with nullcontext() if dry_run else files.exclusive(environment.project.root):
-        before, records = environment.sources(), environment.records()
-        in_git = pipeline.render(before).manifests
+    project = environment.project
+    with nullcontext() if dry_run else files.exclusive(project.root):
+        before = environment.sources()
+        in_git = pipeline.render(before)
+        deleted = _still_deleted(before.records.keys() - in_git.manifests.keys(), wanted_back)
         with viewing(before, access, any_cluster=new_cluster) as view:
-            request = Request(None if all_namespaces else _namespaces(namespaces, view), label_selector)
-            snapshot = view.read(Scope(request.namespaces, wants_child=before.overlay.adopt.includes))
+            usual = {ref.namespace for ref in in_git.manifests if refresh} - {""} or {view.default_namespace or ""}
+            request = Request(None if all_namespaces else _namespaces(namespaces, usual), label_selector)
+            snapshot = view.read(_scope(request, before, in_git))
         _check_visible(request, snapshot, view)
 
-        deleted = _still_deleted(records.keys() - in_git.keys(), wanted_back)
-        selection = Judge(snapshot, env, before.overlay).select(request, in_git, deleted)
+        judge = Judge(snapshot, env, before.overlay)
+        selection = judge.select(request, {ref: each.app for ref, each in in_git.manifests.items()}, deleted)
         taken = _placed(selection.taken, environment)
-        adopted = (*before.adopted, *taken.values())
+        merged = Refresh(environment, before, in_git, snapshot, judge)
+        if refresh:  # a cluster-scoped object that is in git needs no namespace to serve
+            merged.run(
+                ref
+                for ref in in_git.manifests
+                if ref in selection.in_git
+                or (not ref.namespace and not namespaces and not selector and ref in snapshot.objects)
+            )
+
+        adopted = (*(merged.documents.get(Ref.of(each.obj), each) for each in before.adopted), *taken.values())
         objects = {Ref.of(document.obj): document.obj for document in adopted}
-        lock = updated_lock(_lock_to_keep(before, snapshot, new_cluster), snapshot, objects)
-        result = build(environment, replace(before, adopted=adopted, lock=lock))
+        # A file without a record was added by hand, or by a run that was cut off.
+        unrecorded = [*taken, *(selection.in_git & objects.keys()) - before.records.keys()]
+        records = {ref: _record(objects[ref], snapshot.objects[ref], judge) for ref in unrecorded}
+        records = {**before.records, **records, **merged.records}
+        lock = lock_to_keep(before.lock, snapshot, new_cluster)
+        lock = updated_lock(lock, snapshot, objects, objects.keys() | in_git.manifests.keys())
+        result = build(environment, replace(before, adopted=adopted, lock=lock, records=records))
 
         if not dry_run:
-            # A file without a record was added by hand, or by a run that was cut off.
-            unrecorded = [*taken, *(selection.in_git & objects.keys()) - records.keys()]
-            records |= {ref: Record(veiled(objects[ref])) for ref in unrecorded}
-            state = environment.record_files(records) | {environment.lock_path: lock.text()}
+            state = project.differing(environment.record_files(records) | {environment.lock_path: lock.text()})
             new_files = {document.path: yaml.dump_object(document.obj) for document in taken.values()}
+            edited = {path: project.with_its_line_ends(path, text) for path, text in merged.files.items()}
             # Files before records: the other way round, a cut-off run would look like a deletion.
-            changes = {**new_files, **environment.project.differing(state), **result.changes}
-            files.save(environment.project.root, changes, f"adopt {env}")
+            files.save(project.root, {**new_files, **edited, **state, **result.changes}, f"adopt {env}")
 
     rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
-    warnings = (
-        *_doubts(before, snapshot),
-        *notes.missing_volumes(selection, rendered),
-        *notes.late_rules(before.overlay.adopt, before.adopted, snapshot),
-    )
+    encrypted = dict.fromkeys(ref for ref, obj in rendered.items() if "sops" in obj)
+    verdict = Planner(result.rendering, snapshot, judge.cleaner.clean, encrypted).review()
     return Adopted(
         env=env,
         cluster=view.description,
         taken=taken,
         already_in_git=selection.in_git,
         left_out=selection.left_out,
+        refreshed=merged.taken,
+        conflicts=merged.conflicts,
         secrets=notes.secret_users(selection, rendered),
+        helm_releases=notes.helm_releases(selection, snapshot),
         unread=snapshot.gaps,
-        warnings=warnings,
+        warnings=(*notes.doubts(before, selection, snapshot, rendered), *merged.warnings, *result.rendering.warnings),
         rendered=result.summary(),
+        verdict=verdict,
+        predicts_removals=snapshot.has_managers,
     )
 
 
-def _namespaces(given: Sequence[str], view: View) -> frozenset[str] | None:
+def _namespaces(given: Sequence[str], usual: Collection[str]) -> frozenset[str] | None:
     for namespace in given:
         if not names.is_dns_label(namespace):
             raise InputError(f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace.")
-    if given:
-        return frozenset(given)
-    return frozenset({view.default_namespace}) if view.default_namespace else None
+    return frozenset(given or filter(None, usual)) or None
+
+
+def _scope(request: Request, sources: Sources, in_git: Rendering) -> Scope:
+    planned = scope_of(sources, in_git)
+    return Scope(
+        request.namespaces,
+        versions=planned.versions,
+        secret_values=planned.secret_values or sources.overlay.secrets == "sops",
+        wants_child=lambda obj: planned.wants_child(obj) or sources.overlay.adopt.includes(obj),
+    )
 
 
 def _check_visible(request: Request, snapshot: Snapshot, view: View) -> None:
@@ -130,29 +168,27 @@ def _check_visible(request: Request, snapshot: Snapshot, view: View) -> None:
 
 
 def _still_deleted(deleted: set[Ref], wanted_back: Sequence[Mention]) -> Collection[Ref]:
+    for mention in wanted_back:
+        if not any(map(mention.means, deleted)):
+            raise InputError(
+                f"no {mention.kind}/{mention.name} was deleted from git", "Check the name after --restore."
+            )
     return {ref for ref in deleted if not any(mention.means(ref) for mention in wanted_back)}
 
 
 def _placed(taken: Mapping[Ref, Taken], environment: Environment) -> dict[Ref, Document]:
-    documents = {}
+    documents, project = {}, environment.project
     for ref, each in sorted(taken.items()):
         path = f"{environment.adopted_directory}/{each.app}/{names.file_name(ref, each.app)}"
-        if environment.project.exists(path):
+        if project.exists(path):
             raise InputError(f"{ref} belongs in {path}, which holds something else", "Rename that file.")
-        documents[ref] = Document(each.app, path, 1, each.obj)
+        obj = sops.encrypt(each.obj, project.root, path) if sops.is_needed(each.obj) else each.obj
+        documents[ref] = Document(each.app, path, obj)
     return documents
 
 
-def _lock_to_keep(sources: Sources, snapshot: Snapshot, new_cluster: bool) -> Lock:
-    """Facts about one cluster say nothing about another."""
-    if sources.lock is None or (new_cluster and not is_same_cluster(sources.lock.cluster, snapshot.identity)):
-        return Lock()
-    return sources.lock
-
-
-def _doubts(sources: Sources, snapshot: Snapshot) -> list[str]:
-    doubts = [notes.NO_MANAGED_FIELDS] if snapshot.objects and notes.lacks_managed_fields(snapshot) else []
-    known = sources.lock.cluster if sources.lock else None
-    if known and (known.uid or known.ca) and is_same_cluster(known, snapshot.identity) is None:
-        doubts.append("cannot tell if this is the cluster in cluster.lock: it shows no kube-system Namespace")
-    return doubts
+def _record(obj: Obj, live: Obj, judge: Judge) -> Record:
+    unsigned = {key: value for key, value in obj.items() if key != "sops"}
+    return Record(
+        base_of(unsigned, judge.cleaner.schema(obj)), revision_of(obj), annotations(live).get(names.REVISION, "")
+    )

@@ -12,6 +12,9 @@ from gen.review.message import commit_message
 from gen.review.words import some
 from gen.workflows.rendering import Build, build
 
+# What all environments have in common.
+_SHARED = ("templates", ".sops.yaml")
+
 
 @dataclass(frozen=True)
 class Committed:
@@ -39,8 +42,8 @@ def commit(
         states: dict[str, str] = {}
         not_ours: list[str] = []
         for environment in environments:
-            inputs = {document.path for document in _fresh(environment).sources.adopted}
-            for path, state in git.status([environment.directory, environment.output_directory]).items():
+            inputs = _fresh(environment).sources.paths() | {".sops.yaml"}
+            for path, state in git.status([environment.directory, environment.output_directory, *_SHARED]).items():
                 if state in ("changed", "removed") or path in inputs or _is_ours(path, environment):
                     states[path] = state
                 elif state == "added":

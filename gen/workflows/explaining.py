@@ -55,7 +55,7 @@ def explain(
     if ref := _the_one(mention, namespace, manifests):
         manifest = manifests[ref]
         return InGit(ref, manifest.app, manifest.origin, path_of(env, manifest), field_origins(manifest))
-    deleted = environment.records().keys() - manifests.keys()
+    deleted = sources.records.keys() - manifests.keys()
     if ref := _the_one(mention, namespace, deleted):
         return LeftOut(ref, Reason(reasons.DELETED))
 
@@ -66,13 +66,13 @@ def explain(
         raise _not_found(name, mention, namespace, snapshot, view)
     if ref in manifests:  # under a short name that only the server knows
         return explain(env, f"{ref.kind}/{ref.name}", namespace=ref.namespace, directory=directory)
-    return _verdict(ref, snapshot, sources, manifests.keys(), deleted)
+    return _verdict(ref, snapshot, sources, {ref: each.app for ref, each in manifests.items()}, deleted)
 
 
 def _verdict(
-    ref: Ref, snapshot: Snapshot, sources: Sources, in_git: Iterable[Ref], deleted: Iterable[Ref]
+    ref: Ref, snapshot: Snapshot, sources: Sources, in_git: Mapping[Ref, str], deleted: Iterable[Ref]
 ) -> Explanation:
-    selection = Judge(snapshot, sources.env, sources.overlay).select(Request(), set(in_git), set(deleted))
+    selection = Judge(snapshot, sources.env, sources.overlay).select(Request(), in_git, set(deleted))
     if ref in selection.taken:
         return NotYetAdopted(ref, selection.taken[ref].app)
     return LeftOut(ref, selection.left_out[ref])
@@ -82,7 +82,7 @@ def _read(view: View, mention: Mention, namespace: str | None) -> Snapshot:
     """All that `adopt` would read, since one object's verdict can depend on others."""
     served = view.resources or {}
     kinds = frozenset(kind for kind in served if kind not in RUNTIME_KINDS or mention.means_kind(kind, served))
-    return view.read(Scope(frozenset({namespace}) if namespace else None, kinds))
+    return view.read(Scope(frozenset({namespace}) if namespace else None, kinds=kinds))
 
 
 def _the_one(

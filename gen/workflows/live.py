@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gen.adopt.facts import is_same_cluster
@@ -20,6 +20,7 @@ class Access:
     kubeconfig: Path | None = None
     context: str | None = None
     dump: Path | None = None
+    complete: bool = False  # the dump lacks nothing, so what is not in it is absent
     timeout: float = 60  # seconds of silence after which a request is tried again
     progress: Callable[[int, int], None] | None = None  # told how many lists are done, of how many
 
@@ -63,5 +64,5 @@ def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
     elif access.kubeconfig or access.context:
         raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")
     else:
-        snapshot = read_dump(access.dump)
+        snapshot = replace(read_dump(access.dump), complete=access.complete)
         yield View(str(access.dump), snapshot.identity, None, None, lambda _: snapshot)

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.project import files
 from gen.project.layout import Environment, Project
@@ -18,6 +19,8 @@ class Rendered:
     objects: int
     apps: tuple[str, ...]
     changed: tuple[str, ...]  # files written or deleted; with `check`, those that would be
+    removed: tuple[str, ...]  # the deleted ones among them
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,13 @@ class Build:
     """An environment rendered in memory, and how the files on disk differ from that."""
 
     sources: Sources
-    rendering: pipeline.Rendering
+    rendering: Rendering
     changes: dict[str, str | None]
 
     def summary(self) -> Rendered:
-        manifests = self.rendering.manifests.values()
-        apps = tuple(sorted({manifest.app for manifest in manifests}))
-        return Rendered(self.sources.env, len(manifests), apps, tuple(sorted(self.changes)))
+        rendering, changed = self.rendering, tuple(sorted(self.changes))
+        removed = tuple(path for path in changed if self.changes[path] is None)
+        return Rendered(rendering.env, len(rendering.manifests), rendering.apps, changed, removed, rendering.warnings)
 
 
 def build(environment: Environment, sources: Sources, *, without_owners: bool = False) -> Build:

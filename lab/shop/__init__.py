@@ -1,6 +1,7 @@
 """A small, untidy installation, as a few years of kubectl leave it."""
 
 import shlex
+import zlib
 from pathlib import Path
 
 from lab.controlplane import ControlPlane
@@ -18,12 +19,15 @@ BY_HAND = (
 )
 
 
-def install(plane: ControlPlane) -> None:
-    plane.kubectl("apply", "-f", MANIFESTS)
-    plane.kubectl("wait", "-n", "shop", "pvc/db", "--for=jsonpath={.status.phase}=Bound", "--timeout=60s")
+def install(plane: ControlPlane, name: str = "shop") -> str:
+    """Into the namespace `name`, which it gives back. Each name has a node port of its own."""
+    port = 30080 if name == "shop" else 30030 + zlib.crc32(name.encode()) % 50
+    plane.kubectl("apply", "-f", "-", stdin=MANIFESTS.read_text().replace("shop", name).replace("30080", str(port)))
+    plane.kubectl("wait", "-n", name, "pvc/db", "--for=jsonpath={.status.phase}=Bound", "--timeout=60s")
     for command in BY_HAND:
-        plane.kubectl("-n", "shop", *shlex.split(command))
+        plane.kubectl("-n", name, *shlex.split(command))
     plane.settle()
+    return name
 
 
 def dump(plane: ControlPlane) -> str:

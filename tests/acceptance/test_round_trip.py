@@ -12,6 +12,7 @@ from gen import workflows
 from gen.kube import yaml
 from gen.kube.objects import Ref, annotations, labels
 from gen.kube.paths import ABSENT, get, leaves, show
+from gen.kube.references import scale_targets
 from lab import flux, shop
 from lab.controlplane import ApiRefusal, control_plane
 from lab.processes import wait_for
@@ -33,8 +34,9 @@ def test_public_installs_round_trip(public_data, empty_cluster, new_project, tmp
     installs = {path.parent.name: install(empty_cluster, path, route) for path in files}
     assert all(installs.values())
 
-    unedited = new_project(empty_cluster)
+    unedited = new_project(empty_cluster, "argocd")
     check_accounted_for(unedited, empty_cluster, [obj for objects in installs.values() for obj in objects])
+    unedited.plan(status=0)
     output = {Ref.of(obj): obj for obj in unedited.output().values()}
     for name, objects in installs.items():
         added, total = added_values(objects, output)
@@ -115,7 +117,7 @@ def added_values(authored, output):
     added, total = [], 0
     for obj in (obj for obj in authored if Ref.of(obj) in output):
         for path, value in leaves(output[Ref.of(obj)]):
-            if "gitops-gen/" not in show(path) and ".toolkit.fluxcd.io/" not in show(path):
+            if "gitops-gen/" not in show(path):
                 total += 1
                 if get(obj, path) is ABSENT or str(get(obj, path)) != str(value):
                     added.append(f"{Ref.of(obj)}: {show(path)}")
@@ -130,21 +132,22 @@ def check_round_trip(project, plane, directory):
 def check_unchanged(project, plane):
     """Adopts, and lets Flux take over. Gives the objects as kustomize builds them."""
     history = revisions(plane)
-    project.run("adopt", "prod", "-A")
+    assert "no restarts, no removals" in project.run("adopt", "prod", "-A").stdout
+    assert project.plan(status=0)["notes"] == []
     check_no_secret_values(project, plane)
     apps = {app.name: flux.build(plane, app) for app in project.apps()}
     objects = [obj for built in apps.values() for obj in built]
     assert sorted(objects, key=Ref.of) == sorted(project.output().values(), key=Ref.of)
     before = [plane.get(obj) for obj in objects]
     for _ in range(2):  # an object that had no managers is taken over on the second pass
-        for name, built in apps.items():
-            flux.Kustomization(plane, f"prod-{name}").reconcile(built)
+        project.sync()
     for old in before:
         new = plane.get(old)
         assert (content(new), new["metadata"]["uid"]) == (content(old), old["metadata"]["uid"]), Ref.of(old)
         assert labels(old).items() <= labels(new).items()
         assert annotations(old).keys() - annotations(new).keys() <= {"kubectl.kubernetes.io/last-applied-configuration"}
     assert revisions(plane) == history
+    assert json.loads(project.run("plan", "prod", "--format=json").stdout)["changes"] == []
 
     files = project.files()
     project.run("adopt", "prod", "-A")
@@ -166,7 +169,11 @@ def check_rebuilt(objects, first, directory):
         flux.Kustomization(second, "rebuilt").reconcile(objects)
 
         def differing():
-            return [Ref.of(obj) for obj in objects if unallocated(second.get(obj)) != unallocated(first.get(obj))]
+            return [Ref.of(obj) for obj in objects if settled(second.get(obj)) != settled(first.get(obj))]
+
+        def settled(obj):
+            """An autoscaler with no metrics to go by never picks a count."""
+            return unallocated(obj) | ({"spec.replicas": None} if Ref.of(obj) in scale_targets(objects) else {})
 
         with suppress(TimeoutError):  # for the controllers to aggregate roles and bind volumes
             wait_for(lambda: not differing(), "equal objects", 30)

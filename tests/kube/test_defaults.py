@@ -2,7 +2,7 @@ import pytest
 
 from gen.kube import kinds, yaml
 from gen.kube.default_table import DEFAULTS
-from gen.kube.defaults import fill_defaults, schema_of, strip_defaults
+from gen.kube.defaults import Definitions, fill_defaults, strip_defaults
 from gen.kube.objects import Kind, clone
 from gen.kube.paths import find, get, replaced, without
 from gen.kube.quantities import canonical
@@ -78,7 +78,7 @@ def test_a_custom_kind_loses_the_defaults_of_its_schema(cluster, namespace):
     authored = thing(
         f"{namespace}.example.com/v1", "Widget", "a", namespace, spec={"size": 2, "ports": [{"name": "a"}]}
     )
-    live, schema = cluster.create(authored), schema_of(crd, authored["apiVersion"])
+    live, schema = cluster.create(authored), Definitions([crd]).schema(authored)
 
     assert fill_defaults(authored, schema)["spec"] == live["spec"] != authored["spec"]
     assert strip_defaults(live, schema)["spec"] == authored["spec"]

@@ -1,0 +1,213 @@
+"""Predicts the applier's next sync, from the rendered manifests and one read of the cluster."""
+
+import json
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from gen.errors import well_formed
+from gen.kube import kinds
+from gen.kube.defaults import Definitions
+from gen.kube.delta import differences
+from gen.kube.managed import managers_of
+from gen.kube.objects import Kind, Obj, Ref, dig, labels
+from gen.kube.paths import ABSENT, Path, find, get, replaced, show
+from gen.kube.refusals import contradictions
+from gen.kube.snapshot import EVERYWHERE, Snapshot
+from gen.kube.stored import as_authored, as_sent, as_stored
+from gen.kube.tracking import UNNAMED, tells_flux, tracker_of
+from gen.model import names
+from gen.model.rendering import Manifest, Rendering
+from gen.review import pruning
+from gen.review.changes import Change, Note, Review, Risk
+from gen.review.comparing import compare, with_risks
+from gen.review.takeover import NAMES, Takeover
+from gen.review.words import some
+
+_REPLICAS = ("spec", "replicas")
+# In the `resource.exclusions` that Argo CD ships with.
+_EXCLUDED_BY_ARGO = (kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
+
+
+@dataclass(frozen=True)
+class Planner:
+    rendering: Rendering
+    snapshot: Snapshot
+    clean: Callable[[Obj], Obj]  # gives the part of a live object that people wrote
+    decrypted: Mapping[Ref, Obj | None]  # each encrypted manifest's plain text, if there is a key for it
+
+    def review(self) -> Review:
+        manifests = self.rendering.manifests
+        unknown = {ref: self._cause(ref) for ref in manifests if not self.snapshot.knows(ref)}
+        found: list[Change | Note] = []
+        for ref, manifest in manifests.items():
+            with well_formed(ref):
+                found += () if ref in unknown else self._about(manifest)
+        found += self._departures()
+        changes = tuple(each for each in found if isinstance(each, Change))
+        return Review(
+            f"{NAMES[self.rendering.applier]}'s next sync of {self.rendering.env}",
+            changes,
+            tuple(each for each in found if isinstance(each, Note)),
+            unchanged=len(manifests.keys() - unknown.keys() - {change.ref for change in changes}),
+            unknown=unknown,
+            bootstrap=self._bootstrap(),
+        )
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        rendered = (manifest.obj for manifest in self.rendering.manifests.values())
+        return Definitions([*self.snapshot.objects.values(), *rendered])
+
+    def _about(self, manifest: Manifest) -> Iterator[Change | Note]:
+        ref, env, applier = manifest.ref, self.rendering.env, self.rendering.applier
+        live, schema = self.snapshot.objects.get(ref), self._definitions.schema(manifest.obj)
+        wanted = self._as_applied(manifest, live)
+        if reason := self._why_skipped(wanted, live):
+            yield Note("not-synced", env, manifest.app, ref, reason)
+            return
+        if live is None:
+            yield from (
+                with_risks(each, self._unserved(wanted))
+                for each in filter(None, [compare(env, manifest.app, None, wanted, schema)])
+            )
+            return
+        takeover = Takeover(applier, live, wanted, schema)
+        outcome = takeover.outcome() if self.snapshot.has_managers else takeover.dry_run()
+        change = compare(env, manifest.app, as_sent(live), outcome, schema, manifest.marks())
+        if change and applier == "flux" and not takeover.folds_any and _is_invisible_to_flux(change, live, outcome):
+            yield Note("not-synced", env, manifest.app, ref, "Flux sees no change in owners or finalizers alone")
+            return
+        risks = [*self._unserved(wanted), *self._owned_elsewhere(manifest, live), *_refusals(takeover, change)]
+        if change or risks:
+            change = change or Change(env, manifest.app, ref, wanted["apiVersion"], "update")
+            yield _explained(with_risks(change, risks), takeover)
+        if lingering := self._lingering(live, wanted, outcome, schema):
+            yield Note("lingering", env, manifest.app, ref, lingering)
+
+    def _as_applied(self, manifest: Manifest, live: Obj | None) -> Obj:
+        obj = manifest.obj
+        if manifest.ref in self.decrypted:
+            obj = self.decrypted[manifest.ref] or _with_live_values(obj, live)
+        for path in self._ignored.get(manifest.ref, ()):
+            obj = obj if (value := get(live, path)) is ABSENT else replaced(obj, path, value)
+        return obj
+
+    @cached_property
+    def _ignored(self) -> dict[Ref, list[Path]]:
+        """Argo CD applies the live values of these fields, in place of git's."""
+        ignored: dict[Ref, list[Path]] = {}
+        for application in self.rendering.sync.values():
+            is_respected = "RespectIgnoreDifferences=true" in (
+                dig(application, "spec", "syncPolicy", "syncOptions") or ()
+            )
+            for _, rule in find(application, "spec.ignoreDifferences[]") if is_respected else ():
+                ref = Ref(Kind(rule.get("group", ""), rule.get("kind")), rule.get("namespace", ""), rule.get("name"))
+                ignored[ref] = [tuple(pointer.split("/")[1:]) for pointer in rule.get("jsonPointers", ())]
+        return ignored
+
+    def _why_skipped(self, wanted: Obj, live: Obj | None) -> str | None:
+        if self.rendering.applier == "argocd":
+            is_excluded = Kind.of(wanted) in _EXCLUDED_BY_ARGO
+            return "Argo CD skips this kind, unless you have changed its resource.exclusions" if is_excluded else None
+        if any(map(pruning.is_ignored_by_flux, filter(None, (wanted, live)))):
+            return "Flux is told to ignore it"
+        return "Flux is told only to create it" if live and tells_flux(wanted, "ssa", "ifnotpresent") else None
+
+    def _unserved(self, wanted: Obj) -> Iterator[Risk]:
+        kind, version = Kind.of(wanted), wanted["apiVersion"].rpartition("/")[2]
+        resource = (self.snapshot.resources or {}).get(kind)
+        if self._definitions.serves(wanted) or (resource and version in resource.versions):
+            return
+        if resource:
+            yield Risk("not-served", f"the cluster serves this kind in {some(resource.versions)}, and not in {version}")
+        elif self.snapshot.serves(kind) is False:
+            yield Risk("not-served", f"neither the cluster nor the manifests define {kind}")
+
+    def _owned_elsewhere(self, manifest: Manifest, live: Obj) -> Iterator[Risk]:
+        tracker = tracker_of(live)
+        if tracker is None or tracker.name == names.sync_name(self.rendering.env, manifest.app):
+            return
+        # Argo CD does not mark a CRD with its application.
+        if names.APP_LABEL in labels(live) and (
+            tracker.name == UNNAMED or (manifest.ref.kind == kinds.CRD and tracker.kind == "Application")
+        ):
+            return
+        is_refused = self.rendering.applier == "argocd" and tracker.kind == "Application"
+        outcome = "the sync will fail until that lets go" if is_refused else "the two will overwrite each other"
+        yield Risk("owned-elsewhere", f"{tracker} applies this object; while it does, {outcome}")
+
+    def _lingering(self, live: Obj, wanted: Obj, outcome: Obj, schema: Obj | None) -> str:
+        """People's fields that git lacks and that the applier cannot remove."""
+        written, in_git = as_authored(self.clean(live), schema), as_authored(wanted, schema)
+        extra = (each.path for each in differences(Kind.of(live), in_git, written) if each.before is ABSENT)
+        if not (staying := list(extra)):
+            return ""
+        before, after = as_stored(live, schema), as_stored(outcome, schema)
+        staying = [path for path in staying if get(after, path) == get(before, path) is not ABSENT]
+        if Ref.of(live) in self.rendering.autoscaled:
+            staying = [path for path in staying if path != _REPLICAS]
+        owners = sorted({each.name for each in managers_of(live) for path in staying if each.owns(live, path)})
+        return f"{some(map(show, staying))}, held by {some(owners) or 'no manager'}" if staying else ""
+
+    def _departures(self) -> Iterator[Change | Note]:
+        env = self.rendering.env
+        for app, live in sorted(pruning.departed(self.rendering, self.snapshot), key=lambda each: Ref.of(each[1])):
+            if reason := pruning.why_it_stays(live, app, self.rendering, self.snapshot):
+                yield Note("left-behind", env, app, Ref.of(live), reason, pruning.kubectl("delete", Ref.of(live)))
+            else:
+                yield from filter(None, [compare(env, app, live, None)])
+
+    def _bootstrap(self) -> str:
+        sync = self.rendering.sync
+        if not all(map(self.snapshot.knows, sync)):
+            return "unknown"
+        present = {ref: as_sent(self.snapshot.objects[ref]) for ref in sync if ref in self.snapshot.objects}
+        if not present:
+            return "missing"
+        outcomes = {
+            ref: Takeover(self.rendering.applier, self.snapshot.objects[ref], sync[ref], None).dry_run()
+            for ref in present
+        }
+        return "done" if present.keys() == sync.keys() and outcomes == present else "outdated"
+
+    def _cause(self, ref: Ref) -> str:
+        for gap in self.snapshot.gaps:
+            if gap.kind in (ref.kind, Kind(ref.kind.group, "")) and gap.namespace in (ref.namespace, EVERYWHERE):
+                return gap.cause
+        return "not in the dump" if self.snapshot.resources is None else "not read"
+
+
+def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:
+    """Without the key, all that we can compare of a Secret is which keys it has."""
+    keys = [*(encrypted.get("data") or ()), *(encrypted.get("stringData") or ())]
+    rest = {key: value for key, value in encrypted.items() if key not in ("sops", "stringData")}
+    return rest | {"data": {key: dig(live, "data", key) or "" for key in keys}}
+
+
+def _is_invisible_to_flux(change: Change, live: Obj, outcome: Obj) -> bool:
+    same_marks = all(dig(live, "metadata", key) == dig(outcome, "metadata", key) for key in ("labels", "annotations"))
+    return same_marks and bool(change.fields) and all(each.path[0] == "metadata" for each in change.fields)
+
+
+def _refusals(takeover: Takeover, change: Change | None) -> Iterator[Risk]:
+    if change and change.fields:
+        checked = takeover.dry_run() if takeover.applier == "flux" else takeover.outcome()
+        yield from (Risk("invalid", f"{problem}, so the sync will fail") for problem in contradictions(checked))
+
+
+def _explained(change: Change, takeover: Takeover) -> Change:
+    """Says when a removal comes, and how to avoid the one that people do not expect."""
+    more = ", on the second sync" if takeover.takes_two_syncs else ""
+    if tells_flux(takeover.manifest, "ssa", "merge") and any(each.path == _REPLICAS for each in change.fields):
+        held = {key: takeover.live[key] for key in ("apiVersion", "kind")} | {
+            "metadata": {"name": change.ref.name, "namespace": change.ref.namespace},
+            "spec": {"replicas": get(takeover.live, _REPLICAS)},
+        }
+        apply = "kubectl apply --server-side --field-manager=autoscaler-handover -f -"
+        more += f"; to keep the count, first run: echo {shlex.quote(json.dumps(held))} | {apply}"
+    risks = (
+        replace(each, message=each.message + more) if each.code == "field-removed" else each for each in change.risks
+    )
+    return replace(change, risks=tuple(risks))

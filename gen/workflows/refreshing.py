@@ -1,0 +1,105 @@
+"""`adopt --refresh`: merge what changed live into files that are already adopted."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from gen.adopt import hotfixes
+from gen.adopt.clean import without_bookkeeping
+from gen.adopt.hotfixes import Conflict, Versions
+from gen.adopt.selection import Judge
+from gen.errors import InputError
+from gen.kube import yaml
+from gen.kube.objects import Obj, Ref, annotations
+from gen.kube.paths import Path, show
+from gen.kube.snapshot import Snapshot
+from gen.kube.stored import as_sent
+from gen.model import names
+from gen.model.records import Record
+from gen.model.rendering import Manifest, Rendering
+from gen.model.sources import Document, Sources
+from gen.project import sops
+from gen.project.git import Git
+from gen.project.layout import Environment
+
+
+@dataclass
+class Refresh:
+    """The outcome, built up one object at a time. Nothing is saved here."""
+
+    environment: Environment
+    sources: Sources
+    rendering: Rendering
+    snapshot: Snapshot
+    judge: Judge
+    documents: dict[Ref, Document] = field(default_factory=dict)
+    records: dict[Ref, Record] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    taken: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
+    conflicts: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def run(self, refs: Iterable[Ref]) -> None:
+        wanted = set(refs)
+        for document in self.sources.adopted:
+            if (ref := Ref.of(document.obj)) in wanted and ref in self.rendering.manifests:
+                self._refresh(document, self.rendering.manifests[ref], self.snapshot.objects[ref])
+
+    def _refresh(self, document: Document, manifest: Manifest, live: Obj) -> None:
+        ref, schema = manifest.ref, self.judge.cleaner.schema(live)
+        file, rendered = self._plain(document.obj), self._plain(manifest.unmarked)
+        if file is None or rendered is None:
+            self.warnings.append(f"{ref} was not refreshed: sops has no key for {document.path}")
+            return
+        cleaned, seen = self.judge.cleaner.clean(live), annotations(live).get(names.REVISION, "")
+        ignored: set[Path] = manifest.marks() | ({("spec", "replicas")} if ref in self.rendering.autoscaled else set())
+        base = self._base(manifest, seen, schema)
+        merged = hotfixes.merge(Versions(file, rendered, base, live, cleaned, schema, frozenset(ignored)))
+        conflicts = list(merged.conflicts)
+        if merged.taken and (problem := self._save(document, merged.obj, live)):
+            conflicts += [Conflict(path, problem) for path in merged.taken]
+        elif merged.taken:
+            self.taken[ref] = tuple(map(show, merged.taken))
+        if conflicts:
+            self.conflicts[ref] = tuple(f"{show(each.path)}: {each.cause}" for each in conflicts)
+        elif merged.taken and "sops" not in self.documents[ref].obj:  # a digest of a secret could confirm a guess
+            record = self.sources.records.get(ref) or Record({}, "")
+            self.records[ref] = replace(record, base=hotfixes.base_of(cleaned, schema), seen=seen)
+
+    def _base(self, manifest: Manifest, seen: str, schema: Obj | None) -> Obj | None:
+        """`seen` is the revision that the last sync brought, or nothing for the object as adopted."""
+        record = self.sources.records.get(manifest.ref)
+        if record and record.seen == seen and "sops" not in manifest.obj:
+            return record.base
+        synced = (obj for obj in self._outputs(manifest, seen) if annotations(obj).get(names.REVISION, "") == seen)
+        plain = self._plain(next(synced, {}))
+        return hotfixes.base_of(without_bookkeeping(plain), schema) if plain else None
+
+    def _outputs(self, manifest: Manifest, seen: str) -> Iterator[Obj]:
+        """What has been rendered of this object, the latest first."""
+        yield manifest.obj
+        project, directory = self.environment.project, self.environment.output_directory
+        name = names.file_name(manifest.ref, manifest.app)
+        path = f"{directory}/apps/{manifest.app}/{name}"
+        on_disk = [project.read(path)] if project.exists(path) else []
+        for text in chain(on_disk, Git(project.root).versions(f"{directory}/apps/*/{name}", seen)):
+            if Ref.of(obj := yaml.load(text, path)) == manifest.ref:
+                yield obj
+
+    def _plain(self, obj: Obj) -> Obj | None:
+        plain = sops.decrypt(obj, self.environment.project.root) if "sops" in obj else obj
+        return as_sent(plain) if plain and "sops" in obj else plain
+
+    def _save(self, document: Document, obj: Obj, live: Obj) -> str | None:
+        """Gives the reason if the object cannot be written."""
+        project, path = self.environment.project, document.path
+        if reason := self.judge.newly_unfit(live, document.obj, obj):
+            return str(reason)
+        if sops.is_needed(obj):
+            obj = sops.encrypt(obj, project.root, path)
+        try:
+            self.files[path] = yaml.edited(self.files.get(path) or project.read(path), path, document.obj, obj)
+        except InputError as error:
+            return error.problem
+        self.documents[Ref.of(obj)] = replace(document, obj=obj)
+        return None

@@ -1,0 +1,158 @@
+"""A real Argo CD, as local processes: its application controller, its repo server and redis.
+
+The controller's metrics port cannot be kept to loopback, so all three run in a network namespace that has nothing
+else. `python -m lab.argocd` is the part that runs inside it.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gen.kube.objects import Obj, dig
+from lab import relay
+from lab.controlplane import ControlPlane
+from lab.processes import running, wait_for
+
+NAMESPACE = "argocd"
+_UNSHARE = ("unshare", "--net", "--map-root-user")
+_APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
+_REFRESH = "argocd.argoproj.io/refresh"
+_SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
+
+
+def unavailable() -> str | None:
+    is_able = shutil.which("unshare") and subprocess.run([*_UNSHARE, "true"], capture_output=True).returncode == 0
+    return None if is_able else "cannot make a network namespace for Argo CD"
+
+
+@dataclass(frozen=True)
+class ArgoCD:
+    plane: ControlPlane
+
+    def applications(self) -> dict[str, Obj]:
+        return {each["metadata"]["name"]: each for each in self.plane.request("GET", _APPLICATIONS)["items"]}
+
+    def sync(self, root: Path, env: str = "prod") -> dict[str, str]:
+        """Let automated sync act on the project's HEAD. Gives the message of each Application that fails."""
+        if not self.applications():
+            self.plane.kubectl("apply", "-k", root / "manifests" / env / "sync")
+        head = self.plane.run("git", "-C", root, "rev-parse", "HEAD").strip()
+        self._refresh([f"gitops-gen-{env}"], head)
+        self._refresh(list(self.applications()), head)
+        return {name: failure for name, each in self.applications().items() if (failure := _failure(each, head))}
+
+    def forget(self) -> None:
+        """Delete every Application, which deletes none of their objects."""
+        self.plane.kubectl("delete", "applications,appprojects", "--all", "-n", NAMESPACE)
+
+    def _refresh(self, names: Sequence[str], head: str) -> None:
+        for name in names:
+            patch = {"metadata": {"annotations": {_REFRESH: "hard"}}}
+            self.plane.request("PATCH", f"{_APPLICATIONS}/{name}", patch, "application/merge-patch+json")
+
+        def busy() -> list[Obj]:
+            return [each for name, each in self.applications().items() if name in names and not _is_done(each, head)]
+
+        try:
+            wait_for(lambda: not busy(), "Argo CD", 90)
+        except TimeoutError:
+            raise TimeoutError(json.dumps([each.get("status") for each in busy()], indent=1)) from None
+
+
+def _failure(application: Obj, head: str) -> str | None:
+    state = dig(application, "status", "operationState") or {}
+    has_failed = state.get("phase") in ("Failed", "Error") or (
+        state.get("phase") == "Running" and state.get("retryCount")
+    )
+    return str(state.get("message")) if has_failed and dig(state, "operation", "sync", "revision") == head else None
+
+
+def _is_done(application: Obj, head: str) -> bool:
+    status = application.get("status") or {}
+    if dig(application, "metadata", "annotations", _REFRESH) or dig(status, "sync", "revision") != head:
+        return False
+    prunes = dig(application, "spec", "syncPolicy", "automated", "prune")
+    has_run = dig(status, "operationState", "syncResult", "revision") == head
+    is_behind = any(
+        each.get("status") == "OutOfSync" and (not each.get("requiresPruning") or (prunes and not has_run))
+        for each in status.get("resources") or ()
+    )
+    return bool(_failure(application, head)) or not (application.get("operation") or is_behind)
+
+
+@contextmanager
+def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterator[ArgoCD]:
+    for crd in crds:
+        plane.await_established(plane.apply(crd, "lab"))
+    part = {"namespace": NAMESPACE, "labels": {"app.kubernetes.io/part-of": "argocd"}}
+    for obj in (
+        {"kind": "Namespace", "metadata": {"name": NAMESPACE}},
+        {"kind": "ConfigMap", "metadata": {"name": "argocd-cm", **part}},
+        {"kind": "Secret", "metadata": {"name": "argocd-secret", **part}, "stringData": {"server.secretkey": "lab"}},
+    ):
+        plane.apply({"apiVersion": "v1", **obj}, "lab")
+    config = json.loads(plane.kubeconfig.read_text())
+    config["contexts"][0]["context"]["namespace"] = NAMESPACE
+    (directory / "kubeconfig").write_text(json.dumps(config))
+    env = plane.env | {
+        "HOME": str(directory),
+        "TMPDIR": str(directory),
+        "KUBECONFIG": str(directory / "kubeconfig"),
+        "PYTHONPATH": str(Path(__file__).parent.parent),
+        "ARGOCD_FAKE_IN_CLUSTER": "true",
+        "ARGOCD_GPG_ENABLED": "false",
+        "ARGOCD_ASK_PASS_SOCK": "ask.sock",
+        "ARGOCD_PLUGINSOCKFILEPATH": str(directory),
+        "ARGOCD_SYNC_WAVE_DELAY": "0",
+    }
+    port = str(plane.port)
+    with (
+        running([sys.executable, "-m", relay.__name__, "outside", port], directory / "outside.log", env),
+        running([*_UNSHARE, sys.executable, "-m", "lab.argocd", port], directory / "namespace.log", env),
+    ):
+        wait_for((directory / "argocd.ready").exists, f"Argo CD; see {directory}")
+        yield ArgoCD(plane)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _run_inside(port: str) -> None:
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+    redis, repo = "127.0.0.1:6379", "127.0.0.1:8081"
+    programs = (
+        ("relay", int(port), [sys.executable, "-m", relay.__name__, "inside", port]),
+        ("redis", 6379, ["redis-server", "--bind", "127.0.0.1", "--save", ""]),
+        ("argocd-repo-server", 8081, ["argocd", "--address=127.0.0.1", f"--redis={redis}", "--disable-tls"]),
+        (
+            "argocd-application-controller",
+            8082,
+            ["argocd", f"--redis={redis}", f"--repo-server={repo}", "--repo-server-plaintext"],
+        ),
+    )
+    wait_for(Path("outside.ready").exists, "the relay")
+    with ExitStack() as stack:
+        for name, listens, command in programs:
+            # They stay in this process's group, which is how they are ended.
+            log = stack.enter_context(Path(f"{name}.log").open("wb"))
+            last = subprocess.Popen(command, env=os.environ | {"ARGOCD_BINARY_NAME": name}, stdout=log, stderr=log)
+            wait_for(partial(_is_listening, listens), name)
+        Path("argocd.ready").touch()
+        last.wait()
+
+
+if __name__ == "__main__":
+    _run_inside(sys.argv[1])
