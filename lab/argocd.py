@@ -64,7 +64,7 @@ class ArgoCD:
             return [each for name, each in self.applications().items() if name in names and not _is_done(each, head)]
 
         try:
-            wait_for(lambda: not busy(), "Argo CD", 90)
+            wait_for(lambda: not busy(), "Argo CD", 60)
         except TimeoutError:
             raise TimeoutError(json.dumps([each.get("status") for each in busy()], indent=1)) from None
 
@@ -104,6 +104,7 @@ def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterato
     config = json.loads(plane.kubeconfig.read_text())
     config["contexts"][0]["context"]["namespace"] = NAMESPACE
     (directory / "kubeconfig").write_text(json.dumps(config))
+    (directory / "plugins").mkdir()
     env = plane.env | {
         "HOME": str(directory),
         "TMPDIR": str(directory),
@@ -111,8 +112,8 @@ def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterato
         "PYTHONPATH": str(Path(__file__).parent.parent),
         "ARGOCD_FAKE_IN_CLUSTER": "true",
         "ARGOCD_GPG_ENABLED": "false",
-        "ARGOCD_ASK_PASS_SOCK": "ask.sock",
-        "ARGOCD_PLUGINSOCKFILEPATH": str(directory),
+        "ARGOCD_ASK_PASS_SOCK": str(directory / "ask.sock"),
+        "ARGOCD_PLUGINSOCKFILEPATH": str(directory / "plugins"),
         "ARGOCD_SYNC_WAVE_DELAY": "0",
     }
     port = str(plane.port)

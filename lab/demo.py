@@ -14,6 +14,7 @@ import click
 
 from lab import shop, tools
 from lab.controlplane import control_plane
+from lab.flux import Flux
 
 DIRECTORY = tools.PREFIX.with_name(".demo")
 
@@ -39,7 +40,9 @@ def tour(directory: Path, *, live: bool) -> None:
         click.echo("Starting etcd, kube-apiserver and kube-controller-manager on loopback, and installing a shop.")
         with control_plane(Path(scratch)) as plane:
             shop.install(plane)
-            _adopt(Shell(directory, plane.env), "")
+            shell = Shell(directory, plane.env)
+            _adopt(shell, "")
+            _hotfix(shell, Flux(plane))
 
 
 def _adopt(shell: Shell, source: str) -> None:
@@ -48,6 +51,17 @@ def _adopt(shell: Shell, source: str) -> None:
     shell.show(f"gitops-gen adopt prod -A {source}")
     shell.show("cat overlays/prod/adopted/shop/deployment_web.yaml")
     shell.show(f"gitops-gen explain prod configmap/legacy {source}")
+    shell.show("gitops-gen commit")
+
+
+def _hotfix(shell: Shell, flux: Flux) -> None:
+    click.secho("\nFlux takes over, as a replay of its steps. Then somebody mends production by hand.", bold=True)
+    if failures := flux.sync(shell.directory):
+        sys.exit(f"The demo stops here: {failures}")
+    shell.show("kubectl -n shop set image deployment/web web=example.com/shop/web:1.4.1")
+    shell.show("gitops-gen plan prod", status=1)
+    shell.show("gitops-gen adopt prod --refresh")
+    shell.show("git --no-pager diff overlays/prod/adopted")
     shell.show("gitops-gen commit")
 
 

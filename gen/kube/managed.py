@@ -25,7 +25,6 @@ class Manager:
     operation: str  # "Apply" or "Update"
     subresource: str
     fields: FieldTree
-    time: str  # of its last write that changed something, in RFC 3339 and UTC
 
     def owns(self, obj: Obj, path: Path) -> bool:
         """Whether it wrote the field of `obj` at `path`, or something inside it."""
@@ -41,18 +40,17 @@ class Manager:
         return tree is not None
 
 
-def managers_of(obj: Obj) -> list[Manager]:
-    """Those who wrote the object, leaving out those who only report its status."""
+def managers_of(obj: Obj, *, of_status: bool = False) -> list[Manager]:
+    """Those who wrote the object. Those who report its status can hold annotations too, but are no authors."""
     return [
         Manager(
             entry.get("manager", ""),
             entry.get("operation", ""),
             entry.get("subresource", ""),
             entry.get("fieldsV1") or {},
-            entry.get("time", ""),
         )
         for entry in obj["metadata"].get("managedFields") or ()
-        if entry.get("subresource") != "status" and set(entry.get("fieldsV1") or ()) != {"f:status"}
+        if of_status or (entry.get("subresource") != "status" and set(entry.get("fieldsV1") or ()) != {"f:status"})
     ]
 
 

@@ -4,7 +4,7 @@ Not seen is not absent: ask `knows` before concluding anything from a missing ob
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 from gen.kube.objects import Kind, Obj, Ref
@@ -45,6 +45,7 @@ class Scope:
     """What to read. Cluster-scoped kinds are read whatever the namespaces."""
 
     namespaces: frozenset[str] | None = None  # None: all of them
+    _: KW_ONLY
     fallback: frozenset[str] = frozenset()  # namespaces to try one by one, where listing all is forbidden
     whole: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS

@@ -11,13 +11,14 @@ from gen.kube.kinds import SECRET
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get
 from gen.kube.stored import as_stored
+from gen.model import names
 from gen.review.changes import Action, Change, FieldChange, Risk
 from gen.review.risks import Edit, risks_of
 
 HIDDEN = "(hidden)"
-# Marks that say who applies an object, and how. They change nothing that runs.
-_BOOKKEEPING = re.compile(
-    r"gitops-gen/.*|kubectl\.kubernetes\.io/last-applied-configuration|kubernetes\.io/metadata\.name"
+# The applier's and the server's own marks. They are never in git, and come and go by themselves.
+_TRACKING = re.compile(
+    r"kubectl\.kubernetes\.io/last-applied-configuration|kubernetes\.io/metadata\.name"
     r"|kustomize\.toolkit\.fluxcd\.io/(name|namespace|checksum)|argocd\.argoproj\.io/(tracking-id|installation-id)"
 )
 
@@ -35,9 +36,11 @@ def compare(
         old, new = {"metadata": before["metadata"]}, {"metadata": after["metadata"]}
     else:
         old, new = as_stored(before | {"apiVersion": after["apiVersion"]}, schema), as_stored(after, schema)
-    found = list(differences(ref.kind, old, new))
+    found = [each for each in differences(ref.kind, old, new) if not _TRACKING.fullmatch(_mark(each.path))]
     real = [
-        each for each in found if not (_is_bookkeeping(each.path) or (each.before is ABSENT and each.path in marks))
+        each
+        for each in found
+        if not _mark(each.path).startswith(names.PREFIX) and not (each.before is ABSENT and each.path in marks)
     ]
     if not real:
         return Change(env, app, ref, obj["apiVersion"], "adopt") if found else None
@@ -53,8 +56,9 @@ def with_risks(change: Change, risks: Iterable[Risk]) -> Change:
     return replace(change, action=action, risks=change.risks + added)
 
 
-def _is_bookkeeping(path: Path) -> bool:
-    return path[0] == "metadata" and isinstance(key := path[-1], str) and bool(_BOOKKEEPING.fullmatch(key))
+def _mark(path: Path) -> str:
+    """The key of a label or an annotation, or nothing."""
+    return str(path[-1]) if path[:2] in (("metadata", "labels"), ("metadata", "annotations")) else ""
 
 
 def masked(found: Iterable[Difference], *versions: Obj) -> tuple[FieldChange, ...]:

@@ -163,14 +163,12 @@ class Planner:
         sync = self.rendering.sync
         if not all(map(self.snapshot.knows, sync)):
             return "unknown"
-        present = {ref: as_sent(self.snapshot.objects[ref]) for ref in sync if ref in self.snapshot.objects}
+        present = [(self.snapshot.objects[ref], obj) for ref, obj in sync.items() if ref in self.snapshot.objects]
         if not present:
             return "missing"
-        outcomes = {
-            ref: Takeover(self.rendering.applier, self.snapshot.objects[ref], sync[ref], None).dry_run()
-            for ref in present
-        }
-        return "done" if present.keys() == sync.keys() and outcomes == present else "outdated"
+        takeovers = (Takeover(self.rendering.applier, *pair, self._definitions.schema(pair[1])) for pair in present)
+        changes = (compare("", "", as_sent(each.live), each.dry_run(), each.schema) for each in takeovers)
+        return "done" if len(present) == len(sync) and not any(changes) else "outdated"
 
     def _cause(self, ref: Ref) -> str:
         for gap in self.snapshot.gaps:

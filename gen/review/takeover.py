@@ -45,7 +45,7 @@ class Takeover:
         return any(map(self._is_folded, managers_of(self.live)))
 
     def _after(self, released: list[Manager]) -> Obj:
-        held = [each.fields for each in managers_of(self.live) if each not in released]
+        held = [each.fields for each in managers_of(self.live, of_status=True) if each not in released]
         return applied(
             as_sent(self.live), as_sent(self.manifest), [each.fields for each in released], held, self.schema
         )

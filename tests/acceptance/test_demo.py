@@ -11,3 +11,4 @@ def test_the_demo_commits_the_shop(tmp_path, needs, live):
     project = Project(tmp_path)
     assert project.output()["Deployment/web"]["spec"]["replicas"] == 4
     assert "manifests/prod/apps/shop/deployment_web.yaml" in project.git("ls-files")
+    assert ("web:1.4.1" in project.git("show", "HEAD:manifests/prod/apps/shop/deployment_web.yaml")) == live

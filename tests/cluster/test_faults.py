@@ -26,7 +26,7 @@ def proxy(cluster, namespace, monkeypatch):
 
 def read(proxy, namespace, kinds=(CONFIG_MAP, SERVICE), timeout=30):
     with connect(Target(proxy.kubeconfig, None, timeout)) as reader:
-        return reader.read(Scope(frozenset({namespace}), frozenset(kinds)))
+        return reader.read(Scope(frozenset({namespace}), kinds=frozenset(kinds)))
 
 
 @pytest.mark.parametrize("fault", [429, 500, 503, 410, 401, "cut", "stall"])
