@@ -27,6 +27,11 @@ NAMESPACE = "argocd"
 _UNSHARE = ("unshare", "--net", "--map-root-user")
 _APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 _REFRESH = "argocd.argoproj.io/refresh"
+# With no kubelet nothing would ever turn healthy, and `PruneLast` waits for that.
+_ALWAYS_HEALTHY = {
+    f"resource.customizations.health.{kind}": 'return {status = "Healthy"}'
+    for kind in ("apps_Deployment", "apps_StatefulSet", "apps_DaemonSet", "PersistentVolumeClaim")
+}
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 
 
@@ -64,9 +69,20 @@ class ArgoCD:
             return [each for name, each in self.applications().items() if name in names and not _is_done(each, head)]
 
         try:
-            wait_for(lambda: not busy(), "Argo CD", 60)
+            wait_for(lambda: not busy(), "Argo CD", 90)
         except TimeoutError:
-            raise TimeoutError(json.dumps([each.get("status") for each in busy()], indent=1)) from None
+            raise TimeoutError(
+                str(
+                    [
+                        (
+                            dig(each, "status", "operationState", "message"),
+                            dig(each, "status", "conditions"),
+                            dig(each, "status", "sync"),
+                        )
+                        for each in busy()
+                    ]
+                )
+            ) from None
 
 
 def _failure(application: Obj, head: str) -> str | None:
@@ -74,7 +90,7 @@ def _failure(application: Obj, head: str) -> str | None:
     has_failed = state.get("phase") in ("Failed", "Error") or (
         state.get("phase") == "Running" and state.get("retryCount")
     )
-    return str(state.get("message")) if has_failed and dig(state, "operation", "sync", "revision") == head else None
+    return str(state.get("message")) if has_failed and dig(state, "syncResult", "revision") == head else None
 
 
 def _is_done(application: Obj, head: str) -> bool:
@@ -97,7 +113,7 @@ def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterato
     part = {"namespace": NAMESPACE, "labels": {"app.kubernetes.io/part-of": "argocd"}}
     for obj in (
         {"kind": "Namespace", "metadata": {"name": NAMESPACE}},
-        {"kind": "ConfigMap", "metadata": {"name": "argocd-cm", **part}},
+        {"kind": "ConfigMap", "metadata": {"name": "argocd-cm", **part}, "data": _ALWAYS_HEALTHY},
         {"kind": "Secret", "metadata": {"name": "argocd-secret", **part}, "stringData": {"server.secretkey": "lab"}},
     ):
         plane.apply({"apiVersion": "v1", **obj}, "lab")

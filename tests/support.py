@@ -48,7 +48,7 @@ class Project:
         variables = {"KUBECONFIG": str(self.kubeconfig)} if self.kubeconfig else {}
         arguments = ["-C", str(self.root), *map(str, args)]
         result = CliRunner().invoke(cli, arguments, env=variables | (env or {}), catch_exceptions=False)
-        assert status in (None, result.exit_code), result.output
+        assert status in (None, result.exit_code), result.output[-3000:]
         return result
 
     def refuses(self, *args, env=None):

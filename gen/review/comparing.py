@@ -19,6 +19,7 @@ HIDDEN = "(hidden)"
 # The applier's and the server's own marks. They are never in git, and come and go by themselves.
 _TRACKING = re.compile(
     r"kubectl\.kubernetes\.io/last-applied-configuration|kubernetes\.io/metadata\.name"
+    r"|deprecated\.daemonset\.template\.generation"
     r"|kustomize\.toolkit\.fluxcd\.io/(name|namespace|checksum)|argocd\.argoproj\.io/(tracking-id|installation-id)"
 )
 
