@@ -58,6 +58,26 @@ def cluster(programs, tmp_path_factory):
         yield plane
 
 
+@pytest.fixture(scope="session")
+def spare_cluster(programs, tmp_path_factory):
+    """A second one, for products whose cluster-wide names are fixed."""
+    with control_plane(tmp_path_factory.mktemp("cluster")) as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def public_crd():
+    """A product's real CRD or, without the public data, a stand-in that has no schema."""
+
+    def read(name, stand_in):
+        if not TEST_DATA:
+            return stand_in
+        [path] = Path(TEST_DATA, "crds", name).glob("*.yaml")
+        return yaml.load(path.read_text(), path.name)
+
+    return read
+
+
 @pytest.fixture
 def empty_cluster(programs, tmp_path_factory):
     """A control plane of the test's own. It takes seconds to start."""

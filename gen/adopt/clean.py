@@ -5,7 +5,7 @@ only if the server would put the same value back, or if no author owns it.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import reduce
 from typing import Any
@@ -26,7 +26,9 @@ from gen.kube.tracking import helm_release_of
 class Cleaner:
     """Cleans the objects of one snapshot, which also has their CRDs and autoscalers."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, seated: Container[str] = ()) -> None:
+        """`seated` are the uids of owners whose references `render` makes."""
+        self._seated = seated
         self._snapshot = snapshot
         self.schema = Definitions(snapshot.objects.values()).schema
         self._autoscaled = scale_targets(snapshot.objects.values())
@@ -51,6 +53,7 @@ class Cleaner:
         kind, managers = Kind.of(live), managers_of(live)
         people = authors(managers)
         yield from _bookkeeping(live)
+        yield from (path for path, each in find(live, "metadata.ownerReferences[]") if each.get("uid") in self._seated)
         yield from _assigned(live, people, tracked=bool(managers))
         if kind == kinds.CLUSTER_ROLE and live.get("aggregationRule"):
             yield ("rules",)

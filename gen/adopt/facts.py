@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 
-from gen.adopt import noise
 from gen.kube.kinds import HPA
+from gen.kube.managed import managers_of
 from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.kube.snapshot import EVERYWHERE, Identity, Snapshot
-from gen.model.lock import ClusterId, Coverage, Lock
+from gen.model import names
+from gen.model.lock import AppFacts, ClusterId, Coverage, Lock, OwnerFacts, Step
 
 
 def is_same_cluster(known: ClusterId, seen: Identity) -> bool | None:
@@ -20,20 +21,36 @@ def is_same_cluster(known: ClusterId, seen: Identity) -> bool | None:
 
 
 def lock_to_keep(lock: Lock | None, snapshot: Snapshot, new_cluster: bool) -> Lock:
-    """Facts about one cluster say nothing about another."""
-    return Lock() if lock is None or (new_cluster and not is_same_cluster(lock.cluster, snapshot.identity)) else lock
+    """Facts about one cluster say nothing about another. The names and settings that git now has are no such facts."""
+    if lock is None or not new_cluster or is_same_cluster(lock.cluster, snapshot.identity):
+        return lock or Lock()
+    apps = {
+        app: AppFacts(components={name: each for name, each in facts.components.items() if each.found})
+        for app, facts in lock.apps.items()
+    }
+    owners = {
+        key: OwnerFacts(
+            declaration=facts.declaration,
+            previous=facts.previous,
+            settings=facts.settings,
+            step=facts.step and Step.DONE,
+        )
+        for key, facts in lock.owners.items()
+    }
+    return Lock(apps=apps, owners=owners)
 
 
-def updated_lock(lock: Lock, snapshot: Snapshot, adopted: Mapping[Ref, Obj], rendered: Container[Ref]) -> Lock:
-    identity = snapshot.identity
-    return lock.model_copy(
-        update={
-            "cluster": ClusterId(uid=identity.uid or lock.cluster.uid, ca=identity.ca or lock.cluster.ca),
-            "read": _coverage(lock, snapshot),
-            "outside_labels": _outside_labels(lock, snapshot, adopted),
-            "autoscaled": _autoscaled(lock, snapshot, rendered),
-        }
-    )
+def updated_lock(lock: Lock, snapshot: Snapshot) -> Lock:
+    """With which cluster this is, and what was read of it."""
+    cluster = ClusterId(uid=snapshot.identity.uid or lock.cluster.uid, ca=snapshot.identity.ca or lock.cluster.ca)
+    return lock.model_copy(update={"cluster": cluster, "read": _coverage(lock, snapshot)})
+
+
+def rendered_facts(lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj], common_labels: Iterable[str]) -> Lock:
+    """With what others do to the objects that we render, which are given without our marks."""
+    keys = sorted({*names.RECOMMENDED_LABELS, *common_labels})
+    outside = {key: holders for key in keys if (holders := _outside(key, lock, snapshot, objects))}
+    return lock.model_copy(update={"outside_labels": outside, "autoscaled": _autoscaled(lock, snapshot, objects)})
 
 
 def _autoscaled(lock: Lock, snapshot: Snapshot, rendered: Container[Ref]) -> tuple[str, ...]:
@@ -55,19 +72,22 @@ def _coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:
     kinds_in: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, namespaces in sorted(places.items()):
         kinds_in[(EVERYWHERE,) if EVERYWHERE in namespaces else tuple(sorted(namespaces))].append(name)
-    return tuple(Coverage(namespaces=where, kinds=tuple(names)) for where, names in sorted(kinds_in.items()))
+    return tuple(Coverage(namespaces=where, kinds=tuple(kinds)) for where, kinds in sorted(kinds_in.items()))
 
 
-def _outside_labels(lock: Lock, snapshot: Snapshot, adopted: Mapping[Ref, Obj]) -> dict[str, tuple[str, ...]]:
-    """Helm's label is the only one that cleaning drops and that an overlay might want to set."""
-    key = noise.HELM_LABEL
-    seen = (
-        ref
-        for ref, obj in adopted.items()
-        if key not in labels(obj) and ref in snapshot.objects and labels(snapshot.objects[ref]).get(key) == "Helm"
+def _outside(key: str, lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj]) -> tuple[str, ...]:
+    live = ((ref, snapshot.objects.get(ref)) for ref, obj in objects.items() if key not in labels(obj))
+    seen = (ref for ref, obj in live if obj and key in labels(obj) and not _came_from_git(obj, key))
+    return _merged(lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in objects)
+
+
+def _came_from_git(live: Obj, key: str) -> bool:
+    """Then whoever wrote our own label wrote this one, and nobody else."""
+    holders, ours = (
+        {each.name for each in managers_of(live) if each.owns(live, ("metadata", "labels", name))}
+        for name in (key, names.APP_LABEL)
     )
-    holders = _merged(lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in adopted)
-    return {key: holders} if holders else {}
+    return names.APP_LABEL in labels(live) and holders <= ours and labels(live)[key] != "Helm"
 
 
 def _merged(before: Iterable[str], seen: Iterable[Ref], settled: Callable[[Ref], bool]) -> tuple[str, ...]:

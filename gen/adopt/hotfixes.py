@@ -6,10 +6,12 @@ from gen.kube.defaults import fill_defaults
 from gen.kube.delta import differences
 from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, managers_of
 from gen.kube.merge import carried
-from gen.kube.objects import Kind, Obj
+from gen.kube.objects import Kind, Obj, annotations
 from gen.kube.paths import ABSENT, Item, Path, get
 from gen.kube.stored import as_authored
-from gen.model.records import veiled
+from gen.model import names
+from gen.model.records import Record, veiled
+from gen.model.rendering import revision_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ class Versions:
 def base_of(obj: Obj, schema: Obj | None) -> Obj:
     base: Obj = veiled(as_authored(obj, schema))
     return base
+
+
+def record_of(obj: Obj, live: Obj, schema: Obj | None) -> Record:
+    unsigned = {key: value for key, value in obj.items() if key != "sops"}
+    return Record(base_of(unsigned, schema), revision_of(obj), annotations(live).get(names.REVISION, ""))
 
 
 def merge(versions: Versions) -> Merged:

@@ -8,16 +8,17 @@ from gen.adopt import grouping, reasons
 from gen.adopt.clean import Cleaner
 from gen.adopt.provenance import Provenance
 from gen.adopt.reasons import Reason
-from gen.errors import well_formed
+from gen.errors import InputError, well_formed
 from gen.kube import kinds
 from gen.kube.credentials import find_credentials
 from gen.kube.listkeys import duplicates
-from gen.kube.objects import Obj, Ref, annotations, labels
+from gen.kube.objects import Obj, Ref, annotations, dig, labels, owner_references
 from gen.kube.paths import leaves, show
 from gen.kube.selectors import Selector
 from gen.kube.snapshot import Snapshot
 from gen.kube.yaml import kustomize_alters
-from gen.model.overlay import Overlay
+from gen.model.sources import Sources
+from gen.ownership.seats import seats_of
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,23 @@ class Selection:
 class Judge:
     """Decides about the objects of one snapshot, for one environment."""
 
-    def __init__(self, snapshot: Snapshot, env: str, overlay: Overlay) -> None:
-        self.cleaner = Cleaner(snapshot)
+    def __init__(self, snapshot: Snapshot, sources: Sources) -> None:
+        seats = list(seats_of(sources))
+        kinds_seated = {owner.full_kind for seat in seats for owner in (seat.owner, *seat.previous)}
+        candidates = [(ref, obj) for ref, obj in snapshot.objects.items() if ref.kind in kinds_seated]
+        # By uid, the app of each declared owner. It and its dependents belong there, whoever made them.
+        self._seated = {
+            dig(obj, "metadata", "uid"): seat.app
+            for ref, obj in candidates
+            for seat in seats
+            if seat.is_owner(ref) or seat.is_previous(ref)
+        }
+        self._seated.pop(None, None)
+        self.cleaner = Cleaner(snapshot, self._seated)
         self._objects = snapshot.objects
-        self._rules = overlay.adopt
-        self._encrypts = overlay.secrets == "sops"
-        self._provenance = Provenance(snapshot, env)
+        self._rules = sources.overlay.adopt
+        self._encrypts = sources.overlay.secrets == "sops"
+        self._provenance = Provenance(snapshot, sources.env)
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
             if ref.kind == kinds.SECRET:
@@ -73,7 +85,11 @@ class Judge:
                     verdicts[ref] = self._unfit(live, obj)
                 if verdicts[ref] is None:
                     groups = self._rules.groups
-                    app = grouping.chosen_app(live, groups) or grouping.default_app(ref, homes[ref], groups, in_git)
+                    app = (
+                        self._seated_app(live)
+                        or grouping.chosen_app(live, groups)
+                        or grouping.default_app(ref, homes[ref], groups, in_git)
+                    )
                     taken[ref] = Taken(app, obj)
         return Selection(
             taken,
@@ -86,10 +102,25 @@ class Judge:
             return Reason(reasons.EXCLUDED)
         with well_formed(Ref.of(live)):
             for reason in self._provenance.reasons_against(live):
+                if reason.cause in (reasons.OWNED, reasons.UNKNOWN_MANAGER) and self._seated_app(live):
+                    continue
                 able = (rule for rule in self._rules.include if rule.model_fields_set & set(reason.cause.lifted_by))
                 if not any(rule.matches(live) for rule in able):
                     return reason
         return None
+
+    def _seated_app(self, live: Obj) -> str | None:
+        if not self._seated or Ref.of(live).kind in kinds.CHILD_KINDS:
+            return None
+        uids = [dig(live, "metadata", "uid"), *(each.get("uid") for each in owner_references(live))]
+        return next(filter(None, map(self._seated.get, uids)), None)
+
+    def fit_for_git(self, live: Obj) -> Obj:
+        """The cleaned object, where there is no leaving it out."""
+        obj = self.cleaner.clean(live)
+        if reason := self._unfit(live, obj):
+            raise InputError(f"{Ref.of(live)} is needed in git, but {reason}", reason.cause.advice)
+        return obj
 
     def newly_unfit(self, live: Obj, before: Obj, after: Obj) -> Reason | None:
         """Why a file must not change in this way. What it holds already is its author's business."""

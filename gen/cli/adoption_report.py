@@ -8,7 +8,6 @@ from gen.adopt import reasons
 from gen.adopt.reasons import Cause
 from gen.cli import reports
 from gen.kube.objects import Ref
-from gen.kube.snapshot import EVERYWHERE
 from gen.review.outline import verdict
 from gen.review.words import count, some
 from gen.workflows.adopting import Adopted
@@ -21,11 +20,12 @@ _BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE)
 def lines(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     yield from _taken(result, dry_run, verbose)
     sections = (
+        _onto_templates(result),
         _refreshed(result),
         _left_out(result, verbose),
         _decisions(result),
         _secrets(result),
-        _unread(result),
+        reports.unread(result.unread),
         _helm(result),
     )
     for section in sections:
@@ -34,6 +34,15 @@ def lines(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     yield ""
     yield from ["Dry run: nothing was written."] if dry_run else reports.rendered(result.rendered)
     yield from _verdict(result)
+
+
+def _onto_templates(result: Adopted) -> Iterator[str]:
+    if result.onto_templates:
+        yield f"Adopted {count(len(result.onto_templates), 'object')} onto templates:"
+    yield from (
+        f"  app {app}: {key} is {value}" for app, values in result.lifted.items() for key, value in values.items()
+    )
+    yield from (f"  {ref}: {patch or 'as the template has it'}" for ref, patch in sorted(result.onto_templates.items()))
 
 
 def _refreshed(result: Adopted) -> Iterator[str]:
@@ -60,7 +69,14 @@ def _helm(result: Adopted) -> Iterator[str]:
 def _verdict(result: Adopted) -> Iterator[str]:
     review = result.verdict
     objects = count(len(review.changes) + review.unchanged, "object")
-    if review.differences:
+    if (
+        review.differences
+        and not review.fails(["risk"])
+        and all(each.action == "create" for each in review.differences)
+    ):
+        new = some(each.ref for each in review.differences)
+        yield f"Verdict on {objects}: no restarts, no removals. To create: {new}."
+    elif review.differences:
         yield f"Verdict on {objects}: {verdict(review)} `gitops-gen plan {result.env}` has the details."
     elif result.predicts_removals:
         yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only labels and annotations."
@@ -119,13 +135,3 @@ def _secrets(result: Adopted) -> Iterator[str]:
         needed_by = ", ".join(f"{user.kind.name} {user.name}" for user in users)
         need = f"needed by {needed_by}" if users else "no adopted workload names it"
         yield f"  {secret.namespace}/{secret.name}: {need}"
-
-
-def _unread(result: Adopted) -> Iterator[str]:
-    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for gap in sorted(result.unread):
-        where = "" if gap.namespace == EVERYWHERE else f" in {gap.namespace}"
-        groups[gap.cause, where].append(gap.kind.label if gap.kind.name else f"all of {gap.kind.group}")
-    if groups:
-        yield "Could not be read, so unknown and not adopted:"
-    yield from (f"  {cause}{where}: {', '.join(kinds)}" for (cause, where), kinds in sorted(groups.items()))

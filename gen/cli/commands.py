@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from gen.cli import terminal
-from gen.cli.options import directory_option, in_project, prints_review, reads_cluster
+from gen.cli.options import directory_option, in_project, new_cluster_option, prints_review, reads_cluster
 from gen.errors import ClusterError, GenError
 
 DIFFERENCE, ERROR = 1, 2
@@ -51,12 +51,13 @@ def main() -> None:
 
 @cli.command()
 @click.argument("env")
-@click.option("--applier", type=click.Choice(["argocd", "flux"]), required=True, help="What will apply the manifests.")
+@click.option("--applier", type=click.Choice(["argocd", "flux"]), help="What will apply the manifests.")
 @click.option("--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote.")
 @click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
+@click.option("--template", "templates", metavar="NAME", multiple=True, help="Copy in a shipped template.")
 @in_project
 def init(**arguments: Any) -> None:
-    """Start a project here, or add an environment."""
+    """Start a project here, or add an environment or a template."""
     from gen import workflows
     from gen.cli import reports
 
@@ -70,7 +71,7 @@ def init(**arguments: Any) -> None:
 @click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
 @click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
 @click.option("--refresh", is_flag=True, help="Also merge live changes into adopted files. Exits 1 on a conflict.")
-@click.option("--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock.")
+@new_cluster_option
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @click.option("-v", "--verbose", is_flag=True, help="List every object.")
 @reads_cluster
@@ -86,6 +87,22 @@ def adopt(verbose: bool, **arguments: Any) -> None:
         terminal.warn(warning)
     if result.conflicts:
         sys.exit(DIFFERENCE)
+
+
+@cli.command()
+@click.argument("env")
+@new_cluster_option
+@reads_cluster
+@in_project
+def observe(**arguments: Any) -> None:
+    """Bring cluster.lock up to date, and render."""
+    from gen import workflows
+    from gen.cli import reports
+
+    result = workflows.observe(**arguments)
+    terminal.say(reports.observed(result))
+    for warning in result.rendered.warnings:
+        terminal.warn(warning)
 
 
 @cli.command()

@@ -28,6 +28,9 @@ directory_option = click.option(
     expose_value=False,
     help="Run in the project at DIR.",
 )
+new_cluster_option = click.option(
+    "--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock."
+)
 
 
 def in_project(command: Command) -> Command:

@@ -1,9 +1,10 @@
 """What the smaller commands print."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gen.cli import terminal
+from gen.kube.snapshot import EVERYWHERE, Gap
 from gen.review.changes import Review
 from gen.review.formats import as_json, as_text
 from gen.review.markdown import as_markdown
@@ -11,6 +12,7 @@ from gen.review.words import count
 from gen.workflows.committing import Committed
 from gen.workflows.explaining import Explanation, InGit, LeftOut, NotYetAdopted
 from gen.workflows.initialising import Initialised
+from gen.workflows.observing import Observed
 from gen.workflows.rendering import Rendered
 
 _MOST_FILES = 20
@@ -34,6 +36,7 @@ def rendered(result: Rendered, *, check: bool = False) -> Iterator[str]:
         yield f"manifests/{result.env} is stale in {count(len(result.changed), 'file')}:"
         yield from (f"  {path}" for path in result.changed[:_MOST_FILES])
         yield f"Run `gitops-gen render {result.env}`."
+    yield from result.pending
 
 
 def explained(result: Explanation, env: str) -> Iterator[str]:
@@ -66,3 +69,19 @@ def reviewed(review: Review, form: str) -> str:
     if form == "text":
         return as_text(review, terminal.paint)
     return as_json(review) if form == "json" else as_markdown(review)
+
+
+def unread(gaps: Sequence[Gap]) -> Iterator[str]:
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for gap in sorted(gaps):
+        where = "" if gap.namespace == EVERYWHERE else f" in {gap.namespace}"
+        groups[gap.cause, where].append(gap.kind.label if gap.kind.name else f"all of {gap.kind.group}")
+    if groups:
+        yield "Could not be read, so unknown:"
+    yield from (f"  {cause}{where}: {', '.join(kinds)}" for (cause, where), kinds in sorted(groups.items()))
+
+
+def observed(result: Observed) -> Iterator[str]:
+    yield f"Read {result.cluster}: cluster.lock {'has changed' if result.lock_changed else 'is up to date'}."
+    yield from unread(result.unread)
+    yield from rendered(result.rendered)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gen.kube import kinds
+from gen.kube.images import Image
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import ABSENT
 
@@ -33,8 +34,7 @@ def _like(sibling: str) -> Rule:
 
 
 def _pull_policy(container: Obj) -> str:
-    name, _, digest = str(container.get("image", "")).partition("@")
-    tag = name.rpartition("/")[2].partition(":")[2]
+    name, tag, digest = Image.parse(str(container.get("image", "")))
     return "Always" if tag == "latest" or (name and not tag and not digest) else "IfNotPresent"
 
 

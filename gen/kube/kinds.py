@@ -14,6 +14,7 @@ DEPLOYMENT = Kind("apps", "Deployment")
 ENDPOINTS = Kind("", "Endpoints")
 ENDPOINT_SLICE = Kind("discovery.k8s.io", "EndpointSlice")
 HPA = Kind("autoscaling", "HorizontalPodAutoscaler")
+INGRESS = Kind("networking.k8s.io", "Ingress")
 JOB = Kind("batch", "Job")
 MUTATING_WEBHOOKS = Kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration")
 NAMESPACE = Kind("", "Namespace")
@@ -53,6 +54,13 @@ CA_BUNDLES = {
     VALIDATING_WEBHOOKS: "webhooks[].clientConfig.caBundle",
 }
 
+# Where a kind selects pods by their labels alone.
+POD_SELECTORS = {
+    SERVICE: ("spec", "selector"),
+    Kind("policy", "PodDisruptionBudget"): ("spec", "selector", "matchLabels"),
+    Kind("networking.k8s.io", "NetworkPolicy"): ("spec", "podSelector", "matchLabels"),
+}
+
 CONTAINER_LISTS = ("initContainers", "containers")
 
 # A running cluster's record of itself. Nobody authors these, so they are never downloaded.
@@ -75,6 +83,8 @@ RUNTIME_KINDS = frozenset(
         "VolumeAttachment.storage.k8s.io",
     )
 )
+
+NEVER_OWNED = frozenset(kind for kind in RUNTIME_KINDS if kind.name.endswith(("Event", "Metrics", "ComponentStatus")))
 
 # Numerous, and nearly always a controller's children, whose metadata is all that we need.
 CHILD_KINDS = frozenset({POD, REPLICA_SET, ENDPOINT_SLICE})
@@ -109,3 +119,13 @@ CLUSTER_SCOPED = frozenset(
         "VolumeAttributesClass.storage.k8s.io",
     )
 }
+
+_GROUPS = {
+    kind.name: kind.group
+    for kind in (*POD_TEMPLATES, *POD_SELECTORS, *CLUSTER_SCOPED, HPA, ROLE, ROLE_BINDING, ENDPOINT_SLICE, INGRESS)
+}
+
+
+def named(text: str) -> Kind:
+    """The kind that people mean by `Deployment`, or by `Route.route.openshift.io`."""
+    return Kind.parse(text) if "." in text else Kind(_GROUPS.get(text, ""), text)

@@ -1,6 +1,6 @@
 """Objects are plain dicts. This module says which object a dict is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gen.errors import InputError
@@ -101,6 +101,18 @@ def labels(obj: Obj) -> dict[str, str]:
 
 def annotations(obj: Obj) -> dict[str, str]:
     return obj["metadata"].get("annotations") or {}
+
+
+def owner_references(obj: Obj) -> list[Obj]:
+    return obj["metadata"].get("ownerReferences") or []
+
+
+def with_metadata(obj: Obj, field: str, entries: Mapping[str, str]) -> Obj:
+    """The object with these `labels` or `annotations` set. The same object, if it has them."""
+    present = obj["metadata"].get(field) or {}
+    if entries.items() <= present.items():
+        return obj
+    return {**obj, "metadata": {**obj["metadata"], field: {**present, **entries}}}
 
 
 def clone(value: Any) -> Any:

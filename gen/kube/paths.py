@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 # The one part of a list key that authors may leave to the server.
 KEY_DEFAULTS = {"protocol": "TCP"}
+_STEP = re.compile(r'\.(?P<name>[\w-]+)|\[(?P<json>0|[1-9]\d*|"(?:[^"\\]|\\["\\])*")\]|\[(?P<item>\w+=[^\]]*)\]')
 
 
 class Absent(Enum):
@@ -54,6 +55,22 @@ def _show_step(step: Step) -> str:
     if isinstance(step, str) and re.fullmatch(r"[\w-]+", step):
         return f".{step}"
     return f"[{json.dumps(step, ensure_ascii=False)}]"
+
+
+def parse_path(text: str) -> Path:
+    """The inverse of `show`."""
+    steps: list[Step] = []
+    rest = f".{text}"
+    while found := _STEP.match(rest):
+        if found["item"]:
+            pairs = (pair.partition("=") for pair in found["item"].split(","))
+            steps.append(Item(tuple((name, int(value) if value.isdecimal() else value) for name, _, value in pairs)))
+        else:
+            steps.append(found["name"] or json.loads(found["json"]))
+        rest = rest[found.end() :]
+    if rest:
+        raise ValueError(f'{text!r} is not a path such as spec.containers[name=a].env[0] or metadata.labels["a.b/c"]')
+    return tuple(steps)
 
 
 def locate(parent: Any, step: Step) -> str | int | None:

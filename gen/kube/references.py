@@ -24,8 +24,35 @@ _IN_POD = {
 }
 _ELSEWHERE = {
     (kinds.SERVICE_ACCOUNT, kinds.SECRET): ("imagePullSecrets[].name",),
-    (Kind("networking.k8s.io", "Ingress"), kinds.SECRET): ("spec.tls[].secretName",),
+    (kinds.INGRESS, kinds.SECRET): ("spec.tls[].secretName",),
+    (kinds.INGRESS, kinds.SERVICE): (
+        "spec.defaultBackend.service.name",
+        "spec.rules[].http.paths[].backend.service.name",
+    ),
+    (kinds.STATEFUL_SET, kinds.SERVICE): ("spec.serviceName",),
 }
+# Mappings with a `name`, and perhaps a `namespace`. Where they have no `kind`, they mean a Service.
+_REFERENCES = {
+    kinds.ROLE_BINDING: ("roleRef", "subjects[]"),
+    kinds.CLUSTER_ROLE_BINDING: ("roleRef", "subjects[]"),
+    kinds.HPA: ("spec.scaleTargetRef",),
+    kinds.API_SERVICE: ("spec.service",),
+    kinds.CRD: ("spec.conversion.webhook.clientConfig.service",),
+    kinds.MUTATING_WEBHOOKS: ("webhooks[].clientConfig.service",),
+    kinds.VALIDATING_WEBHOOKS: ("webhooks[].clientConfig.service",),
+}
+
+
+def links(obj: Obj) -> Iterator[tuple[Path, Ref]]:
+    """Each field that holds the name of another object, with that object."""
+    ref = Ref.of(obj)
+    for target in (*_IN_POD, kinds.SERVICE):
+        yield from ((path, Ref(target, ref.namespace, name)) for path, name in name_fields(obj, target))
+    for path, reference in (found for pattern in _REFERENCES.get(ref.kind, ()) for found in find(obj, pattern)):
+        if isinstance(name := dig(reference, "name"), str):
+            kind = kinds.named(str(reference.get("kind", "Service")))
+            namespace = "" if kind in kinds.CLUSTER_SCOPED else reference.get("namespace") or ref.namespace
+            yield (*path, "name"), Ref(kind, namespace, name)
 
 
 def name_fields(obj: Obj, target: Kind) -> Iterator[tuple[Path, str]]:
@@ -57,11 +84,7 @@ def containers(obj: Obj) -> list[tuple[Path, Obj]]:
 
 def bound_accounts(binding: Obj) -> set[Ref]:
     """The ServiceAccounts among the subjects of a RoleBinding or ClusterRoleBinding."""
-    return {
-        Ref(kinds.SERVICE_ACCOUNT, subject.get("namespace") or Ref.of(binding).namespace, subject["name"])
-        for _, subject in find(binding, "subjects[]")
-        if dig(subject, "kind") == "ServiceAccount" and "name" in subject
-    }
+    return {target for path, target in links(binding) if path[0] == "subjects" and target.kind == kinds.SERVICE_ACCOUNT}
 
 
 def scale_targets(objects: Iterable[Obj]) -> set[Ref]:

@@ -6,7 +6,7 @@ from typing import Any
 from gen.kube import kinds
 from gen.kube.defaults import field_schema
 from gen.kube.delta import Difference
-from gen.kube.objects import Kind, Obj, dig
+from gen.kube.objects import Kind, Obj, dig, owner_references
 from gen.kube.paths import ABSENT, Path, find, show
 from gen.kube.quantities import amount
 
@@ -75,6 +75,8 @@ def _is_fixed_by(schema: Obj, path: Path, before: Any) -> bool:
 def contradictions(obj: Obj) -> Iterator[str]:
     """Alternatives that are both set, as happens when a manifest picks one and another manager keeps the other."""
     kind = Kind.of(obj)
+    if sum(bool(each.get("controller")) for each in owner_references(obj)) > 1:
+        yield "it would have two controllers among its owners"
     if kind not in kinds.POD_TEMPLATES:
         return
     strategy = dig(obj, "spec", "strategy")

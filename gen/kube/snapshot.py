@@ -91,6 +91,12 @@ class Snapshot:
             or self.serves(kind) is False
         )
 
+    def why_unknown(self, ref: Ref) -> str:
+        for gap in self.gaps:
+            if gap.kind in (ref.kind, Kind(ref.kind.group, "")) and gap.namespace in (ref.namespace, EVERYWHERE):
+                return gap.cause
+        return "not in the dump" if self.resources is None else "not read"
+
     def knows(self, ref: Ref) -> bool:
         """Whether the read settles if this object exists."""
         return ref in self.objects or ref in self.absent or self.covers(ref.kind, ref.namespace)

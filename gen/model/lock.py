@@ -1,6 +1,7 @@
 """`cluster.lock`: the live facts that `render` needs, so that it never needs the cluster."""
 
-from typing import Annotated, Literal
+from enum import IntEnum
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -35,13 +36,67 @@ class Coverage(Model):
     kinds: tuple[str, ...]
 
 
+class Installed(Model):
+    """What cannot change about a live part without replacing it."""
+
+    name: str
+    namespace: str = ""
+    selector: dict[str, Any] | None = None
+    pod_labels: dict[str, str] = {}
+    containers: dict[str, str] = {}
+    """The last part of each one's image, by its name."""
+
+
+class ComponentFacts(Model):
+    rule: str
+    found: tuple[Installed, ...] = ()
+    unknown: str | None = None
+    """Why finding nothing proves nothing."""
+
+
+class AppFacts(Model):
+    version: str | None = None
+    components: dict[str, ComponentFacts] = {}
+
+
+class Seen(Model):
+    object: RefKey
+    api_version: str
+    uid: str
+
+
+class Step(IntEnum):
+    CREATE = 1
+    DEMOTE = 2
+    DROP = 3
+    UNPROTECT = 4
+    REMOVE = 5
+    DONE = 6
+
+
+class OwnerFacts(Model):
+    declaration: str
+    owner: Seen | None = None
+    previous: Seen | None = None
+    step: Step | None = None
+    settings: dict[str, Any] | None = None
+    """The previous owner, as adoption would write it. The new one is converted from this."""
+    blocking: tuple[RefKey, ...] = ()
+    """Dependents whose demoted reference sets `blockOwnerDeletion`, so as to differ from the live one."""
+    contested: dict[RefKey, str] = {}
+    blockers: tuple[str, ...] = ()
+
+
 class Lock(Model):
     version: Literal[1] = 1
     cluster: ClusterId = ClusterId()
     outside_labels: dict[str, tuple[RefKey, ...]] = {}
-    """Labels that adopted objects have live but not in git. `render` must not give them another value."""
+    """Labels that objects have live but not in git. `render` must not give them another value."""
     autoscaled: tuple[RefKey, ...] = ()
     """Workloads under an autoscaler that is not in git."""
+    apps: dict[str, AppFacts] = {}
+    owners: dict[str, OwnerFacts] = {}
+    """By app, or by `APP/INSTANCE`."""
     read: tuple[Coverage, ...] = ()
 
     def scopes(self) -> dict[Kind, bool]:

@@ -9,16 +9,27 @@ from gen.kube.objects import Ref
 PREFIX = "gitops-gen/"
 APP_LABEL = f"{PREFIX}app"
 SYNC_LABEL = f"{PREFIX}sync"
+COMPONENT_LABEL = f"{PREFIX}component"
+OWNERS = f"{PREFIX}owners"
+ROLE, RETIRED = f"{PREFIX}role", "retired-owner"
+RECOMMENDED_LABELS = tuple(
+    f"app.kubernetes.io/{name}" for name in ("name", "instance", "version", "component", "part-of", "managed-by")
+)
 REVISION = f"{PREFIX}revision"
 
-_DNS_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+LABEL_WORD = r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
 _LONGEST_STEM = 100  # leaves room for the directories in Windows' 260 characters
 NAME_RULE = "at most 63 lower-case letters, digits and inner hyphens, and no Windows device such as `aux`"
 
 
 def is_dns_label(text: str) -> bool:
-    return bool(_DNS_LABEL.fullmatch(text))
+    return bool(re.fullmatch(DNS_LABEL, text))
+
+
+def is_label_value(text: str) -> bool:
+    return not text or bool(re.fullmatch(LABEL_WORD, text))
 
 
 def is_name(text: str) -> bool:

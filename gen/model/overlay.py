@@ -1,56 +1,20 @@
 """`overlay.yaml`: one cluster, how to reach it, its applier and what to take from it."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
-from gen.kube.kinds import NAMESPACE
-from gen.kube.managed import managers_of
-from gen.kube.objects import Obj, Ref, labels
-from gen.kube.tracking import tracker_of
+from gen.kube.objects import Obj
 from gen.model import names
-from gen.model.schema import Duration, LabelKey, LabelValue, Model, Name
+from gen.model.app import Owned
+from gen.model.matching import Match
+from gen.model.schema import Duration, LabelKey, LabelValue, Model, Name, Namespace, short_for
 
 ApplierType = Literal["argocd", "flux"]
-
-
-class Match(Model):
-    """Objects that meet every condition given. All but `labels` may hold `*` and `?`."""
-
-    kind: str | None = None
-    """`Deployment`, or `Certificate.cert-manager.io` with the group. Case is ignored."""
-    name: str | None = None
-    namespace: str | None = None
-    """A Namespace counts as being in itself."""
-    labels: dict[str, str] | None = None
-    manager: str | None = None
-    """A field manager that wrote to the object."""
-    managed_by: str | None = None
-    """`Application/NAME`, `Kustomization/NAMESPACE/NAME` or `HelmRelease/NAMESPACE/NAME`."""
-
-    @model_validator(mode="after")
-    def _has_a_condition(self) -> Self:
-        if not self.model_fields_set & set(Match.model_fields):
-            raise ValueError("needs a kind, name, namespace, labels, manager or managedBy to match on")
-        return self
-
-    def matches(self, obj: Obj) -> bool:
-        ref = Ref.of(obj)
-        return (
-            _fits(self.kind and self.kind.lower(), [ref.kind.name.lower(), str(ref.kind).lower()])
-            and _fits(self.name, [ref.name])
-            and _fits(self.namespace, filter(None, [ref.name if ref.kind == NAMESPACE else ref.namespace]))
-            and (self.labels or {}).items() <= labels(obj).items()
-            and (self.manager is None or _fits(self.manager, [each.name for each in managers_of(obj)]))
-            and (self.managed_by is None or _fits(self.managed_by, map(str, filter(None, [tracker_of(obj)]))))
-        )
-
-
-def _fits(pattern: str | None, candidates: Iterable[str]) -> bool:
-    return pattern is None or any(text == pattern or fnmatchcase(text, pattern) for text in candidates)
+# Lists to which an overlay adds its base's, and fields that are paths relative to the file that has them.
+APPENDED = frozenset({"patches", "images", "include", "exclude", "groups", "allowCredentials", "unprotected"})
+PATHS = ("apps.*.patches[]", "apps.*.patches[].path", "apps.*.helm", "apps.*.helm.chart", "apps.*.kustomize")
 
 
 class Group(Match):
@@ -98,7 +62,7 @@ _ONLY_FOR = {
 
 class Applier(Model):
     type: ApplierType
-    namespace: Name | None = None
+    namespace: Namespace | None = None
     """Where the applier runs: `argocd` or `flux-system` unless given."""
     prune: bool = False
     """Whether objects that leave git are deleted."""
@@ -127,9 +91,61 @@ class Applier(Model):
         return self.namespace or {"argocd": "argocd", "flux": "flux-system"}[self.type]
 
 
-class App(Model):
+class Patch(Model):
+    path: str
+    target: Match | None = None
+    """What a JSON Patch applies to. A strategic merge patch names its object itself."""
+
+
+class ImageOverride(Model):
+    name: str
+    """As the containers have it, without the tag."""
+    new_name: str | None = None
+    new_tag: str | None = None
+    digest: str | None = None
+
+
+class Chart(Model):
+    chart: str
+    """A directory or an archive in the project."""
+    release_name: Name | None = None
+    """The app's name unless given."""
+
+
+class Instance(Owned):
+    namespace: Namespace | None = None
+    """The instance's name unless given."""
+    target_namespaces: tuple[Namespace, ...] = ()
+    values: dict[str, Any] = {}
+
+
+class App(Owned):
+    template: Name | None = None
+    helm: Annotated[Chart, short_for("chart")] | None = None
+    kustomize: str | None = None
+    namespace: Namespace | None = None
+    """The app's name unless given."""
+    values: dict[str, Any] = {}
+    instances: dict[Name, Instance] = {}
+    patches: tuple[Annotated[Patch, short_for("path")], ...] = ()
+    images: tuple[ImageOverride, ...] = ()
+    also_owned: tuple[Match, ...] = ()
+    """Namespaces, CRDs, volumes and claims that are to have an owner too."""
     prune: bool | None = None
     """In place of `applier.prune`."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(map(bool, (self.template, self.helm, self.kustomize))) > 1:
+            raise ValueError("takes one of template, helm and kustomize")
+        if (self.instances and not self.template) or (self.values and not (self.template or self.helm)):
+            raise ValueError("has values or instances, but no template to give them to")
+        return self
+
+    @property
+    def directory(self) -> str | None:
+        """Of its chart or kustomization."""
+        return self.helm.chart if self.helm else self.kustomize
 
 
 class Repo(Model):
@@ -149,6 +165,8 @@ def _not_reserved(key: str) -> str:
 
 class Overlay(Model):
     version: Literal[1]
+    extends: str | None = None
+    """A file of settings that this one builds on."""
     applier: Applier
     context: str | None = None
     """The kubeconfig context, unless --context gives one."""
@@ -158,6 +176,7 @@ class Overlay(Model):
     adopt: Adoption = Adoption()
     secrets: Literal["omit", "sops"] = "omit"
     """Whether Secrets stay out of git, or go in encrypted."""
+    images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
 
     @field_validator("secrets")

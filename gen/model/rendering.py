@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import Path
@@ -27,6 +27,12 @@ class Manifest:
     app: str
     history: tuple[tuple[str, Obj], ...]
     authored: int = 1  # how many of those states are people's work; the rest only add our marks
+    _: KW_ONLY
+    templated: bool = False  # by us, helm or kustomize
+    component: str = ""
+    instances: tuple[str, ...] = ()  # those that rendered it
+    home: str = ""  # the namespace that it gets if it needs one
+    version: str = ""
 
     @classmethod
     def of(cls, app: str, origin: str, obj: Obj) -> "Manifest":
@@ -45,15 +51,19 @@ class Manifest:
         return self.history[0][0]
 
     @property
+    def is_adopted(self) -> bool:
+        return self.origin.split("/")[2:3] == ["adopted"]
+
+    @property
     def unmarked(self) -> Obj:
         return self.history[self.authored - 1][1]
 
     def then(self, cause: str, obj: Obj) -> "Manifest":
         """After a step that people asked for. All of these come before the first mark."""
-        return self if obj is self.obj else Manifest(self.app, (*self.history, (cause, obj)), len(self.history) + 1)
+        return self if obj is self.obj else replace(self.marked(obj, cause), authored=len(self.history) + 1)
 
     def marked(self, obj: Obj, cause: str = OURSELVES) -> "Manifest":
-        return self if obj is self.obj else Manifest(self.app, (*self.history, (cause, obj)), self.authored)
+        return self if obj is self.obj else replace(self, history=(*self.history, (cause, obj)))
 
     def marks(self) -> set[Path]:
         """The labels and annotations that we added."""
@@ -74,6 +84,7 @@ class Rendering:
     sync: Mapping[Ref, Obj]  # for manifests/ENV/sync/
     has_repository: bool  # without one, `sync` says what the applier would do but cannot be written
     autoscaled: Collection[Ref] = ()
+    pending: tuple[str, ...] = ()  # steps that wait for a sync
     warnings: tuple[str, ...] = ()
 
     def sync_of(self, app: str) -> Obj | None:

@@ -2,9 +2,12 @@
 
 import difflib
 import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
@@ -13,6 +16,7 @@ from gen.kube import yaml
 from gen.kube.objects import dig
 from gen.kube.paths import ABSENT, get, show
 from gen.model import names
+from gen.model.values import layered
 
 FORMAT_VERSION = 1
 
@@ -44,7 +48,16 @@ def _name(text: str) -> str:
     return text
 
 
-_WORD = r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?"
+def short_for(key: str) -> BeforeValidator:
+    """Lets a string stand for a mapping with this one key."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+# Lets one item stand for a list of it.
+listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+_WORD = names.LABEL_WORD
+Namespace = Annotated[str, _matching(names.DNS_LABEL, "the name of a namespace")]
 Name = Annotated[str, AfterValidator(_name)]
 LabelKey = Annotated[str, _matching(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_WORD}", "a legal key")]
 LabelValue = Annotated[str, _matching(f"({_WORD})?", "a legal label value")]
@@ -59,15 +72,32 @@ _NEXT_STEPS = {
 }
 
 
+@dataclass(frozen=True)
+class Layer:
+    source: str
+    text: str
+    data: Any
+
+    @classmethod
+    def of(cls, text: str, source: str) -> "Layer":
+        data = yaml.load(text, source)
+        check_version(data, source)
+        return cls(source, text, _without_blanks({} if data is None else data))
+
+
 def parse(model: type[M], text: str, source: str) -> M:
-    data = yaml.load(text, source)
-    check_version(data, source)
+    return validate(model, [Layer.of(text, source)])
+
+
+def validate(model: type[M], layers: Sequence[Layer], appended: Container[str] = ()) -> M:
+    """The layers merged, each over those before it."""
+    data: Any = reduce(lambda below, layer: layered(below, layer.data, appended), layers, {})
     try:
-        return model.model_validate(_without_blanks({} if data is None else data))
+        return model.model_validate(data)
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, which would mislead.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise _explained(first, model, data, text, source) from None
+        raise _explained(first, model, data, layers) from None
 
 
 def check_version(data: Any, source: str) -> None:
@@ -79,21 +109,25 @@ def check_version(data: Any, source: str) -> None:
         )
 
 
-def _without_blanks(data: Any) -> Any:
-    """A key whose lines are all commented out reads as null. It means the same as no key."""
-    if not isinstance(data, dict):
+def _without_blanks(data: Any, parent: str = "") -> Any:
+    """A key whose lines are all commented out reads as null. It means the same as no key, unless it is a name."""
+    if not isinstance(data, dict) or parent in ("values", "settings"):
         return data
+    is_named = parent in ("apps", "instances")
     return {
-        key: value if key == "values" else _without_blanks(value) for key, value in data.items() if value is not None
+        key: _without_blanks({} if value is None else value, "" if is_named else key)
+        for key, value in data.items()
+        if is_named or value is not None
     }
 
 
-def _explained(error: ErrorDetails, model: type[Model], data: Any, text: str, source: str) -> InputError:
+def _explained(error: ErrorDetails, model: type[Model], data: Any, layers: Sequence[Layer]) -> InputError:
     path: tuple[str | int, ...] = ()
     for step in error["loc"]:  # which also names the branches of unions
         if get(data, (*path, step)) is not ABSENT or (error["type"] == "missing" and step == error["loc"][-1]):
             path = (*path, step)
-    where = f"{source}:{yaml.line_of(text, path)}"
+    guilty = next((layer for layer in reversed(layers) if get(layer.data, path) == get(data, path)), layers[-1])
+    where = f"{guilty.source}:{yaml.line_of(guilty.text, path)}"
     if error["type"] == "extra_forbidden":
         known = _keys_at(model, path[:-1])
         close = difflib.get_close_matches(str(path[-1]), known, n=1)
@@ -108,11 +142,16 @@ def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
     """The keys that the mapping at `path` may have."""
     schema = model.model_json_schema()
 
-    def resolved(node: Any) -> Any:
-        node = next((option for option in node.get("anyOf", ()) if "$ref" in option), node)
-        return schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+    def resolved(node: Any, step: str | int | None) -> Any:
+        node = next((option for option in node.get("anyOf", ()) if option.get("type") not in ("null", "string")), node)
+        if "$ref" in node:
+            return schema["$defs"][node["$ref"].rpartition("/")[2]]
+        # A list of one may be written without its brackets.
+        return resolved(node["items"], step) if "items" in node and not isinstance(step, int) else node
 
-    node = schema
+    node: Any = schema
     for step in path:
-        node = resolved(dig(node, "properties", str(step)) or node.get("items") or node["additionalProperties"])
-    return list(node["properties"])
+        node = resolved(node, step)
+        any_key = node.get("additionalProperties") or next(iter(node.get("patternProperties", {}).values()), None)
+        node = dig(node, "properties", str(step)) or node.get("items") or any_key
+    return list(resolved(node, None)["properties"])

@@ -1,22 +1,15 @@
 """Where a project keeps what, and loading it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from gen.errors import InputError
-from gen.kube import yaml
-from gen.kube.objects import Ref, objects_in
-from gen.model import names, schema
-from gen.model.lock import Lock
-from gen.model.overlay import Overlay
-from gen.model.records import Record, parse_records, record_files
+from gen.kube.objects import Ref
+from gen.model import names
+from gen.model.records import Record, record_files
 from gen.model.rendering import GENERATED
-from gen.model.sources import Document, Sources
-from gen.project import shipped
 from gen.project.files import read_text, reporting, walk
-
-MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ class Project:
         return project
 
     def environment_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("overlays/*/overlay.yaml"))
+        return sorted(path.parent.name for path in self.root.glob("overlays/[!_]*/overlay.yaml"))
 
     def environment(self, name: str) -> "Environment":
         known = self.environment_names()
@@ -68,7 +61,7 @@ class Project:
 
     def with_its_line_ends(self, path: str, text: str) -> str:
         """New text for a person's file, so that git shows only the lines that changed."""
-        return text.replace("\n", "\r\n") if b"\r\n" in (self.root / path).read_bytes() else text
+        return text.replace("\n", "\r\n") if self.exists(path) and b"\r\n" in (self.root / path).read_bytes() else text
 
     def differing(self, files: Mapping[str, str]) -> dict[str, str]:
         """Those of `files` that do not have this text already."""
@@ -103,34 +96,6 @@ class Environment:
     @property
     def output_directory(self) -> str:
         return f"manifests/{self.name}"
-
-    def overlay(self) -> Overlay:
-        return schema.parse(Overlay, self.project.read(self.overlay_path), self.overlay_path)
-
-    def lock(self) -> Lock | None:
-        if not self.project.exists(self.lock_path):
-            return None
-        return schema.parse(Lock, self.project.read(self.lock_path), self.lock_path)
-
-    def sources(self) -> Sources:
-        sync = shipped.template_files(shipped.SYNC) | shipped.template_files(shipped.SYNC, self.project.root)
-        return Sources(self.name, self.overlay(), self.lock(), tuple(self._adopted()), self._records(), sync)
-
-    def _adopted(self) -> Iterator[Document]:
-        for path in walk(self.project.root, self.adopted_directory):
-            if not path.lower().endswith(MANIFEST_SUFFIXES):
-                continue
-            app, _, rest = path.removeprefix(f"{self.adopted_directory}/").partition("/")
-            if not rest:
-                raise InputError(f"{path} is in no app", f"Move it to {self.adopted_directory}/APP/.")
-            names.check_name(app, f"an app, in {self.adopted_directory}")
-            for line, document in yaml.load_all(self.project.read(path), path):
-                yield from (Document(app, path, obj) for obj in objects_in(document, f"{path}:{line}"))
-
-    def _records(self) -> dict[Ref, Record]:
-        paths = walk(self.project.root, f"{self.state_directory}/adopted")
-        parsed = (parse_records(self.project.read(path), path) for path in paths if path.endswith(".jsonl"))
-        return {ref: record for records in parsed for ref, record in records.items()}
 
     def record_files(self, records: Mapping[Ref, Record]) -> dict[str, str]:
         return {f"{self.state_directory}/adopted/{name}": text for name, text in record_files(records).items()}

@@ -1,22 +1,29 @@
 """Runs other programs, with arguments as a list and never through a shell."""
 
+import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gen.errors import ProgramError
 
 
-def attempt(command: Sequence[str], directory: Path, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def attempt(
+    command: Sequence[str], directory: Path, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(command, cwd=directory, input=stdin, capture_output=True, check=False)
+        return subprocess.run(
+            command, cwd=directory, input=stdin, env={**os.environ, **(env or {})}, capture_output=True, check=False
+        )
     except OSError as error:
         raise ProgramError(f"cannot run {command[0]}: {error.strerror}", f"Install {command[0]} on PATH.") from None
 
 
-def run(command: Sequence[str], directory: Path, next_step: str, stdin: bytes = b"") -> str:
+def run(
+    command: Sequence[str], directory: Path, next_step: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> str:
     """The program's output, or an error with its own complaint."""
-    done = attempt(command, directory, stdin)
+    done = attempt(command, directory, stdin, env)
     if done.returncode:
         complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
         raise ProgramError(f"`{' '.join(command[:2])}` failed:\n  {complaint}", next_step)

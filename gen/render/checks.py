@@ -19,7 +19,7 @@ def unique(manifests: Iterable[Manifest]) -> dict[Ref, Manifest]:
         if first is not manifest:
             raise InputError(
                 f"{manifest.ref} has two sources:\n  {first.origin}\n  {manifest.origin}",
-                "Remove one of them.",
+                "Remove one of them. `gitops-gen adopt` moves an adopted file onto a template.",
             )
     return dict(sorted(found.items()))
 

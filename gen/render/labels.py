@@ -1,46 +1,59 @@
-"""Adds labels to top-level metadata, and nowhere else.
+"""Adds labels and claims to top-level metadata, and nowhere else.
 
 A selector cannot be changed, and a change to a pod template restarts the pods.
 """
 
 from collections.abc import Mapping
 
-from gen.kube.objects import Obj
+from gen.kube.objects import Obj, labels, with_metadata
 from gen.model import names
-from gen.model.rendering import Manifest, revision_of
+from gen.model.rendering import OURSELVES, Manifest, revision_of
 from gen.model.sources import Sources
+from gen.ownership.claims import Claim, claimed
 
 
-def with_metadata(obj: Obj, field: str, entries: Mapping[str, str]) -> Obj:
-    """The object with these `labels` or `annotations` set. The same object, if it has them."""
-    present = obj["metadata"].get(field) or {}
-    if entries.items() <= present.items():
-        return obj
-    return {**obj, "metadata": {**obj["metadata"], field: {**present, **entries}}}
+class Labeller:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        outside = sources.lock.outside_labels if sources.lock else {}
+        self._held = {(key, holder) for key, holders in outside.items() for holder in holders}
 
+    def labelled(self, manifest: Manifest) -> Manifest:
+        sources = self._sources
+        manifest = manifest.marked(self._with_missing(manifest, sources.overlay.labels), sources.overlay_path)
+        obj = self._with_missing(manifest, self._recommended(manifest)) if manifest.templated else manifest.obj
+        ours = {names.APP_LABEL: manifest.app} | (
+            {names.COMPONENT_LABEL: manifest.component} if manifest.component else {}
+        )
+        obj = with_metadata(with_metadata(obj, "labels", ours), "annotations", self._revision(manifest))
+        return manifest.marked(claimed(obj, self._claims(manifest)) if manifest.templated else obj)
 
-def with_missing_labels(obj: Obj, labels: Mapping[str, str]) -> Obj:
-    present = obj["metadata"].get("labels") or {}
-    return with_metadata(obj, "labels", {key: value for key, value in labels.items() if key not in present})
+    def _with_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
+        """Neither git's value of a label is changed, nor one that only the live object has."""
+        present = labels(manifest.obj)
+        missing = {
+            key: value
+            for key, value in wanted.items()
+            if key not in present and (key, manifest.ref.key) not in self._held
+        }
+        return with_metadata(manifest.obj, "labels", missing)
 
+    def _recommended(self, manifest: Manifest) -> dict[str, str]:
+        product = self._sources.overlay.apps[manifest.app].template or manifest.app
+        version = manifest.version if names.is_label_value(manifest.version) else ""
+        values = (product, manifest.app, version, manifest.component, product, OURSELVES)
+        return {key: value for key, value in zip(names.RECOMMENDED_LABELS, values, strict=True) if value}
 
-def labelled(manifests: list[Manifest], sources: Sources) -> list[Manifest]:
-    outside = sources.lock.outside_labels if sources.lock else {}
-    held = {(key, holder) for key, holders in outside.items() for holder in holders}
+    def _claims(self, manifest: Manifest) -> list[Claim]:
+        """Every instance needs what is rendered once for the cluster."""
+        instances = self._sources.overlay.apps[manifest.app].instances
+        return [
+            Claim((instances[name].namespace or name, name, manifest.app)) for name in manifest.instances or instances
+        ]
 
-    def label(manifest: Manifest) -> Manifest:
-        key = manifest.ref.key
-        common = {name: value for name, value in sources.overlay.labels.items() if (name, key) not in held}
-        manifest = manifest.marked(with_missing_labels(manifest.obj, common), sources.overlay_path)
-        obj = with_metadata(manifest.obj, "labels", {names.APP_LABEL: manifest.app})
-        return manifest.marked(with_metadata(obj, "annotations", _revision(manifest, sources)))
-
-    return list(map(label, manifests))
-
-
-def _revision(manifest: Manifest, sources: Sources) -> dict[str, str]:
-    """Once an adopted object is edited, its live copy says which edit it has, for `adopt --refresh` to merge from."""
-    if "/adopted/" not in manifest.origin:
-        return {}
-    record, revision = sources.records.get(manifest.ref), revision_of(manifest.unmarked)
-    return {} if record and record.revision == revision else {names.REVISION: revision}
+    def _revision(self, manifest: Manifest) -> dict[str, str]:
+        """Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that."""
+        if not manifest.is_adopted:
+            return {}
+        record, revision = self._sources.records.get(manifest.ref), revision_of(manifest.unmarked)
+        return {} if record and record.revision == revision else {names.REVISION: revision}

@@ -1,47 +1,130 @@
 """The steps from an environment's sources to its output, in order."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from gen.kube.kinds import CLUSTER_SCOPED, CRD
-from gen.kube.objects import Kind, Ref, dig
-from gen.kube.paths import without
-from gen.kube.references import defined_kind, scale_targets
+from gen.errors import well_formed
+from gen.kube.objects import Ref
+from gen.kube.references import scale_targets
 from gen.model.rendering import Manifest, Rendering
 from gen.model.sources import Sources
+from gen.ownership import handover
+from gen.ownership.references import Owners, announced, without_references
+from gen.ownership.seats import Seat, seats_of
+from gen.render import components, templates
 from gen.render.checks import check, unique
-from gen.render.labels import labelled
+from gen.render.labels import Labeller
+from gen.render.owners import guarded, with_previous_owners
+from gen.render.patches import pinned_images, with_images, with_patches
 from gen.render.safeguards import safeguarded
+from gen.render.scopes import Scopes, scopes_of
 from gen.render.sync import sync_objects
+from gen.render.versions import check_upgrade
 
 
-def render(sources: Sources, *, without_owners: bool = False) -> Rendering:
-    overlay = sources.overlay
-    manifests = [Manifest.of(document.app, document.path, document.obj) for document in sources.adopted]
-    manifests = labelled(manifests, sources)
-    if without_owners:
-        owners = ("metadata", "ownerReferences")
-        manifests = [each.marked(without(each.obj, owners), "--without-owners") for each in manifests]
+def render(sources: Sources, *, without_owners: bool = False, draft: bool = False) -> Rendering:
+    """A draft shows what to read from the cluster. It guesses where the lock is silent, and is never saved."""
+    overlay, owners = sources.overlay, Owners(sources, list(seats_of(sources)))
+    if not draft:
+        _check_facts(sources, owners.seats)
+    manifests, scopes = _gathered(sources, owners.seats, draft)
+    manifests = _customised(sources, list(with_previous_owners(owners, manifests, sources.lock_path)), draft)
+
     autoscaled = scale_targets(each.obj for each in manifests)
     autoscaled.update(map(Ref.parse, sources.lock.autoscaled if sources.lock else ()))
-    manifests = [safeguarded(each, overlay.applier, autoscaled) for each in manifests]
-    is_namespaced = _scopes(sources, manifests)
+    labeller = Labeller(sources)
+
+    def marked(manifest: Manifest) -> Manifest:
+        with well_formed(f"{manifest.origin}: {manifest.ref}"):
+            manifest = guarded(owners, owners.owned(labeller.labelled(manifest)), overlay.applier)
+            manifest = manifest.marked(without_references(manifest.obj) if without_owners else announced(manifest.obj))
+            manifest = safeguarded(manifest, overlay.applier, autoscaled)
+            check(manifest, scopes, overlay)
+            return manifest
+
+    by_ref = unique(map(marked, manifests))
+    apps = tuple(sorted({each.app for each in manifests} | overlay.apps.keys()))
+    return Rendering(
+        sources.env,
+        overlay.applier.type,
+        by_ref,
+        apps,
+        sync_objects(sources, apps, by_ref, autoscaled),
+        has_repository=sources.has_repository,
+        autoscaled=autoscaled,
+        pending=tuple(
+            line
+            for seat in owners.seats
+            if seat.app in {each.app for each in manifests}
+            for line in handover.progress(seat)
+        ),
+        warnings=tuple(_warnings(sources, manifests)),
+    )
+
+
+def _check_facts(sources: Sources, seats: Sequence[Seat]) -> None:
+    for seat in seats:
+        seat.check_facts()
+    for app in sources.overlay.apps:
+        check_upgrade(
+            app, sources.facts_of(app).version, sources.values_of(app).get("version"), sources.spec_of(app).upgrades
+        )
+
+
+def _gathered(sources: Sources, seats: Sequence[Seat], draft: bool) -> tuple[list[Manifest], Scopes]:
+    """Every source's objects, under the names that they have in the cluster."""
+    templated = [name for name, app in sorted(sources.overlay.apps.items()) if app.template]
+    installed = {app: components.decisions(sources, app, draft=draft) for app in templated}
+    made = {app: templates.from_template(sources, app, seats, installed[app]) for app in templated}
+    built = [
+        Manifest(each.app, ((each.path, each.obj),), templated=True, home=sources.namespace_of(each.app))
+        for each in sources.built
+    ]
+    adopted = [Manifest.of(each.app, each.path, each.obj) for each in sources.adopted]
+    scopes = scopes_of(sources.lock, (each.obj for group in (*made.values(), built, adopted) for each in group))
+    manifests = [templates.placed(each, scopes) for each in built]
+    for app, objects in made.items():
+        together = templates.shared([templates.placed(each, scopes) for each in objects])
+        manifests += components.fitted(sources, app, together, installed[app])
+    # `adopt` is about to move such a file onto the template.
+    superseded = {each.ref for each in manifests} if draft else set()
+    return manifests + [each for each in adopted if each.ref not in superseded], scopes
+
+
+def _customised(sources: Sources, manifests: Sequence[Manifest], draft: bool) -> list[Manifest]:
+    by_app: dict[str, list[Manifest]] = defaultdict(list)
     for manifest in manifests:
-        check(manifest, is_namespaced, overlay)
+        by_app[manifest.app].append(manifest)
+    for name, app in sources.overlay.apps.items():
+        # An app whose last instance has gone keeps its patches for the next.
+        is_lenient = draft or bool(app.template and not by_app[name])
+        by_app[name] = with_images(
+            app.images,
+            with_patches(sources, name, by_app[name], draft=is_lenient),
+            sources.overlay_path,
+            draft=is_lenient,
+        )
+    return with_images(
+        sources.overlay.images, [each for group in by_app.values() for each in group], sources.overlay_path, draft=draft
+    )
 
-    by_ref, apps = unique(manifests), tuple(sorted({each.app for each in manifests} | overlay.apps.keys()))
-    has_repository = bool(overlay.repo.url or overlay.applier.source_ref)
-    warnings = [] if has_repository else [f"there is no sync/ yet: set repo.url in {sources.overlay_path}"]
-    sync = sync_objects(sources, apps, by_ref, autoscaled)
-    return Rendering(sources.env, overlay.applier.type, by_ref, apps, sync, has_repository, autoscaled, tuple(warnings))
 
-
-def _scopes(sources: Sources, manifests: Iterable[Manifest]) -> dict[Kind, bool]:
-    """Whether each kind is namespaced, as far as that is known."""
-    scopes = {}
-    for manifest in manifests:
-        kind = Kind.of(manifest.obj)
-        if kind.builtin:
-            scopes[kind] = kind not in CLUSTER_SCOPED
-        if kind == CRD:
-            scopes[defined_kind(manifest.obj)] = dig(manifest.obj, "spec", "scope") == "Namespaced"
-    return scopes | (sources.lock.scopes() if sources.lock else {})
+def _warnings(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[str]:
+    if not sources.has_repository:
+        yield f"there is no sync/ yet: set repo.url in {sources.overlay_path}"
+    for name, app in sources.overlay.apps.items():
+        defaults, given = sources.spec_of(name).values, [app.values, *(each.values for each in app.instances.values())]
+        for key in sorted({key for values in given for key in values} - defaults.keys()) if defaults else ():
+            yield f"app {name} sets the value {key}, which its template does not declare"
+        parts = sources.facts_of(name).components
+        if new := [
+            each.component
+            for each in manifests
+            if each.app == name
+            and each.component in parts
+            and parts[each.component].found
+            and each.ref not in sources.records
+        ]:
+            yield f"app {name} overwrites the live settings of {', '.join(new)}. To keep them, run `gitops-gen adopt`."
+    patch_paths = {each.path for each in sources.patches.values()}
+    yield from (line for manifest in manifests for line in pinned_images(manifest, patch_paths))

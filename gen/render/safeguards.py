@@ -3,12 +3,11 @@
 from collections.abc import Container
 
 from gen.kube import kinds
-from gen.kube.objects import Obj, Ref, annotations
+from gen.kube.objects import Obj, Ref, annotations, with_metadata
 from gen.kube.paths import find, leaves, without
 from gen.kube.tracking import ARGO_OPTIONS, FLUX_PREFIX, argo_options
 from gen.model.overlay import Applier, ApplierType
 from gen.model.rendering import Manifest
-from gen.render.labels import with_metadata
 
 # Annotations that ask a controller to fill in CA bundles.
 _INJECTORS = (
@@ -40,6 +39,16 @@ def protected(obj: Obj, applier: ApplierType) -> Obj:
     return with_metadata(obj, "annotations", {ARGO_OPTIONS: ",".join(map("=".join, options.items()))})
 
 
+def unprotected(obj: Obj) -> Obj:
+    options = {name: value for name, value in argo_options(obj).items() if name not in ("Prune", "Delete")}
+    obj = without(
+        without(obj, ("metadata", "annotations", f"{FLUX_PREFIX}prune")), ("metadata", "annotations", ARGO_OPTIONS)
+    )
+    return with_metadata(
+        obj, "annotations", {ARGO_OPTIONS: ",".join(map("=".join, options.items()))} if options else {}
+    )
+
+
 def _without_injected(obj: Obj) -> Obj:
     """An applier leaves alone what git omits, but overwrites it with a placeholder such as `rules: []`."""
     kind = Ref.of(obj).kind
@@ -53,7 +62,7 @@ def _without_injected(obj: Obj) -> Obj:
 
 def _would_be_substituted(manifest: Manifest) -> bool:
     """Our Kustomizations substitute nothing, but a user's template for them may."""
-    if "/adopted/" not in manifest.origin or "$" not in repr(manifest.obj):
+    if not manifest.is_adopted or "$" not in repr(manifest.obj):
         return False
     texts = (text for path, value in leaves(manifest.obj) for text in (*path, value) if isinstance(text, str))
     return any("${" in text or "$$" in text for text in texts)

@@ -8,14 +8,13 @@ from posixpath import join, normpath
 from typing import Any
 
 from gen.kube.kinds import CRD, NAMESPACE
-from gen.kube.objects import Kind, Obj, Ref
+from gen.kube.objects import Kind, Obj, Ref, with_metadata
 from gen.kube.references import defined_kind
 from gen.model import names
 from gen.model.rendering import Manifest
 from gen.model.sources import Sources
 from gen.render.checks import unique
 from gen.render.jinja import Templates
-from gen.render.labels import with_metadata
 
 _SCP_STYLE = re.compile(r"^([^/:]+@[^/:]+):/?")
 

@@ -2,26 +2,28 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gen.errors import well_formed
 from gen.kube import kinds
+from gen.kube.commands import kubectl
 from gen.kube.defaults import Definitions
 from gen.kube.delta import differences
 from gen.kube.managed import managers_of
-from gen.kube.objects import Kind, Obj, Ref, dig, labels
+from gen.kube.objects import Kind, Obj, Ref, dig, labels, owner_references
 from gen.kube.paths import ABSENT, Path, find, get, replaced, show
 from gen.kube.refusals import contradictions
-from gen.kube.snapshot import EVERYWHERE, Snapshot
+from gen.kube.snapshot import Snapshot
 from gen.kube.stored import as_authored, as_sent, as_stored
-from gen.kube.tracking import UNNAMED, tells_flux, tracker_of
+from gen.kube.tracking import ARGO_TRACKING, UNNAMED, tells_flux, tracker_of
 from gen.model import names
 from gen.model.rendering import Manifest, Rendering
 from gen.review import pruning
 from gen.review.changes import Change, Note, Review, Risk
 from gen.review.comparing import compare, with_risks
+from gen.review.owners import Cascades, stale_references, unseen_owners
 from gen.review.takeover import NAMES, Takeover
 from gen.review.words import some
 
@@ -39,12 +41,13 @@ class Planner:
 
     def review(self) -> Review:
         manifests = self.rendering.manifests
-        unknown = {ref: self._cause(ref) for ref in manifests if not self.snapshot.knows(ref)}
+        unseen = [owner for each in manifests.values() for owner in unseen_owners(each.obj, self.snapshot)]
+        unknown = {ref: self.snapshot.why_unknown(ref) for ref in (*manifests, *unseen) if not self.snapshot.knows(ref)}
         found: list[Change | Note] = []
         for ref, manifest in manifests.items():
             with well_formed(ref):
                 found += () if ref in unknown else self._about(manifest)
-        found += self._departures()
+        found += self._departures([each for each in found if isinstance(each, Change)])
         changes = tuple(each for each in found if isinstance(each, Change))
         return Review(
             f"{NAMES[self.rendering.applier]}'s next sync of {self.rendering.env}",
@@ -69,7 +72,7 @@ class Planner:
             return
         if live is None:
             yield from (
-                with_risks(each, self._unserved(wanted))
+                with_risks(each, [*self._unserved(wanted), *stale_references(wanted, wanted, self.snapshot)])
                 for each in filter(None, [compare(env, manifest.app, None, wanted, schema)])
             )
             return
@@ -79,7 +82,12 @@ class Planner:
         if change and applier == "flux" and not takeover.folds_any and _is_invisible_to_flux(change, live, outcome):
             yield Note("not-synced", env, manifest.app, ref, "Flux sees no change in owners or finalizers alone")
             return
-        risks = [*self._unserved(wanted), *self._owned_elsewhere(manifest, live), *_refusals(takeover, change)]
+        risks = [
+            *self._unserved(wanted),
+            *self._owned_elsewhere(manifest, live),
+            *_refusals(takeover, change),
+            *stale_references(wanted, outcome, self.snapshot),
+        ]
         if change or risks:
             change = change or Change(env, manifest.app, ref, wanted["apiVersion"], "update")
             yield _explained(with_risks(change, risks), takeover)
@@ -134,9 +142,13 @@ class Planner:
             tracker.name == UNNAMED or (manifest.ref.kind == kinds.CRD and tracker.kind == "Application")
         ):
             return
-        is_refused = self.rendering.applier == "argocd" and tracker.kind == "Application"
-        outcome = "the sync will fail until that lets go" if is_refused else "the two will overwrite each other"
-        yield Risk("owned-elsewhere", f"{tracker} applies this object; while it does, {outcome}")
+        if self.rendering.applier == "argocd" and tracker.kind == "Application":
+            release = kubectl("annotate", manifest.ref, f"{ARGO_TRACKING}-")
+            yield Risk(
+                "owned-elsewhere", f"{tracker} tracks it, so the sync will fail. Once that has let go, run: {release}"
+            )
+        else:
+            yield Risk("owned-elsewhere", f"{tracker} applies it too. Take it out of there, with pruning off")
 
     def _lingering(self, live: Obj, wanted: Obj, outcome: Obj, schema: Obj | None) -> str:
         """People's fields that git lacks and that the applier cannot remove."""
@@ -151,13 +163,22 @@ class Planner:
         owners = sorted({each.name for each in managers_of(live) for path in staying if each.owns(live, path)})
         return f"{some(map(show, staying))}, held by {some(owners) or 'no manager'}" if staying else ""
 
-    def _departures(self) -> Iterator[Change | Note]:
+    def _departures(self, changes: Sequence[Change]) -> Iterator[Change | Note]:
         env = self.rendering.env
-        for app, live in sorted(pruning.departed(self.rendering, self.snapshot), key=lambda each: Ref.of(each[1])):
+        departed = sorted(pruning.departed(self.rendering, self.snapshot), key=lambda each: Ref.of(each[1]))
+        # An object that gains another owner in this sync is safe, as both appliers prune last and only after success.
+        rehomed = {each.ref for each in changes if owner_references(self.rendering.manifests[each.ref].obj)}
+        staying = (
+            self.rendering.manifests[ref].obj if ref in rehomed else obj for ref, obj in self.snapshot.objects.items()
+        )
+        cascades = Cascades(staying, (Ref.of(live) for _, live in departed))
+        for app, live in departed:
+            ref = Ref.of(live)
             if reason := pruning.why_it_stays(live, app, self.rendering, self.snapshot):
-                yield Note("left-behind", env, app, Ref.of(live), reason, pruning.kubectl("delete", Ref.of(live)))
-            else:
-                yield from filter(None, [compare(env, app, live, None)])
+                warnings = "".join(f"; {risk.message}" for risk in cascades.risks(ref))
+                yield Note("left-behind", env, app, ref, reason + warnings, kubectl("delete", ref))
+            elif change := compare(env, app, live, None):
+                yield with_risks(change, cascades.risks(ref))
 
     def _bootstrap(self) -> str:
         sync = self.rendering.sync
@@ -169,12 +190,6 @@ class Planner:
         takeovers = (Takeover(self.rendering.applier, *pair, self._definitions.schema(pair[1])) for pair in present)
         changes = (compare("", "", as_sent(each.live), each.dry_run(), each.schema) for each in takeovers)
         return "done" if len(present) == len(sync) and not any(changes) else "outdated"
-
-    def _cause(self, ref: Ref) -> str:
-        for gap in self.snapshot.gaps:
-            if gap.kind in (ref.kind, Kind(ref.kind.group, "")) and gap.namespace in (ref.namespace, EVERYWHERE):
-                return gap.cause
-        return "not in the dump" if self.snapshot.resources is None else "not read"
 
 
 def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:

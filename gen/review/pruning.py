@@ -1,6 +1,5 @@
 """What becomes of live objects that have left git."""
 
-import shlex
 from collections.abc import Iterator
 
 from gen.kube.kinds import CRD
@@ -64,8 +63,3 @@ def why_it_stays(live: Obj, app: str, rendering: Rendering, snapshot: Snapshot) 
 
 def is_ignored_by_flux(obj: Obj) -> bool:
     return tells_flux(obj, "reconcile", "disabled") or tells_flux(obj, "ssa", "ignore")
-
-
-def kubectl(verb: str, ref: Ref, *more: str) -> str:
-    scope = ["-n", ref.namespace] if ref.namespace else []
-    return shlex.join(["kubectl", verb, f"{str(ref.kind).lower()}/{ref.name}", *scope, *more])

@@ -6,7 +6,8 @@ from gen.workflows.committing import commit
 from gen.workflows.explaining import explain
 from gen.workflows.initialising import init
 from gen.workflows.live import Access
+from gen.workflows.observing import observe
 from gen.workflows.planning import plan
 from gen.workflows.rendering import render
 
-__all__ = ["Access", "GenError", "adopt", "commit", "explain", "init", "plan", "render"]
+__all__ = ["Access", "GenError", "adopt", "commit", "explain", "init", "observe", "plan", "render"]

@@ -1,33 +1,36 @@
 """`adopt`: write what people made in a cluster to git, then render it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gen.adopt import notes
-from gen.adopt.facts import lock_to_keep, updated_lock
-from gen.adopt.hotfixes import base_of
+from gen.adopt.facts import lock_to_keep
+from gen.adopt.hotfixes import record_of
 from gen.adopt.reasons import Reason
 from gen.adopt.selection import Judge, Request, Taken
 from gen.errors import ClusterError, InputError
 from gen.kube import yaml
 from gen.kube.kinds import NAMESPACE
-from gen.kube.objects import Obj, Ref, annotations
+from gen.kube.objects import Ref
 from gen.kube.selectors import Selector
 from gen.kube.snapshot import Gap, Scope, Snapshot
 from gen.model import names
-from gen.model.records import Record
-from gen.model.rendering import Rendering, revision_of
+from gen.model.lock import Lock
+from gen.model.rendering import Rendering
 from gen.model.sources import Document, Sources
+from gen.ownership.seats import seats_of
 from gen.project import files, sops
 from gen.project.layout import Environment, Project
+from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.review.changes import Review
 from gen.review.planning import Planner
+from gen.workflows.lifting import Lifting
 from gen.workflows.live import Access, View, viewing
 from gen.workflows.naming import Mention
-from gen.workflows.planning import scope_of
+from gen.workflows.observing import facts_scope, with_facts, with_parts
 from gen.workflows.refreshing import Refresh
 from gen.workflows.rendering import Rendered, build
 
@@ -37,6 +40,8 @@ class Adopted:
     env: str
     cluster: str
     taken: Mapping[Ref, Document]
+    onto_templates: Mapping[Ref, str]  # with the patch that holds what differed, if anything did
+    lifted: Mapping[str, Mapping[str, object]]  # the values that went into the overlay, by app
     already_in_git: frozenset[Ref]
     left_out: Mapping[Ref, Reason]
     refreshed: Mapping[Ref, tuple[str, ...]]  # the fields that came back from the cluster
@@ -73,42 +78,65 @@ def adopt(
     environment = Project.find(directory).environment(env)
     project = environment.project
     with nullcontext() if dry_run else files.exclusive(project.root):
-        before = environment.sources()
-        in_git = pipeline.render(before)
-        deleted = _still_deleted(before.records.keys() - in_git.manifests.keys(), wanted_back)
+        before = load_sources(environment)
+        draft = pipeline.render(before, draft=True)
         with viewing(before, access, any_cluster=new_cluster) as view:
-            usual = {ref.namespace for ref in in_git.manifests if refresh} - {""} or {view.default_namespace or ""}
+            usual = {ref.namespace for ref in draft.manifests if refresh} - {""} or {view.default_namespace or ""}
             request = Request(None if all_namespaces else _namespaces(namespaces, usual), label_selector)
-            snapshot = view.read(_scope(request, before, in_git))
-        _check_visible(request, snapshot, view)
+            snapshot = view.read(_scope(request, before, draft, view))
+        _check_visible(
+            request,
+            snapshot,
+            view,
+            may_be_missing={before.namespace_of(app) for app in before.overlay.apps}
+            | (usual if refresh and not namespaces else set()),
+        )
 
-        judge = Judge(snapshot, env, before.overlay)
-        selection = judge.select(request, {ref: each.app for ref, each in in_git.manifests.items()}, deleted)
+        judge = Judge(snapshot, before)
+        sources = with_parts(replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster)), snapshot)
+        # A template may render other objects once it knows the previous owner.
+        lifting = Lifting(
+            environment, with_facts(sources, snapshot, draft) if sources.overlay.apps else sources, snapshot, judge
+        )
+        lifting.run()
+        sources = lifting.sources
+        in_git = pipeline.render(sources, draft=True) if sources.overlay.apps else draft
+        apps = {ref: each.app for ref, each in in_git.manifests.items() if each.origin != sources.lock_path}
+        selection = judge.select(request, apps, _still_deleted(sources.records.keys() - apps.keys(), wanted_back))
         taken = _placed(selection.taken, environment)
-        merged = Refresh(environment, before, in_git, snapshot, judge)
+        merged = Refresh(environment, sources, in_git, snapshot, judge)
         if refresh:  # a cluster-scoped object that is in git needs no namespace to serve
+            is_narrowed = bool(namespaces or selector)
             merged.run(
                 ref
-                for ref in in_git.manifests
-                if ref in selection.in_git
-                or (not ref.namespace and not namespaces and not selector and ref in snapshot.objects)
+                for ref in apps.keys() & snapshot.objects.keys()
+                if ref in selection.in_git or not (ref.namespace or is_narrowed)
             )
 
-        adopted = (*(merged.documents.get(Ref.of(each.obj), each) for each in before.adopted), *taken.values())
+        adopted = (*(merged.documents.get(Ref.of(each.obj), each) for each in sources.adopted), *taken.values())
         objects = {Ref.of(document.obj): document.obj for document in adopted}
         # A file without a record was added by hand, or by a run that was cut off.
-        unrecorded = [*taken, *(selection.in_git & objects.keys()) - before.records.keys()]
-        records = {ref: _record(objects[ref], snapshot.objects[ref], judge) for ref in unrecorded}
-        records = {**before.records, **records, **merged.records}
-        lock = lock_to_keep(before.lock, snapshot, new_cluster)
-        lock = updated_lock(lock, snapshot, objects, objects.keys() | in_git.manifests.keys())
-        result = build(environment, replace(before, adopted=adopted, lock=lock, records=records))
+        unrecorded = [*taken, *(selection.in_git & objects.keys()) - sources.records.keys()]
+        records = {
+            ref: record_of(objects[ref], snapshot.objects[ref], judge.cleaner.schema(objects[ref]))
+            for ref in unrecorded
+        }
+        sources = with_facts(
+            replace(sources, adopted=adopted, records={**sources.records, **records, **merged.records}), snapshot
+        )
+        result = build(environment, sources)
 
         if not dry_run:
-            state = project.differing(environment.record_files(records) | {environment.lock_path: lock.text()})
+            lock = {environment.lock_path: (sources.lock or Lock()).text()}
+            state = project.differing(environment.record_files(sources.records) | lock)
             new_files = {document.path: yaml.dump_object(document.obj) for document in taken.values()}
-            edited = {path: project.with_its_line_ends(path, text) for path, text in merged.files.items()}
-            # Files before records: the other way round, a cut-off run would look like a deletion.
+            # Patches before the overlay that lists them, and files before records: the other way round, a run that
+            # was cut off would look like a deletion.
+            edits = sorted(
+                {**lifting.files, **merged.files}.items(),
+                key=lambda each: (each[1] is None, each[0] == sources.overlay_path),
+            )
+            edited = {path: text and project.with_its_line_ends(path, text) for path, text in edits}
             files.save(project.root, {**new_files, **edited, **state, **result.changes}, f"adopt {env}")
 
     rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
@@ -118,14 +146,21 @@ def adopt(
         env=env,
         cluster=view.description,
         taken=taken,
-        already_in_git=selection.in_git,
+        onto_templates=lifting.adopted,
+        lifted=lifting.values,
+        already_in_git=selection.in_git - lifting.adopted.keys(),
         left_out=selection.left_out,
         refreshed=merged.taken,
         conflicts=merged.conflicts,
         secrets=notes.secret_users(selection, rendered),
         helm_releases=notes.helm_releases(selection, snapshot),
         unread=snapshot.gaps,
-        warnings=(*notes.doubts(before, selection, snapshot, rendered), *merged.warnings, *result.rendering.warnings),
+        warnings=(
+            *notes.doubts(before, selection, snapshot, rendered),
+            *lifting.warnings,
+            *merged.warnings,
+            *result.rendering.warnings,
+        ),
         rendered=result.summary(),
         verdict=verdict,
         predicts_removals=snapshot.has_managers,
@@ -139,20 +174,25 @@ def _namespaces(given: Sequence[str], usual: Collection[str]) -> frozenset[str] 
     return frozenset(given or filter(None, usual)) or None
 
 
-def _scope(request: Request, sources: Sources, in_git: Rendering) -> Scope:
-    planned = scope_of(sources, in_git)
-    return Scope(
-        request.namespaces,
-        versions=planned.versions,
-        secret_values=planned.secret_values or sources.overlay.secrets == "sops",
-        wants_child=lambda obj: planned.wants_child(obj) or sources.overlay.adopt.includes(obj),
+def _scope(request: Request, sources: Sources, draft: Rendering, view: View) -> Scope:
+    """All of what was asked for, and whatever the lock needs of the rest."""
+    needed = facts_scope(sources, draft, view)
+    # A component that is installed in another namespace must not go unseen.
+    is_everywhere = request.namespaces is None or bool(sources.templates or sources.built) or any(seats_of(sources))
+    return replace(
+        needed,
+        namespaces=None if is_everywhere else request.namespaces,
+        fallback=needed.fallback | (request.namespaces or set()) if is_everywhere else frozenset(),
+        whole=None,
+        secret_values=needed.secret_values or sources.overlay.secrets == "sops",
+        wants_child=lambda obj: needed.wants_child(obj) or sources.overlay.adopt.includes(obj),
     )
 
 
-def _check_visible(request: Request, snapshot: Snapshot, view: View) -> None:
+def _check_visible(request: Request, snapshot: Snapshot, view: View, may_be_missing: Set[str]) -> None:
     """Adopting nothing from a misspelt or forbidden namespace must not look like success."""
     seen = {ref.name if ref.kind == NAMESPACE else ref.namespace for ref in snapshot.objects}
-    for namespace in sorted((request.namespaces or frozenset()) - seen):
+    for namespace in sorted((request.namespaces or frozenset()) - seen - may_be_missing):
         if snapshot.resources is None or snapshot.knows(Ref(NAMESPACE, "", namespace)):
             raise InputError(f"{view.description} has no namespace {namespace}", "Check the name and the context.")
         if not any(kind in snapshot.resources and where == namespace for kind, where in snapshot.listed):
@@ -185,10 +225,3 @@ def _placed(taken: Mapping[Ref, Taken], environment: Environment) -> dict[Ref, D
         obj = sops.encrypt(each.obj, project.root, path) if sops.is_needed(each.obj) else each.obj
         documents[ref] = Document(each.app, path, obj)
     return documents
-
-
-def _record(obj: Obj, live: Obj, judge: Judge) -> Record:
-    unsigned = {key: value for key, value in obj.items() if key != "sops"}
-    return Record(
-        base_of(unsigned, judge.cleaner.schema(obj)), revision_of(obj), annotations(live).get(names.REVISION, "")
-    )

@@ -8,12 +8,10 @@ from gen.errors import InputError
 from gen.project import files
 from gen.project.git import Git
 from gen.project.layout import Environment, Project
+from gen.project.loading import load_sources
 from gen.review.message import commit_message
 from gen.review.words import some
 from gen.workflows.rendering import Build, build
-
-# What all environments have in common.
-_SHARED = ("templates", ".sops.yaml")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,10 @@ def commit(
         not_ours: list[str] = []
         for environment in environments:
             inputs = _fresh(environment).sources.paths() | {".sops.yaml"}
-            for path, state in git.status([environment.directory, environment.output_directory, *_SHARED]).items():
+            own = (environment.directory, environment.output_directory)
+            # Templates, bases and charts, which environments may share.
+            shared = {"/".join(path.split("/")[:2]) for path in inputs if not path.startswith(own[0])}
+            for path, state in git.status([*own, *sorted(shared)]).items():
                 if state in ("changed", "removed") or path in inputs or _is_ours(path, environment):
                     states[path] = state
                 elif state == "added":
@@ -64,7 +65,7 @@ def commit(
 
 
 def _fresh(environment: Environment) -> Build:
-    sources = environment.sources()
+    sources = load_sources(environment)
     result = build(environment, sources)
     # Output without owners is what a rebuilt cluster needs, so it is no less true to its sources.
     if result.changes and build(environment, sources, without_owners=True).changes:

@@ -13,6 +13,7 @@ from gen.kube.objects import Kind, Ref
 from gen.kube.snapshot import Resource, Scope, Snapshot
 from gen.model.sources import Sources
 from gen.project.layout import Project
+from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.render.origins import field_origins
 from gen.render.output import path_of
@@ -50,7 +51,7 @@ def explain(
     """Explain `KIND[.GROUP]/NAME`. The cluster is read only if the repository has no answer."""
     mention = Mention.parse(name)
     environment = Project.find(directory).environment(env)
-    sources = environment.sources()
+    sources = load_sources(environment)
     manifests = pipeline.render(sources).manifests
     if ref := _the_one(mention, namespace, manifests):
         manifest = manifests[ref]
@@ -72,7 +73,7 @@ def explain(
 def _verdict(
     ref: Ref, snapshot: Snapshot, sources: Sources, in_git: Mapping[Ref, str], deleted: Iterable[Ref]
 ) -> Explanation:
-    selection = Judge(snapshot, sources.env, sources.overlay).select(Request(), in_git, set(deleted))
+    selection = Judge(snapshot, sources).select(Request(), in_git, set(deleted))
     if ref in selection.taken:
         return NotYetAdopted(ref, selection.taken[ref].app)
     return LeftOut(ref, selection.left_out[ref])

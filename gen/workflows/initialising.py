@@ -1,6 +1,7 @@
 """`init`: start a project, or add an environment to one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
@@ -9,7 +10,7 @@ from gen.errors import InputError
 from gen.kube import yaml
 from gen.model import names, schema
 from gen.model.overlay import ApplierType, Overlay
-from gen.project import files
+from gen.project import files, shipped
 from gen.project.git import Git
 from gen.project.layout import Environment, Project
 
@@ -37,19 +38,41 @@ class Initialised:
 def init(
     env: str,
     *,
-    applier: ApplierType,
+    applier: ApplierType | None = None,
     repo_url: str | None = None,
     context: str | None = None,
+    templates: Sequence[str] = (),
     directory: Path = Path(),
 ) -> Initialised:
-    """Write `overlays/ENV/overlay.yaml`, and start a git repository if there is none."""
+    """Write an environment's overlay and copy in shipped templates. Starts a git repository if there is none."""
     project = Project.around(directory) or Project(directory.resolve())
-    environment = Environment(project, names.check_name(env, "an environment"))
-    if project.exists(environment.overlay_path):
+    environment, git = Environment(project, names.check_name(env, "an environment")), Git(project.root)
+    for name in sorted(set(templates) - set(shipped.template_names())):
+        raise InputError(
+            f"no template {name!r} comes with gitops-gen", f"It has {', '.join(shipped.template_names())}."
+        )
+    # A template is the user's once it is copied, and half of a newer one would not fit it.
+    wanted = (name for name in templates if not project.exists(f"templates/{name}"))
+    changes = {each.path: each.text for name in wanted for each in shipped.template_files(name).values()}
+    if not project.exists(environment.overlay_path):
+        changes[environment.overlay_path] = _overlay(environment, git, applier, repo_url, context)
+    elif not changes:
         raise InputError(f"{environment.overlay_path} exists already", "Edit it, or choose another name.")
+    is_new = git.prefix() is None
+    if is_new:
+        git.run("init", "--initial-branch=main")
+    with files.exclusive(project.root):
+        files.save(project.root, changes, f"init {env}")
+    return Initialised(tuple(changes), started_repository=is_new)
+
+
+def _overlay(
+    environment: Environment, git: Git, applier: ApplierType | None, repo_url: str | None, context: str | None
+) -> str:
+    if applier is None:
+        raise InputError("a new environment needs an applier", "Pass --applier argocd or --applier flux.")
     if repo_url and re.match(r"https?://[^/]*:[^/]*@", repo_url):
         raise InputError("--repo-url holds a password", "Leave it out: the applier has credentials of its own.")
-    git = Git(project.root)
     prefix = git.prefix()
     remote = git.remote()
     url = repo_url or _CREDENTIALS.sub(r"\1", (remote and git.ask("remote", "get-url", "--", remote)) or "")
@@ -57,12 +80,7 @@ def init(
     settings = {"version": 1, "applier": {"type": applier}, "context": context, "repo": _given(repo)}
     text = f"{yaml.dump(_given(settings))}\n{indent(_EXAMPLES, '# ')}"
     schema.parse(Overlay, text, environment.overlay_path)
-    changes = {environment.overlay_path: text}
-    if prefix is None:
-        git.run("init", "--initial-branch=main")
-    with files.exclusive(project.root):
-        files.save(project.root, changes, f"init {env}")
-    return Initialised(tuple(changes), started_repository=prefix is None)
+    return text
 
 
 def _main_branch(git: Git, remote: str | None) -> str:

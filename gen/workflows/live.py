@@ -42,8 +42,7 @@ def viewing(sources: Sources, access: Access, *, any_cluster: bool = False) -> I
         if sources.lock and not any_cluster and is_same_cluster(sources.lock.cluster, view.identity) is False:
             raise ClusterError(
                 f"{view.description} is not the cluster that overlays/{sources.env}/cluster.lock came from",
-                f"Check the context. If {sources.env} has really moved to it, run `gitops-gen adopt "
-                f"{sources.env} --new-cluster`.",
+                f"Check the context. If {sources.env} has moved there, pass --new-cluster to `adopt` or `observe`.",
             )
         yield view
 

@@ -12,6 +12,7 @@ from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.project import sops
 from gen.project.layout import Project
+from gen.project.loading import load_sources
 from gen.review.changes import Review
 from gen.review.outline import BOOTSTRAP
 from gen.review.planning import Planner
@@ -23,7 +24,7 @@ from gen.workflows.rendering import build
 def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Review:
     """Compare what the sources render to with the cluster. Objects that could not be read are in `unknown`."""
     environment = Project.find(directory).environment(env)
-    result = build(environment, environment.sources())
+    result = build(environment, load_sources(environment))
     rendering = result.rendering
     with viewing(result.sources, access) as view:
         snapshot = view.read(scope_of(result.sources, rendering))
@@ -33,7 +34,7 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
         if "sops" in each.obj
     }
     review = Planner(rendering, snapshot, Cleaner(snapshot).clean, decrypted).review()
-    remarks = [*_blind_spots(snapshot), *rendering.warnings]
+    remarks = [*_blind_spots(snapshot), *rendering.pending, *rendering.warnings]
     if locked := [ref for ref, plain in decrypted.items() if plain is None]:
         remarks.append(f"sops has no key for {some(locked)}, so changed values would not show.")
     if result.changes:

@@ -9,6 +9,7 @@ from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.project import files
 from gen.project.layout import Environment, Project
+from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.render.output import output_files
 
@@ -20,6 +21,7 @@ class Rendered:
     apps: tuple[str, ...]
     changed: tuple[str, ...]  # files written or deleted; with `check`, those that would be
     removed: tuple[str, ...]  # the deleted ones among them
+    pending: tuple[str, ...]  # steps that wait for a sync
     warnings: tuple[str, ...]
 
 
@@ -34,7 +36,15 @@ class Build:
     def summary(self) -> Rendered:
         rendering, changed = self.rendering, tuple(sorted(self.changes))
         removed = tuple(path for path in changed if self.changes[path] is None)
-        return Rendered(rendering.env, len(rendering.manifests), rendering.apps, changed, removed, rendering.warnings)
+        return Rendered(
+            rendering.env,
+            len(rendering.manifests),
+            rendering.apps,
+            changed,
+            removed,
+            rendering.pending,
+            rendering.warnings,
+        )
 
 
 def build(environment: Environment, sources: Sources, *, without_owners: bool = False) -> Build:
@@ -49,7 +59,7 @@ def render(
     project = Project.find(directory)
     environments = project.environments(envs)
     with nullcontext() if check else files.exclusive(project.root):
-        builds = [build(each, each.sources(), without_owners=without_owners) for each in environments]
+        builds = [build(each, load_sources(each), without_owners=without_owners) for each in environments]
         for each in () if check else builds:
             files.save(project.root, each.changes, f"render {each.sources.env}")
     return [each.summary() for each in builds]

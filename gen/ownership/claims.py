@@ -1,0 +1,47 @@
+"""Objects that several parties need. Each leaves a claim in an annotation, and the object goes with the last."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from gen.errors import InputError
+from gen.kube.objects import Obj, Ref, annotations, with_metadata
+
+_SUBDOMAIN = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*", re.IGNORECASE)
+_LONGEST_PREFIX = 253
+_MOST_BYTES = 256 << 10
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Keys are built from their parts and never parsed, since a part may hold dots."""
+
+    parts: tuple[str, ...]
+    entries: tuple[tuple[str, str], ...] = (("claim", "true"),)
+
+    @property
+    def prefix(self) -> str:
+        return ".".join(filter(None, self.parts))
+
+    def annotations(self) -> Mapping[str, str]:
+        return {f"{self.prefix}/{name}": value for name, value in self.entries}
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, self.parts))
+
+
+def claimed(obj: Obj, claims: Iterable[Claim]) -> Obj:
+    holders: dict[str, Claim] = {}
+    for claim in claims:
+        if len(claim.prefix) > _LONGEST_PREFIX or not _SUBDOMAIN.fullmatch(claim.prefix):
+            raise InputError(
+                f"{claim} cannot claim {Ref.of(obj)}: Kubernetes refuses {claim.prefix!r} as an annotation's prefix",
+                f"Use names of letters, digits, hyphens and dots, {_LONGEST_PREFIX} characters in all at most.",
+            )
+        for key in claim.annotations():
+            if (first := holders.setdefault(key, claim)).parts != claim.parts:
+                raise InputError(f"{first} and {claim} both claim {Ref.of(obj)} as {key}", "Rename one of them.")
+    result = with_metadata(obj, "annotations", {key: claim.annotations()[key] for key, claim in holders.items()})
+    if holders and sum(len(f"{key}{value}".encode()) for key, value in annotations(result).items()) > _MOST_BYTES:
+        raise InputError(f"the claims on {Ref.of(obj)} exceed the 256 KiB that annotations may have", "Split the app.")
+    return result
