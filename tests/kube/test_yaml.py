@@ -121,6 +121,12 @@ def test_files_as_people_save_them_mean_the_same(text):
     assert yaml.load(text, "text") == {"a": {"b": 1}, "c": {"b": 1}}
 
 
+def test_a_colon_inside_a_flow_scalar_is_text():
+    text = "a: no\nb: {image: web:1, on: [http://a:1/b, 0644, '1']}\nc: 1"
+    assert yaml.load(text, "text") == {"a": False, "b": {"image": "web:1", "true": ["http://a:1/b", 420, "1"]}, "c": 1}
+    assert yaml.line_of(text, ["c"]) == 3
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 
 

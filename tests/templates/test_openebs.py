@@ -8,7 +8,7 @@ from gen.kube import yaml
 from gen.kube.objects import Ref
 from gen.kube.references import containers
 from lab.proxy import proxy_for
-from tests.support import container_of, revisions
+from tests.support import container_of, revisions, thing
 
 pytestmark = pytest.mark.xdist_group("spare")
 WORKLOADS = 7
@@ -18,6 +18,8 @@ WORKLOADS = 7
 def plane(spare_cluster):
     """A cluster without OpenEBS. Its namespace may be there."""
     yield spare_cluster
+    unmarked = thing("v1", "Namespace", "openebs", None, {"managedFields": [{}]})
+    spare_cluster.request("PUT", spare_cluster.path_of(unmarked), unmarked)
     spare_cluster.kubectl("delete", "deploy,ds,svc,cm,sa", "--all", "-n", "openebs")
     spare_cluster.kubectl(
         "delete", "clusterrole,clusterrolebinding", "openebs-maya-operator", "storage-operator", "--ignore-not-found"

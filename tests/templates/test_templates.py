@@ -25,7 +25,8 @@ def with_template(project, text, spec=None, **app):
 def test_a_value_arrives_as_that_string_wherever_it_is_put(value):
     text = CONFIG + (
         "{% macro m(x) %}{{ x }}{% endmacro %}\n"
-        "data:\n  plain: {{ v }}\n  double: \"{{ v }}\"\n  single: '{{ v }}'\n  inside: a{{ v }}b\n  macro: {{ m(v) }}\n"
+        "data:\n  plain: {{ v }}\n  double: \"{{ v }}\"\n  single: '{{ v }}'\n  inside: a{{ v }}b\n"
+        "  macro: {{ m(v) }}\n"
         "  block: |\n    a {{ v | indent(4) }}\n  whole: {{ {'k': [v, 1]} }}\n  k{{ v }}: key\n"
     )
     [obj] = Templates({"a.yaml.j2": Text("a.yaml.j2", text)}).objects("a.yaml.j2", {"v": value})

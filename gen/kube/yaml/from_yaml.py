@@ -5,10 +5,13 @@ defined twice, which kubectl allows.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from _ruamel_yaml import CParser
+from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.events import (
     AliasEvent,
@@ -41,6 +44,22 @@ def yaml_documents(text: str) -> Iterator[tuple[int, Any]]:
         raise Fault(line, "a control character", "Remove it, or write it as an escape in double quotes.") from None
 
 
+def events_of(text: str) -> Iterator[Any]:
+    """The C parser refuses `{image: web:1}`, which kubectl reads. The slow one takes over from there."""
+    count = 0
+    try:
+        for count, event in enumerate(iter(CParser(text).get_event, None), start=1):  # noqa: B007
+            yield event
+    except MarkedYAMLError as error:
+        if error.problem != "found unexpected ':'":
+            raise
+        try:
+            yield from islice(YAML(typ="safe", pure=True).parse(text), count, None)
+        except MarkedYAMLError as slow:
+            slow.problem = "something is out of place"  # this parser's own words quote the text
+            raise
+
+
 def line_at(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
@@ -60,7 +79,7 @@ def scalar_of(event: Any) -> Scalar:
 
 class _Builder:
     def __init__(self, text: str) -> None:
-        self.next_event = CParser(text).get_event
+        self.next_event: Callable[[], Any] = partial(next, events_of(text), None)
         self.anchors: dict[str, Any] = {}
         self.aliased = 0
 

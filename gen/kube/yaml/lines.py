@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from _ruamel_yaml import CParser
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent, ScalarEvent
 
 from gen.kube.yaml.faults import Fault
 from gen.kube.yaml.from_json import as_yaml
-from gen.kube.yaml.from_yaml import line_at, scalar_of
+from gen.kube.yaml.from_yaml import events_of, line_at, scalar_of
 from gen.kube.yaml.scalars import key_text
 
 
@@ -18,8 +17,7 @@ def line_of(text: str, path: Sequence[str | int]) -> int:
     """The line of this key or item in the first document that is not empty, or of its nearest ancestor."""
     line, text = 1, text.removeprefix("\ufeff")
     with suppress(StopIteration, YAMLError, Fault, UnicodeError):
-        parser = CParser(as_yaml(text) if text.lstrip().startswith(("{", "[")) else text)
-        events = iter(parser.get_event, None)
+        events = events_of(as_yaml(text) if text.lstrip().startswith(("{", "[")) else text)
         node = next(event for event in events if isinstance(event, NodeEvent) and not _is_null(event))
         line = line_at(node)
         for step in path:
