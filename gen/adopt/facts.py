@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 
 from gen.kube.kinds import HPA
-from gen.kube.managed import managers_of
+from gen.kube.managed import is_held_by_others
 from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.kube.snapshot import EVERYWHERE, Identity, Snapshot
@@ -82,12 +82,7 @@ def _outside(key: str, lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj
 
 
 def _came_from_git(live: Obj, key: str) -> bool:
-    """Then whoever wrote our own label wrote this one, and nobody else."""
-    holders, ours = (
-        {each.name for each in managers_of(live) if each.owns(live, ("metadata", "labels", name))}
-        for name in (key, names.APP_LABEL)
-    )
-    return names.APP_LABEL in labels(live) and holders <= ours and labels(live)[key] != "Helm"
+    return labels(live)[key] != "Helm" and not is_held_by_others(live, ("metadata", "labels", key), names.APP_LABEL)
 
 
 def _merged(before: Iterable[str], seen: Iterable[Ref], settled: Callable[[Ref], bool]) -> tuple[str, ...]:

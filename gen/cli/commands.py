@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from gen.cli import terminal
+from gen.cli.olm import olm
 from gen.cli.options import directory_option, in_project, new_cluster_option, prints_review, reads_cluster
 from gen.errors import ClusterError, GenError
 
@@ -83,8 +84,7 @@ def adopt(verbose: bool, **arguments: Any) -> None:
 
     result = workflows.adopt(**arguments)
     terminal.say(adoption_report.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
-    for warning in result.warnings:
-        terminal.warn(warning)
+    terminal.warn(*result.warnings)
     if result.conflicts:
         sys.exit(DIFFERENCE)
 
@@ -101,8 +101,7 @@ def observe(**arguments: Any) -> None:
 
     result = workflows.observe(**arguments)
     terminal.say(reports.observed(result))
-    for warning in result.rendered.warnings:
-        terminal.warn(warning)
+    terminal.warn(*result.rendered.warnings)
 
 
 @cli.command()
@@ -118,8 +117,7 @@ def render(**arguments: Any) -> None:
     results = workflows.render(**arguments)
     for result in results:
         terminal.say(reports.rendered(result, check=arguments["check"]))
-        for warning in result.warnings:
-            terminal.warn(warning)
+        terminal.warn(*result.warnings)
     if arguments["check"] and any(result.changed for result in results):
         sys.exit(DIFFERENCE)
 
@@ -174,3 +172,6 @@ def commit(**arguments: Any) -> None:
     terminal.say(reports.committed(result))
     for path in result.not_ours:
         terminal.warn(f"{path} is not one of the project's files, and was not committed")
+
+
+cli.add_command(olm)

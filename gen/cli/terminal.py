@@ -16,8 +16,9 @@ def say(lines: Iterable[str]) -> None:
     write("".join(f"{_printable(line)}\n" for line in lines))
 
 
-def warn(text: str) -> None:
-    _complain("warning", "yellow", text)
+def warn(*texts: str) -> None:
+    for text in texts:
+        _complain("warning", "yellow", text)
 
 
 def error(text: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from gen.kube.objects import Obj
+from gen.kube.objects import Obj, labels
 from gen.kube.paths import Item, Path, locate
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -67,3 +67,11 @@ def element_tree(tree: FieldTree, element: Any) -> FieldTree | None:
 @lru_cache(maxsize=4096)
 def item_named(name: str) -> Item:
     return Item(tuple(json.loads(name[2:]).items()))
+
+
+def is_held_by_others(live: Obj, path: Path, label: str) -> bool:
+    """Whether the field has a manager besides those who wrote this label, or the label is missing."""
+    holders, labellers = (
+        {each.name for each in managers_of(live) if each.owns(live, at)} for at in (path, ("metadata", "labels", label))
+    )
+    return label not in labels(live) or not holders <= labellers

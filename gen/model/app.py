@@ -99,6 +99,8 @@ class AppSpec(Owned):
     """The owner of each instance's objects."""
     also_owned: tuple[Match, ...] = ()
     """Namespaces, CRDs, volumes and claims that are to have an owner too."""
+    generators: tuple[Literal["odlm"], ...] = ()
+    """`odlm` derives OLM Subscriptions from OperandRequests."""
     upgrades: dict[str, Annotated[tuple[str, ...], listed]] = {}
     """For each release series of `values.version`, the series from which it can be reached in one step."""
 

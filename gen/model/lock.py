@@ -1,24 +1,14 @@
 """`cluster.lock`: the live facts that `render` needs, so that it never needs the cluster."""
 
 from enum import IntEnum
-from typing import Annotated, Any, Literal
-
-from pydantic import AfterValidator
+from typing import Any, Literal
 
 from gen.kube import yaml
 from gen.kube.objects import Kind
-from gen.model.schema import Model
+from gen.model.operators import OlmFacts
+from gen.model.schema import Model, RefKey
 
 HEADER = "# Facts about the cluster, written by gitops-gen. Do not edit.\n"
-
-
-def _ref_key(text: str) -> str:
-    if text.count("/") != 2:
-        raise ValueError("should be KIND/NAMESPACE/NAME")
-    return text
-
-
-RefKey = Annotated[str, AfterValidator(_ref_key)]
 
 
 class ClusterId(Model):
@@ -97,6 +87,7 @@ class Lock(Model):
     apps: dict[str, AppFacts] = {}
     owners: dict[str, OwnerFacts] = {}
     """By app, or by `APP/INSTANCE`."""
+    olm: OlmFacts = OlmFacts()
     read: tuple[Coverage, ...] = ()
 
     def scopes(self) -> dict[Kind, bool]:

@@ -9,12 +9,21 @@ from gen.kube.objects import Obj
 from gen.model import names
 from gen.model.app import Owned
 from gen.model.matching import Match
+from gen.model.operators import Olm
 from gen.model.schema import Duration, LabelKey, LabelValue, Model, Name, Namespace, short_for
 
 ApplierType = Literal["argocd", "flux"]
 # Lists to which an overlay adds its base's, and fields that are paths relative to the file that has them.
 APPENDED = frozenset({"patches", "images", "include", "exclude", "groups", "allowCredentials", "unprotected"})
-PATHS = ("apps.*.patches[]", "apps.*.patches[].path", "apps.*.helm", "apps.*.helm.chart", "apps.*.kustomize")
+PATHS = (
+    "apps.*.patches[]",
+    "apps.*.patches[].path",
+    "apps.*.helm",
+    "apps.*.helm.chart",
+    "apps.*.kustomize",
+    "olm.catalogs.*",
+    "olm.catalogs.*.path",
+)
 
 
 class Group(Match):
@@ -129,6 +138,7 @@ class App(Owned):
     instances: dict[Name, Instance] = {}
     patches: tuple[Annotated[Patch, short_for("path")], ...] = ()
     images: tuple[ImageOverride, ...] = ()
+    generators: tuple[Literal["odlm"], ...] = ()
     also_owned: tuple[Match, ...] = ()
     """Namespaces, CRDs, volumes and claims that are to have an owner too."""
     prune: bool | None = None
@@ -178,6 +188,7 @@ class Overlay(Model):
     """Whether Secrets stay out of git, or go in encrypted."""
     images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
+    olm: Olm = Olm()
 
     @field_validator("secrets")
     @classmethod

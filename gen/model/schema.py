@@ -48,6 +48,12 @@ def _name(text: str) -> str:
     return text
 
 
+def _ref_key(text: str) -> str:
+    if text.count("/") != 2:
+        raise ValueError("should be KIND/NAMESPACE/NAME")
+    return text
+
+
 def short_for(key: str) -> BeforeValidator:
     """Lets a string stand for a mapping with this one key."""
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
@@ -57,6 +63,7 @@ def short_for(key: str) -> BeforeValidator:
 listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
 _WORD = names.LABEL_WORD
+RefKey = Annotated[str, AfterValidator(_ref_key)]
 Namespace = Annotated[str, _matching(names.DNS_LABEL, "the name of a namespace")]
 Name = Annotated[str, AfterValidator(_name)]
 LabelKey = Annotated[str, _matching(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_WORD}", "a legal key")]
@@ -111,9 +118,9 @@ def check_version(data: Any, source: str) -> None:
 
 def _without_blanks(data: Any, parent: str = "") -> Any:
     """A key whose lines are all commented out reads as null. It means the same as no key, unless it is a name."""
-    if not isinstance(data, dict) or parent in ("values", "settings"):
+    if not isinstance(data, dict) or parent in ("values", "settings", "spec", "requests", "registries"):
         return data
-    is_named = parent in ("apps", "instances")
+    is_named = parent in ("apps", "instances", "operators")
     return {
         key: _without_blanks({} if value is None else value, "" if is_named else key)
         for key, value in data.items()

@@ -6,7 +6,9 @@ from typing import Any
 
 from gen.kube.objects import Obj, Ref
 from gen.model.app import AppSpec
+from gen.model.catalog import Catalog
 from gen.model.lock import AppFacts, Lock
+from gen.model.operators import OlmFacts
 from gen.model.overlay import Overlay
 from gen.model.records import Record
 from gen.model.rendering import revision_of
@@ -45,6 +47,7 @@ class Sources:
     templates: Mapping[str, Template] = field(default_factory=dict)
     patches: Mapping[str, Text] = field(default_factory=dict)  # by their paths as the overlay has them
     built: tuple[Document, ...] = ()  # by helm or kustomize
+    catalogs: tuple[Catalog, ...] = ()
     other_paths: frozenset[str] = frozenset()  # of bases, charts and the like
 
     @property
@@ -59,8 +62,23 @@ class Sources:
     def has_repository(self) -> bool:
         return bool(self.overlay.repo.url or self.overlay.applier.source_ref)
 
+    @property
+    def olm_facts(self) -> OlmFacts:
+        return self.lock.olm if self.lock else OlmFacts()
+
+    @property
+    def depends_on_facts(self) -> bool:
+        """Whether what is live can change which objects are rendered."""
+        apps = self.overlay.apps.values()
+        return bool(
+            self.templates
+            or self.built
+            or self.overlay.olm.operators
+            or any(app.owner or app.generators for app in apps)
+        )
+
     def paths(self) -> set[str]:
-        """The files that people wrote."""
+        """The files that people wrote, and the directories that they filled."""
         in_templates = (text for template in self.templates.values() for text in template.files.values())
         files = (*self.sync_templates.values(), *self.patches.values(), *in_templates)
         return {each.path for each in files} | {each.path for each in self.adopted} | self.other_paths

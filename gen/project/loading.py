@@ -16,6 +16,7 @@ from gen.model.records import parse_records
 from gen.model.schema import Layer
 from gen.model.sources import Document, Sources, Template, Text
 from gen.project import builders, shipped
+from gen.project.catalogs import load_catalog
 from gen.project.files import walk
 from gen.project.layout import Environment, Project
 
@@ -29,6 +30,7 @@ def load_sources(environment: Environment) -> Sources:
     apps = overlay.apps.values()
     patches = {each.path: _inside(environment, each.path) for app in apps for each in app.patches}
     directories = {name: _inside(environment, path) for name, app in overlay.apps.items() if (path := app.directory)}
+    catalogs = {name: _inside(environment, each.path) for name, each in overlay.olm.catalogs.items()}
     return Sources(
         env=environment.name,
         overlay=overlay,
@@ -45,10 +47,11 @@ def load_sources(environment: Environment) -> Sources:
         built=tuple(
             document for name, path in directories.items() for document in _built(project, overlay, name, path)
         ),
-        other_paths=frozenset(
-            {layer.source for layer in layers}
-            | {path for each in directories.values() for path in walk(project.root, each)}
+        catalogs=tuple(
+            load_catalog(name, project.root / path, path, overlay.olm.catalogs[name].priority)
+            for name, path in catalogs.items()
         ),
+        other_paths=frozenset({*(layer.source for layer in layers), *directories.values(), *catalogs.values()}),
     )
 
 

@@ -8,6 +8,8 @@ from gen.kube.objects import Ref
 from gen.kube.references import scale_targets
 from gen.model.rendering import Manifest, Rendering
 from gen.model.sources import Sources
+from gen.olm.extensions import extensions
+from gen.olm.subscriptions import generating_app, subscriptions
 from gen.ownership import handover
 from gen.ownership.references import Owners, announced, without_references
 from gen.ownership.seats import Seat, seats_of
@@ -28,7 +30,9 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
     if not draft:
         _check_facts(sources, owners.seats)
     manifests, scopes = _gathered(sources, owners.seats, draft)
-    manifests = _customised(sources, list(with_previous_owners(owners, manifests, sources.lock_path)), draft)
+    gathered = list(with_previous_owners(owners, manifests, sources.lock_path))
+    generated = list(_generated(sources, gathered, draft))
+    manifests = _customised(sources, [*gathered, *(each for each in generated if isinstance(each, Manifest))], draft)
 
     autoscaled = scale_targets(each.obj for each in manifests)
     autoscaled.update(map(Ref.parse, sources.lock.autoscaled if sources.lock else ()))
@@ -43,7 +47,13 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
             return manifest
 
     by_ref = unique(map(marked, manifests))
-    apps = tuple(sorted({each.app for each in manifests} | overlay.apps.keys()))
+    apps = tuple(
+        sorted(
+            {each.app for each in manifests}
+            | overlay.apps.keys()
+            | ({overlay.olm.app} if overlay.olm.catalogs else set())
+        )
+    )
     return Rendering(
         sources.env,
         overlay.applier.type,
@@ -58,7 +68,7 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
             if seat.app in {each.app for each in manifests}
             for line in handover.progress(seat)
         ),
-        warnings=tuple(_warnings(sources, manifests)),
+        warnings=(*_warnings(sources, manifests), *(each for each in generated if isinstance(each, str))),
     )
 
 
@@ -89,6 +99,13 @@ def _gathered(sources: Sources, seats: Sequence[Seat], draft: bool) -> tuple[lis
     # `adopt` is about to move such a file onto the template.
     superseded = {each.ref for each in manifests} if draft else set()
     return manifests + [each for each in adopted if each.ref not in superseded], scopes
+
+
+def _generated(sources: Sources, manifests: Sequence[Manifest], draft: bool) -> Iterator[Manifest | str]:
+    """Objects that follow from others, and warnings about them. Patches apply to both."""
+    yield from extensions(sources, draft=draft)
+    if app := generating_app(sources):
+        yield from subscriptions(sources, app, _customised(sources, manifests, draft=True), draft=draft)
 
 
 def _customised(sources: Sources, manifests: Sequence[Manifest], draft: bool) -> list[Manifest]:

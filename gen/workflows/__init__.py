@@ -7,7 +7,20 @@ from gen.workflows.explaining import explain
 from gen.workflows.initialising import init
 from gen.workflows.live import Access
 from gen.workflows.observing import observe
+from gen.workflows.operators import olm_resolve, olm_upgrade
 from gen.workflows.planning import plan
 from gen.workflows.rendering import render
 
-__all__ = ["Access", "GenError", "adopt", "commit", "explain", "init", "observe", "plan", "render"]
+__all__ = [
+    "Access",
+    "GenError",
+    "adopt",
+    "commit",
+    "explain",
+    "init",
+    "observe",
+    "olm_resolve",
+    "olm_upgrade",
+    "plan",
+    "render",
+]

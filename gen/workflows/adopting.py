@@ -20,7 +20,6 @@ from gen.model import names
 from gen.model.lock import Lock
 from gen.model.rendering import Rendering
 from gen.model.sources import Document, Sources
-from gen.ownership.seats import seats_of
 from gen.project import files, sops
 from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
@@ -96,11 +95,11 @@ def adopt(
         sources = with_parts(replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster)), snapshot)
         # A template may render other objects once it knows the previous owner.
         lifting = Lifting(
-            environment, with_facts(sources, snapshot, draft) if sources.overlay.apps else sources, snapshot, judge
+            environment, with_facts(sources, snapshot, draft) if before.depends_on_facts else sources, snapshot, judge
         )
         lifting.run()
         sources = lifting.sources
-        in_git = pipeline.render(sources, draft=True) if sources.overlay.apps else draft
+        in_git = pipeline.render(sources, draft=True) if before.depends_on_facts else draft
         apps = {ref: each.app for ref, each in in_git.manifests.items() if each.origin != sources.lock_path}
         selection = judge.select(request, apps, _still_deleted(sources.records.keys() - apps.keys(), wanted_back))
         taken = _placed(selection.taken, environment)
@@ -178,7 +177,7 @@ def _scope(request: Request, sources: Sources, draft: Rendering, view: View) -> 
     """All of what was asked for, and whatever the lock needs of the rest."""
     needed = facts_scope(sources, draft, view)
     # A component that is installed in another namespace must not go unseen.
-    is_everywhere = request.namespaces is None or bool(sources.templates or sources.built) or any(seats_of(sources))
+    is_everywhere = request.namespaces is None or sources.depends_on_facts
     return replace(
         needed,
         namespaces=None if is_everywhere else request.namespaces,

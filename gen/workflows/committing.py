@@ -1,8 +1,8 @@
 """`commit`: commit the project's own files, and only when the output is true to its sources."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from gen.errors import InputError
 from gen.project import files
@@ -45,7 +45,7 @@ def commit(
             # Templates, bases and charts, which environments may share.
             shared = {"/".join(path.split("/")[:2]) for path in inputs if not path.startswith(own[0])}
             for path, state in git.status([*own, *sorted(shared)]).items():
-                if state in ("changed", "removed") or path in inputs or _is_ours(path, environment):
+                if state in ("changed", "removed") or _is_among(path, inputs) or _is_ours(path, environment):
                     states[path] = state
                 elif state == "added":
                     not_ours.append(path)
@@ -82,3 +82,7 @@ def _is_ours(path: str, environment: Environment) -> bool:
         return environment.generated_text(path) is not None
     is_state = path.startswith(f"{environment.state_directory}/") and path.endswith((".jsonl", ".json"))
     return is_state or path in (environment.overlay_path, environment.lock_path)
+
+
+def _is_among(path: str, inputs: Container[str]) -> bool:
+    return any(str(each) in inputs for each in (path, *PurePosixPath(path).parents[:-1]))

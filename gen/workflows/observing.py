@@ -13,6 +13,7 @@ from gen.kube.snapshot import Gap, Scope, Snapshot
 from gen.model.lock import Lock, Step
 from gen.model.rendering import Rendering, revision_of
 from gen.model.sources import Sources
+from gen.olm.observing import kinds_needed, olm_facts
 from gen.ownership.handover import Survey
 from gen.ownership.references import Owners
 from gen.ownership.seats import seats_of
@@ -56,7 +57,12 @@ def facts_scope(sources: Sources, draft: Rendering, view: View) -> Scope:
     planned, seats = scope_of(sources, draft), list(seats_of(sources))
     owners = [owner for seat in seats for owner in (*seat.previous, seat.owner)]
     components = (each.full_kind for app in sources.overlay.apps for each in sources.spec_of(app).components.values())
-    kinds: Iterable[Kind] = (*(planned.whole or ()), *components, *(owner.full_kind for owner in owners))
+    kinds: Iterable[Kind] = (
+        *(planned.whole or ()),
+        *components,
+        *kinds_needed(sources),
+        *(owner.full_kind for owner in owners),
+    )
     return replace(
         planned,
         fallback=planned.fallback
@@ -89,8 +95,9 @@ def with_facts(sources: Sources, snapshot: Snapshot, draft: Rendering | None = N
         seat.key: Survey(seat, snapshot, dependents[seat.key], judge.fit_for_git).facts() for seat in owners.seats
     }
     objects = {ref: each.unmarked for ref, each in draft.manifests.items()}
+    olm = olm_facts(sources, snapshot, objects)
     lock = rendered_facts(sources.lock or Lock(), snapshot, objects, sources.overlay.labels)
-    return replace(sources, lock=lock.model_copy(update={"owners": surveyed}))
+    return replace(sources, lock=lock.model_copy(update={"owners": surveyed, "olm": olm}))
 
 
 def retired_files(sources: Sources) -> dict[str, None]:

@@ -6,14 +6,17 @@ from pathlib import Path
 
 from gen.adopt.clean import Cleaner
 from gen.kube import kinds
+from gen.kube.commands import kubectl
 from gen.kube.objects import Kind, Ref
 from gen.kube.snapshot import EVERYWHERE, Scope, Snapshot
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
+from gen.olm.kinds import SUBSCRIPTION
+from gen.olm.observing import survivors
 from gen.project import sops
 from gen.project.layout import Project
 from gen.project.loading import load_sources
-from gen.review.changes import Review
+from gen.review.changes import Change, Note, Review
 from gen.review.outline import BOOTSTRAP
 from gen.review.planning import Planner
 from gen.review.words import some
@@ -41,7 +44,16 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
         remarks.append(f"manifests/{env} is stale, and this plan is for the sources. Run `gitops-gen render {env}`.")
     if rendering.has_repository:
         remarks.append(BOOTSTRAP[review.bootstrap].replace("ENV", env))
-    return replace(review, remarks=tuple(remarks))
+    leaving: list[Change | Note] = [
+        *(each for each in review.changes if each.action == "delete"),
+        *(each for each in review.notes if each.command),
+    ]
+    running = (
+        Note("left-behind", env, each.app, ref, why, kubectl("delete", ref))
+        for each in leaving
+        for ref, why in survivors(each.ref, snapshot)
+    )
+    return replace(review, notes=(*review.notes, *running), remarks=tuple(remarks))
 
 
 def scope_of(sources: Sources, rendering: Rendering) -> Scope:
@@ -51,7 +63,7 @@ def scope_of(sources: Sources, rendering: Rendering) -> Scope:
     locked = (name for entry in (sources.lock.read if sources.lock else ()) for name in entry.namespaces)
     return Scope(
         fallback=frozenset({*locked, *(Ref.of(obj).namespace for obj in objects)} - {"", EVERYWHERE}),
-        whole=frozenset({*versions, kinds.HPA, kinds.CRD, kinds.STATEFUL_SET}),
+        whole=frozenset({*versions, kinds.HPA, kinds.CRD, kinds.STATEFUL_SET, SUBSCRIPTION}),
         versions=versions,
         secret_values=kinds.SECRET in versions,
         wants_child=lambda obj: Ref.of(obj) in rendering.manifests,
