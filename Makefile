@@ -6,6 +6,11 @@ INSTALLED := .venv/installed
 
 install: $(INSTALLED)
 
+# The examples under overlays/ are a project like any other, with the targets that `init` gives one.
+GITOPS_GEN := $(BIN)/gitops-gen
+include gen/project/scaffold/Makefile
+render check diff plan observe adopt commit: install
+
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'

@@ -27,10 +27,16 @@ NAMESPACE = "argocd"
 _UNSHARE = ("unshare", "--net", "--map-root-user")
 _APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 _REFRESH = "argocd.argoproj.io/refresh"
-# With no kubelet nothing would ever turn healthy, and `PruneLast` waits for that.
+# With no kubelet and no operators nothing would ever turn healthy, and `PruneLast` waits for that.
 _ALWAYS_HEALTHY = {
     f"resource.customizations.health.{kind}": 'return {status = "Healthy"}'
-    for kind in ("apps_Deployment", "apps_StatefulSet", "apps_DaemonSet", "PersistentVolumeClaim")
+    for kind in (
+        "apps_Deployment",
+        "apps_StatefulSet",
+        "apps_DaemonSet",
+        "PersistentVolumeClaim",
+        "operator.knative.dev_KnativeEventing",
+    )
 }
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 

@@ -8,7 +8,7 @@ import json
 import secrets
 import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -41,8 +41,29 @@ class ControlPlane:
         self.token = secrets.token_hex(16)
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.token})
         self.env = tools.environment(directory) | {"KUBECONFIG": str(self.kubeconfig)}
+        self.controllers = ExitStack()
         self._http = urllib3.PoolManager(ca_certs=str(self.ca), retries=False, timeout=60)
         self._resources: dict[tuple[str, str], Obj] = {}
+
+    def running(self, program: str, **flags: object) -> AbstractContextManager[object]:
+        command = [program, *(f"--{name.replace('_', '-')}={value}" for name, value in flags.items())]
+        return running(command, self.directory / f"{program}.log", self.env)
+
+    def restart_controllers(self) -> None:
+        """The garbage collector learns of new kinds when it starts, and otherwise every 30 seconds."""
+        self.controllers.close()
+        self.controllers.enter_context(
+            self.running(
+                "kube-controller-manager",
+                kubeconfig=self.kubeconfig,
+                secure_port=0,
+                leader_elect="false",
+                kube_api_qps=500,
+                kube_api_burst=1000,
+                service_account_private_key_file="accounts.key",
+                root_ca_file=self.ca,
+            )
+        )
 
     def write_kubeconfig(self, name: str, user: Obj, cluster: Obj | None = None) -> Path:
         """A kubeconfig for this server whose only context, `lab`, has these credentials."""
@@ -60,11 +81,6 @@ class ControlPlane:
         path.touch(0o600)
         path.write_text(json.dumps(config))
         return path
-
-    def kubeconfig_of(self, namespace: str, service_account: str) -> Path:
-        """A kubeconfig with no more rights than this ServiceAccount has."""
-        token = self.kubectl("create", "token", service_account, "-n", namespace).strip()
-        return self.write_kubeconfig(f"{namespace}.{service_account}", {"token": token})
 
     def run(self, *command: str | Path, stdin: str = "") -> str:
         done = subprocess.run(command, env=self.env, input=stdin, capture_output=True, text=True)
@@ -168,8 +184,7 @@ def control_plane(directory: Path) -> Iterator[ControlPlane]:
     with ExitStack() as stack:
 
         def start(program: str, **flags: object) -> None:
-            command = [program, *(f"--{name.replace('_', '-')}={value}" for name, value in flags.items())]
-            stack.enter_context(running(command, directory / f"{program}.log", plane.env))
+            stack.enter_context(plane.running(program, **flags))
 
         start(
             "etcd",
@@ -199,16 +214,8 @@ def control_plane(directory: Path) -> Iterator[ControlPlane]:
             service_account_issuer="https://kubernetes.default.svc",
         )
         wait_for(lambda: plane.answers("/readyz"), f"the API server; see {directory}")
-        start(
-            "kube-controller-manager",
-            kubeconfig=plane.kubeconfig,
-            secure_port=0,
-            leader_elect="false",
-            kube_api_qps=500,
-            kube_api_burst=1000,
-            service_account_private_key_file="accounts.key",
-            root_ca_file=plane.ca,
-        )
+        stack.enter_context(plane.controllers)
+        plane.restart_controllers()
         account = "/api/v1/namespaces/default/serviceaccounts/default"
         wait_for(lambda: plane.answers(account), f"the controllers; see {directory}")
         yield plane

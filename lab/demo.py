@@ -35,7 +35,9 @@ def tour(directory: Path, *, live: bool) -> None:
     with TemporaryDirectory() as scratch:
         if not live:
             shutil.copy(shop.DUMP, directory)
-            _adopt(Shell(directory, tools.environment(Path(scratch))), f"--from {shop.DUMP.name}")
+            shell = Shell(directory, tools.environment(Path(scratch)))
+            _adopt(shell, f"--from {shop.DUMP.name}")
+            _review(shell)
             return
         click.echo("Starting etcd, kube-apiserver and kube-controller-manager on loopback, and installing a shop.")
         with control_plane(Path(scratch)) as plane:
@@ -43,6 +45,7 @@ def tour(directory: Path, *, live: bool) -> None:
             shell = Shell(directory, plane.env)
             _adopt(shell, "")
             _hotfix(shell, Flux(plane))
+            _review(shell)
 
 
 def _adopt(shell: Shell, source: str) -> None:
@@ -63,6 +66,17 @@ def _hotfix(shell: Shell, flux: Flux) -> None:
     shell.show("gitops-gen adopt prod --refresh")
     shell.show("git --no-pager diff overlays/prod/adopted")
     shell.show("gitops-gen commit")
+
+
+def _review(shell: Shell) -> None:
+    click.secho("\nA pull request upgrades the worker, relabels it, and deletes a claim by mistake.", bold=True)
+    shell.show("git switch --quiet --create upgrade-worker")
+    adopted = shell.directory / "overlays/prod/adopted/shop"
+    worker = adopted / "deployment_worker.yaml"
+    worker.write_text(worker.read_text().replace("worker:1.4", "worker:1.5").replace("app: worker", "app: jobs"))
+    (adopted / "persistentvolumeclaim_db.yaml").unlink()
+    shell.show("gitops-gen render")
+    shell.show("gitops-gen diff")
 
 
 @click.command()

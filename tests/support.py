@@ -43,11 +43,11 @@ class Project:
     def notes(self, namespace):
         return {key_of(note): note for note in self.plan()["notes"] if namespace in (note["namespace"], note["name"])}
 
-    def run(self, *args, status=0, env=None):
+    def run(self, *args, status=0, env=None, color=False):
         """Runs the command in this process, and checks its exit status unless that is None."""
         variables = {"KUBECONFIG": str(self.kubeconfig)} if self.kubeconfig else {}
         arguments = ["-C", str(self.root), *map(str, args)]
-        result = CliRunner().invoke(cli, arguments, env=variables | (env or {}), catch_exceptions=False)
+        result = CliRunner().invoke(cli, arguments, env=variables | (env or {}), catch_exceptions=False, color=color)
         assert status in (None, result.exit_code), result.output[-3000:]
         return result
 

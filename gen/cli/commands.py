@@ -11,7 +11,16 @@ import click
 
 from gen.cli import terminal
 from gen.cli.olm import olm
-from gen.cli.options import directory_option, in_project, new_cluster_option, prints_review, reads_cluster
+from gen.cli.options import (
+    directory_option,
+    env_argument,
+    envs_argument,
+    in_project,
+    new_cluster_option,
+    prints_review,
+    reads_cluster,
+)
+from gen.cli.setup import completion, schema
 from gen.errors import ClusterError, GenError
 
 DIFFERENCE, ERROR = 1, 2
@@ -51,11 +60,12 @@ def main() -> None:
 
 
 @cli.command()
-@click.argument("env")
+@env_argument
 @click.option("--applier", type=click.Choice(["argocd", "flux"]), help="What will apply the manifests.")
 @click.option("--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote.")
 @click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
 @click.option("--template", "templates", metavar="NAME", multiple=True, help="Copy in a shipped template.")
+@click.option("--ci", type=click.Choice(["github"]), help="Add workflows for review and drift.")
 @in_project
 def init(**arguments: Any) -> None:
     """Start a project here, or add an environment or a template."""
@@ -66,7 +76,7 @@ def init(**arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("env")
+@env_argument
 @click.option("-n", "--namespace", "namespaces", metavar="NS", multiple=True, help="Default: the context's.")
 @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, and all cluster-scoped objects.")
 @click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
@@ -90,7 +100,7 @@ def adopt(verbose: bool, **arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("env")
+@env_argument
 @new_cluster_option
 @reads_cluster
 @in_project
@@ -105,7 +115,7 @@ def observe(**arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("envs", metavar="[ENV]...", nargs=-1)
+@envs_argument
 @click.option("--check", is_flag=True, help="Write nothing, and exit 1 if the output is stale.")
 @click.option("--without-owners", is_flag=True, help="Leave owner references out, for a rebuilt cluster.")
 @in_project
@@ -123,7 +133,24 @@ def render(**arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("env")
+@envs_argument
+@click.option("--base", metavar="REF", help="Default: the overlay's repo.branch.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 on a difference.")
+@prints_review
+@in_project
+def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> None:
+    """Compare manifests/ with the merge base, for a reviewer."""
+    from gen import workflows
+    from gen.cli import reports
+
+    review = workflows.diff(**arguments)
+    terminal.write(reports.reviewed(review, form))
+    if review.fails([*fail_on, *(["difference"] if exit_code else [])]):
+        sys.exit(DIFFERENCE)
+
+
+@cli.command()
+@env_argument
 @prints_review
 @reads_cluster
 @in_project
@@ -145,7 +172,7 @@ def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("env")
+@env_argument
 @click.argument("name", metavar="KIND[.GROUP]/NAME")
 @click.option("-n", "--namespace", metavar="NS", help="Default: whichever has the object.")
 @reads_cluster
@@ -159,7 +186,7 @@ def explain(**arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("envs", metavar="[ENV]...", nargs=-1)
+@envs_argument
 @click.option("--branch", metavar="NAME", help="Commit on this branch, made from HEAD if it is new.")
 @click.option("--push", is_flag=True, help="Push the branch. Never by force.")
 @in_project
@@ -174,4 +201,5 @@ def commit(**arguments: Any) -> None:
         terminal.warn(f"{path} is not one of the project's files, and was not committed")
 
 
-cli.add_command(olm)
+for command in (olm, schema, completion):
+    cli.add_command(command)

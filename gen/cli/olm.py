@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gen.cli import terminal
-from gen.cli.options import in_project
+from gen.cli.options import env_argument, in_project
 
 
 @click.group()
@@ -45,7 +45,7 @@ def resolve(form: str, **arguments: Any) -> None:
 
 
 @olm.command()
-@click.argument("env")
+@env_argument
 @click.argument("packages", metavar="[PACKAGE]...", nargs=-1)
 @in_project
 def upgrade(**arguments: Any) -> None:

@@ -28,6 +28,17 @@ directory_option = click.option(
     expose_value=False,
     help="Run in the project at DIR.",
 )
+
+
+def _environments(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from gen.project.layout import Project
+
+    project = Project.around(context.meta.get(_DIRECTORY, Path()))
+    return [name for name in (project.environment_names() if project else ()) if name.startswith(typed)]
+
+
+env_argument = click.argument("env", shell_complete=_environments)
+envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=_environments)
 new_cluster_option = click.option(
     "--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock."
 )

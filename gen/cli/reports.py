@@ -22,6 +22,8 @@ def initialised(result: Initialised, env: str) -> Iterator[str]:
     if result.started_repository:
         yield "Started a git repository."
     yield from (f"Wrote {path}" for path in result.written)
+    if "gitops-gen.mk" in result.written:
+        yield "The Makefile is yours already. Add to it: include gitops-gen.mk"
     yield f"Next: gitops-gen adopt {env} -n NAMESPACE, or -A for the whole cluster."
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
+from urllib.parse import quote
 
 from gen.cluster.discovery import discover
 from gen.cluster.kubeconfig import Target, find_context
@@ -40,6 +41,12 @@ class Cluster:
         with suppress(Unanswered):
             uid = dig(self._transport.get("/api/v1/namespaces/kube-system"), "metadata", "uid")
         return Identity(uid, self._transport.login.ca_fingerprint)
+
+    def openapi(self, api_version: str) -> Obj | None:
+        """None where it cannot be had."""
+        with suppress(Unanswered):
+            return self._transport.get(f"/openapi/v3/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}")
+        return None
 
     def read(self, scope: Scope, progress: Progress | None = None) -> Snapshot:
         wanted = self.resources.keys() - RUNTIME_KINDS if scope.kinds is None else scope.kinds

@@ -20,8 +20,8 @@ class Definitions:
         schema: Obj | None = dig(self._version(obj), "schema", "openAPIV3Schema")
         return schema
 
-    def serves(self, obj: Obj) -> bool:
-        return bool(dig(self._version(obj), "served"))
+    def versions(self, kind: Kind) -> list[str]:
+        return [each["name"] for _, each in find(self._crds.get(kind), "spec.versions[]") if dig(each, "served")]
 
     def _version(self, obj: Obj) -> Any:
         crd, name = self._crds.get(Kind.of(obj)), obj["apiVersion"].rpartition("/")[2]

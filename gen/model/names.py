@@ -4,6 +4,7 @@ import hashlib
 import re
 
 from gen.errors import InputError
+from gen.kube.naming_rules import DNS_LABEL, fits
 from gen.kube.objects import Ref
 
 PREFIX = "gitops-gen/"
@@ -17,19 +18,13 @@ RECOMMENDED_LABELS = tuple(
 )
 REVISION = f"{PREFIX}revision"
 
-DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
-LABEL_WORD = r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
 _LONGEST_STEM = 100  # leaves room for the directories in Windows' 260 characters
 NAME_RULE = "at most 63 lower-case letters, digits and inner hyphens, and no Windows device such as `aux`"
 
 
 def is_dns_label(text: str) -> bool:
-    return bool(re.fullmatch(DNS_LABEL, text))
-
-
-def is_label_value(text: str) -> bool:
-    return not text or bool(re.fullmatch(LABEL_WORD, text))
+    return fits(DNS_LABEL, text)
 
 
 def is_name(text: str) -> bool:

@@ -2,17 +2,21 @@
 
 import difflib
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from operator import itemgetter
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationError
 from pydantic.alias_generators import to_camel
-from pydantic_core import ErrorDetails
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema, ErrorDetails
+from pydantic_core.core_schema import no_info_before_validator_function
 
 from gen.errors import InputError
 from gen.kube import yaml
+from gen.kube.naming_rules import DNS_LABEL, LABEL_KEY, LABEL_VALUE
 from gen.kube.objects import dig
 from gen.kube.paths import ABSENT, get, show
 from gen.model import names
@@ -54,20 +58,34 @@ def _ref_key(text: str) -> str:
     return text
 
 
-def short_for(key: str) -> BeforeValidator:
+@dataclass(frozen=True)
+class Shorthand:
+    """A second way to write a field, which editors are told about too."""
+
+    expand: Callable[[Any], Any]
+    other_form: Callable[[JsonSchemaValue], JsonSchemaValue]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return no_info_before_validator_function(self.expand, handler(source))
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        full = handler(core)
+        return {"anyOf": [full, self.other_form(full)]}
+
+
+def short_for(key: str) -> Shorthand:
     """Lets a string stand for a mapping with this one key."""
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+    return Shorthand(lambda value: {key: value} if isinstance(value, str) else value, lambda _: {"type": "string"})
 
 
 # Lets one item stand for a list of it.
-listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+listed = Shorthand(lambda value: value if isinstance(value, list | tuple) else [value], itemgetter("items"))
 
-_WORD = names.LABEL_WORD
 RefKey = Annotated[str, AfterValidator(_ref_key)]
-Namespace = Annotated[str, _matching(names.DNS_LABEL, "the name of a namespace")]
+Namespace = Annotated[str, _matching(DNS_LABEL, "the name of a namespace")]
 Name = Annotated[str, AfterValidator(_name)]
-LabelKey = Annotated[str, _matching(rf"([a-z0-9]([a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_WORD}", "a legal key")]
-LabelValue = Annotated[str, _matching(f"({_WORD})?", "a legal label value")]
+LabelKey = Annotated[str, _matching(LABEL_KEY, "a legal key")]
+LabelValue = Annotated[str, _matching(LABEL_VALUE, "a legal label value")]
 Duration = Annotated[str, _matching(r"(\d+(\.\d+)?(ms|s|m|h))+", "a duration such as 10m")]
 
 M = TypeVar("M", bound=Model)
@@ -150,7 +168,8 @@ def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
     schema = model.model_json_schema()
 
     def resolved(node: Any, step: str | int | None) -> Any:
-        node = next((option for option in node.get("anyOf", ()) if option.get("type") not in ("null", "string")), node)
+        while "anyOf" in node:
+            node = node["anyOf"][0]
         if "$ref" in node:
             return schema["$defs"][node["$ref"].rpartition("/")[2]]
         # A list of one may be written without its brackets.

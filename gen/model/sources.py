@@ -12,6 +12,7 @@ from gen.model.operators import OlmFacts
 from gen.model.overlay import Overlay
 from gen.model.records import Record
 from gen.model.rendering import revision_of
+from gen.model.saved_schemas import SavedSchemas
 from gen.model.values import layered
 
 
@@ -47,6 +48,7 @@ class Sources:
     templates: Mapping[str, Template] = field(default_factory=dict)
     patches: Mapping[str, Text] = field(default_factory=dict)  # by their paths as the overlay has them
     built: tuple[Document, ...] = ()  # by helm or kustomize
+    schemas: SavedSchemas = field(default_factory=SavedSchemas)
     catalogs: tuple[Catalog, ...] = ()
     other_paths: frozenset[str] = frozenset()  # of bases, charts and the like
 

@@ -35,7 +35,7 @@ def query_for(sources: Sources, package: str, installed: Bundle | None) -> Query
 
 def pin_of(package: str, facts: OperatorFacts) -> Bundle | None:
     pin = facts.upgrades[-1] if facts.upgrades else facts.bundle
-    return pin and Bundle(package, pin.name, pin.version, pin.image)
+    return Bundle(package, pin.name, pin.version, pin.image) if pin else None
 
 
 def identity(bundle: Bundle) -> BundleId:
@@ -63,7 +63,7 @@ def extensions(sources: Sources, *, draft: bool) -> Iterator[Manifest | str]:
                 else resolve(catalogs_for(sources, package), query_for(sources, package, None)).pick.bundle
             )
         if facts.through and (holder := Ref.parse(facts.through)).kind != EXTENSION:
-            yield f"{holder} has installed {package}. Remove it before the sync, or two controllers will manage the operator."
+            yield f"{holder} has installed {package}. Remove it before the sync, or two controllers will fight."
         yield Manifest.of(sources.overlay.olm.app, sources.overlay_path, _extension(sources, pin, facts))
 
 

@@ -79,7 +79,7 @@ def _skip_term(word: str) -> Range:
     if found is None:
         raise ValueError(word)
     sign, text = _ALIASES.get(found[1], found[1]), found[2]
-    if "x" not in text:
+    if "x" not in text or (sign in (">=", "<") and Version.is_valid(text)):  # it takes any x for a wildcard
         exact = Version.parse(text)
         return lambda version: bool(_ORDERS[sign](version, exact))
     if not re.fullmatch(r"\d+(\.\d+|\.x)?\.x", text):

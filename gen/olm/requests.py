@@ -67,7 +67,8 @@ def demands(request: Ref, requests: Any, registries: Mapping[Ref, Any]) -> Itera
     for registry, name in operands(request, requests):
         entry = next((each for each in registries.get(registry) or () if dig(each, "name") == name), None)
         if entry is None:
-            yield f"{request} asks for {name}, but {registry} {'has no such entry' if registry in registries else 'is not known'}"
+            lack = "has no such entry" if registry in registries else "is not known"
+            yield f"{request} asks for {name}, but {registry} {lack}"
         elif entry.get("scope") != "public" and registry.namespace != request.namespace:
             yield f"{request} asks for {name}, which is private to the namespace of {registry}"
         elif not (entry.get("packageName") and isinstance(entry.get("channel"), str)):

@@ -152,7 +152,7 @@ def _channel(sources: Sources, ref: Ref, wanted: Sequence[Demand], current: str 
     ):
         raise InputError(
             f"{ref} would move down from channel {current} to {lowest}",
-            f"Keep a request for {current}, or list {wanted[0].package} under olm.allowDowngrade in {sources.overlay_path}.",
+            f"Keep a request for {current}, or list {wanted[0].package} under olm.allowDowngrade in the overlay.",
         )
     return lowest
 

@@ -1,15 +1,11 @@
 """Objects that several parties need. Each leaves a claim in an annotation, and the object goes with the last."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from gen.errors import InputError
-from gen.kube.objects import Obj, Ref, annotations, with_metadata
-
-_SUBDOMAIN = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*", re.IGNORECASE)
-_LONGEST_PREFIX = 253
-_MOST_BYTES = 256 << 10
+from gen.kube.naming_rules import ANNOTATION_BYTES, SUBDOMAIN, annotation_bytes, fits
+from gen.kube.objects import Obj, Ref, with_metadata
 
 
 @dataclass(frozen=True)
@@ -33,15 +29,15 @@ class Claim:
 def claimed(obj: Obj, claims: Iterable[Claim]) -> Obj:
     holders: dict[str, Claim] = {}
     for claim in claims:
-        if len(claim.prefix) > _LONGEST_PREFIX or not _SUBDOMAIN.fullmatch(claim.prefix):
+        if not fits(SUBDOMAIN, claim.prefix.lower()):
             raise InputError(
                 f"{claim} cannot claim {Ref.of(obj)}: Kubernetes refuses {claim.prefix!r} as an annotation's prefix",
-                f"Use names of letters, digits, hyphens and dots, {_LONGEST_PREFIX} characters in all at most.",
+                "Use names of letters, digits, hyphens and dots, 253 characters in all at most.",
             )
         for key in claim.annotations():
             if (first := holders.setdefault(key, claim)).parts != claim.parts:
                 raise InputError(f"{first} and {claim} both claim {Ref.of(obj)} as {key}", "Rename one of them.")
     result = with_metadata(obj, "annotations", {key: claim.annotations()[key] for key, claim in holders.items()})
-    if holders and sum(len(f"{key}{value}".encode()) for key, value in annotations(result).items()) > _MOST_BYTES:
+    if holders and annotation_bytes(result) > ANNOTATION_BYTES:
         raise InputError(f"the claims on {Ref.of(obj)} exceed the 256 KiB that annotations may have", "Split the app.")
     return result

@@ -47,7 +47,12 @@ class Owners:
         An owner never has one, so there can be no cycle. What instances share is no one instance's.
         """
         ref, app = manifest.ref, manifest.app
-        sole = manifest.instances[0] if len(manifest.instances) == 1 else ""
+        # An adopted object belongs to the instance whose namespace it is in.
+        hosts = (
+            seat.instance for seat in self.seats if seat.instance and (seat.app, seat.namespace) == (app, ref.namespace)
+        )
+        instances = manifest.instances if manifest.templated else tuple(hosts)
+        sole = instances[0] if len(instances) == 1 else ""
         seat = self._by_place.get((app, sole)) or self._by_place.get((app, ""))
         if seat is None or self.held_by(ref):
             return None

@@ -34,6 +34,9 @@ class Git:
             raise InputError(f"{self.directory} is not in a git repository", "Run `git init` there.")
         return prefix
 
+    def commit_of(self, ref: str) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+
     def branch(self) -> str | None:
         return self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
 
@@ -71,8 +74,8 @@ class Git:
             raise InputError(f"{branch!r} is not a legal branch name", "Choose another.")
         if branch == self.branch():
             return
-        tip = self.ask("rev-parse", "--quiet", "--verify", f"refs/heads/{branch}")
-        if tip not in (None, self.ask("rev-parse", "--quiet", "--verify", "HEAD")):
+        tip = self.commit_of(f"refs/heads/{branch}")
+        if tip not in (None, self.commit_of("HEAD")):
             raise InputError(
                 f"branch {branch} exists, and is at another commit than the one that was rendered",
                 "Switch to it and render again, or choose a new name.",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.errors import InputError
-from gen.kube.objects import Ref
 from gen.model import names
-from gen.model.records import Record, record_files
+from gen.model.records import record_files
 from gen.model.rendering import GENERATED
+from gen.model.sources import Sources
 from gen.project.files import read_text, reporting, walk
 
 
@@ -97,8 +97,19 @@ class Environment:
     def output_directory(self) -> str:
         return f"manifests/{self.name}"
 
-    def record_files(self, records: Mapping[Ref, Record]) -> dict[str, str]:
-        return {f"{self.state_directory}/adopted/{name}": text for name, text in record_files(records).items()}
+    def schema_paths(self) -> list[str]:
+        return [path for path in walk(self.project.root, f"{self.state_directory}/schemas") if path.endswith(".json")]
+
+    def state_changes(self, sources: Sources) -> dict[str, str | None]:
+        """What brings the lock and `state/` into line with `sources`."""
+        state = {f"adopted/{name}": text for name, text in record_files(sources.records).items()}
+        state |= {f"schemas/{name}": text for name, text in sources.schemas.files().items()}
+        files = {f"{self.state_directory}/{path}": text for path, text in state.items()}
+        files |= {self.lock_path: sources.lock.text()} if sources.lock else {}
+        return {
+            **dict.fromkeys(path for path in self.schema_paths() if path not in files),
+            **self.project.differing(files),
+        }
 
     def output_changes(self, files: Mapping[str, str]) -> dict[str, str | None]:
         """What turns the present output into `files`. Files that we did not write are left alone."""

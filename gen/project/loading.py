@@ -13,6 +13,7 @@ from gen.model.app import AppSpec
 from gen.model.lock import Lock
 from gen.model.overlay import APPENDED, PATHS, Overlay
 from gen.model.records import parse_records
+from gen.model.saved_schemas import SavedSchemas
 from gen.model.schema import Layer
 from gen.model.sources import Document, Sources, Template, Text
 from gen.project import builders, shipped
@@ -34,7 +35,7 @@ def load_sources(environment: Environment) -> Sources:
     return Sources(
         env=environment.name,
         overlay=overlay,
-        lock=load_lock(environment),
+        lock=_lock(environment),
         adopted=tuple(_adopted(environment)),
         records={
             ref: record
@@ -47,6 +48,7 @@ def load_sources(environment: Environment) -> Sources:
         built=tuple(
             document for name, path in directories.items() for document in _built(project, overlay, name, path)
         ),
+        schemas=SavedSchemas.parse({path: project.read(path) for path in environment.schema_paths()}),
         catalogs=tuple(
             load_catalog(name, project.root / path, path, overlay.olm.catalogs[name].priority)
             for name, path in catalogs.items()
@@ -55,7 +57,11 @@ def load_sources(environment: Environment) -> Sources:
     )
 
 
-def load_lock(environment: Environment) -> Lock | None:
+def load_overlay(environment: Environment) -> Overlay:
+    return schema.validate(Overlay, list(_layers(environment, environment.overlay_path, ())), APPENDED)
+
+
+def _lock(environment: Environment) -> Lock | None:
     project, path = environment.project, environment.lock_path
     return schema.parse(Lock, project.read(path), path) if project.exists(path) else None
 

@@ -5,6 +5,7 @@ A selector cannot be changed, and a change to a pod template restarts the pods.
 
 from collections.abc import Mapping
 
+from gen.kube.naming_rules import LABEL_VALUE, fits
 from gen.kube.objects import Obj, labels, with_metadata
 from gen.model import names
 from gen.model.rendering import OURSELVES, Manifest, revision_of
@@ -40,7 +41,7 @@ class Labeller:
 
     def _recommended(self, manifest: Manifest) -> dict[str, str]:
         product = self._sources.overlay.apps[manifest.app].template or manifest.app
-        version = manifest.version if names.is_label_value(manifest.version) else ""
+        version = manifest.version if fits(LABEL_VALUE, manifest.version) else ""
         values = (product, manifest.app, version, manifest.component, product, OURSELVES)
         return {key: value for key, value in zip(names.RECOMMENDED_LABELS, values, strict=True) if value}
 

@@ -17,6 +17,10 @@ RISKS = {
     "invalid": "what the object would become makes the sync fail",
     "not-served": "the cluster does not have the kind, or not in this version",
     "owned-elsewhere": "another application applies the object",
+    "moved": "the object moves to another app",
+    "rbac": "somebody gains rights",
+    "owner-change": "the object's owners change",
+    "channel-change": "an operator follows another channel",
     "restart": "pods are replaced",
     "field-removed": "a field is removed, or reset to its default",
 }
@@ -26,7 +30,7 @@ NOTES = {
     "not-synced": "In git, and will not be applied",
 }
 ANY_RISK, ANY_DIFFERENCE = "risk", "difference"
-FAILURES = (*RISKS, *NOTES, ANY_RISK, ANY_DIFFERENCE)
+FAILURES = (*RISKS, *NOTES, "delete", ANY_RISK, ANY_DIFFERENCE)
 
 
 @dataclass(frozen=True)
@@ -83,5 +87,6 @@ class Review:
         """Whether it has any of these FAILURES."""
         found = {risk.code for change in self.changes for risk in change.risks}
         found |= {ANY_RISK} if found else set()
+        found |= {change.action for change in self.changes}
         found |= {ANY_DIFFERENCE} if self.differences else set()
         return not found.union(note.code for note in self.notes).isdisjoint(conditions)

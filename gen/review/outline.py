@@ -77,6 +77,15 @@ def sections(review: Review) -> list[Section]:
         unknown[cause].append(str(ref))
     found = [
         Section("Risks", tuple(sorted(risks, key=lambda entry: list(RISKS).index(entry.label)))),
+        Section(
+            "Deletions",
+            tuple(
+                entries(
+                    ((each.app, each) for each in changes if each.action == "delete" and not each.risks),
+                    lambda app, who: Entry("", who, f"from app {app}"),
+                )
+            ),
+        ),
         Section("Images", tuple(images)),
         Section("Unknown", tuple(Entry("", tuple(refs), cause) for cause, refs in unknown.items())),
         *(Section(title, tuple(entries(_notes(review.notes, code), _note_entry))) for code, title in NOTES.items()),

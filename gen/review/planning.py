@@ -126,7 +126,7 @@ class Planner:
     def _unserved(self, wanted: Obj) -> Iterator[Risk]:
         kind, version = Kind.of(wanted), wanted["apiVersion"].rpartition("/")[2]
         resource = (self.snapshot.resources or {}).get(kind)
-        if self._definitions.serves(wanted) or (resource and version in resource.versions):
+        if version in self._definitions.versions(kind) or (resource and version in resource.versions):
             return
         if resource:
             yield Risk("not-served", f"the cluster serves this kind in {some(resource.versions)}, and not in {version}")

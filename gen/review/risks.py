@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from gen.kube import kinds
 from gen.kube.delta import Difference
-from gen.kube.objects import Obj, Ref, dig
+from gen.kube.objects import Obj, Ref, dig, owner_references
 from gen.kube.paths import ABSENT, get, show
 from gen.kube.refusals import is_immutable
 from gen.review.changes import Risk
+from gen.review.rights import widenings
 from gen.review.words import some
 
 _ROLLED = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET)
@@ -78,4 +79,37 @@ def _field_removed(edit: Edit) -> Iterator[Risk]:
         yield Risk("field-removed", f"resets {some(reset, 3)} to the default")
 
 
-_TESTS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (_data_loss, _immutable, _restart, _field_removed)
+def _rbac(edit: Edit) -> Iterator[Risk]:
+    return (Risk("rbac", message) for message in (widenings(edit.before, edit.after) if edit.after else ()))
+
+
+def _owner_change(edit: Edit) -> Iterator[Risk]:
+    if any(each.path[:2] == ("metadata", "ownerReferences") for each in edit.differences):
+        old, new = (
+            some(f"{each.get('kind')} {each.get('name')}" for each in owner_references(obj)) or "none"
+            for obj in (edit.before, edit.after)
+            if obj
+        )
+        yield Risk(
+            "owner-change", f"its references to {new} change" if old == new else f"its owners go from {old} to {new}"
+        )
+
+
+def _channel_change(edit: Edit) -> Iterator[Risk]:
+    for path, before, after in () if edit.ref.kind.builtin else edit.differences:
+        if path in (("spec", "channel"), ("spec", "source", "catalog", "channels")):
+            old, new = (
+                some(each) if isinstance(each, list) else "none" if each is ABSENT else each for each in (before, after)
+            )
+            yield Risk("channel-change", f"the channel goes from {old} to {new}")
+
+
+_TESTS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
+    _data_loss,
+    _immutable,
+    _rbac,
+    _owner_change,
+    _channel_change,
+    _restart,
+    _field_removed,
+)

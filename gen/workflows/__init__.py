@@ -3,6 +3,7 @@
 from gen.errors import GenError
 from gen.workflows.adopting import adopt
 from gen.workflows.committing import commit
+from gen.workflows.diffing import diff
 from gen.workflows.explaining import explain
 from gen.workflows.initialising import init
 from gen.workflows.live import Access
@@ -16,6 +17,7 @@ __all__ = [
     "GenError",
     "adopt",
     "commit",
+    "diff",
     "explain",
     "init",
     "observe",

@@ -1,7 +1,7 @@
 """`adopt`: write what people made in a cluster to git, then render it."""
 
 from collections.abc import Collection, Mapping, Sequence, Set
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from gen.kube.objects import Ref
 from gen.kube.selectors import Selector
 from gen.kube.snapshot import Gap, Scope, Snapshot
 from gen.model import names
-from gen.model.lock import Lock
 from gen.model.rendering import Rendering
 from gen.model.sources import Document, Sources
 from gen.project import files, sops
@@ -29,7 +28,7 @@ from gen.review.planning import Planner
 from gen.workflows.lifting import Lifting
 from gen.workflows.live import Access, View, viewing
 from gen.workflows.naming import Mention
-from gen.workflows.observing import facts_scope, with_facts, with_parts
+from gen.workflows.observing import facts_scope, with_facts, with_parts, with_schemas
 from gen.workflows.refreshing import Refresh
 from gen.workflows.rendering import Rendered, build
 
@@ -76,13 +75,13 @@ def adopt(
     wanted_back, label_selector = [Mention.parse(text) for text in restore], Selector.parse(selector)
     environment = Project.find(directory).environment(env)
     project = environment.project
-    with nullcontext() if dry_run else files.exclusive(project.root):
+    with nullcontext() if dry_run else files.exclusive(project.root), ExitStack() as stack:
         before = load_sources(environment)
         draft = pipeline.render(before, draft=True)
-        with viewing(before, access, any_cluster=new_cluster) as view:
-            usual = {ref.namespace for ref in draft.manifests if refresh} - {""} or {view.default_namespace or ""}
-            request = Request(None if all_namespaces else _namespaces(namespaces, usual), label_selector)
-            snapshot = view.read(_scope(request, before, draft, view))
+        view = stack.enter_context(viewing(before, access, any_cluster=new_cluster))
+        usual = {ref.namespace for ref in draft.manifests if refresh} - {""} or {view.default_namespace or ""}
+        request = Request(None if all_namespaces else _namespaces(namespaces, usual), label_selector)
+        snapshot = view.read(_scope(request, before, draft, view))
         _check_visible(
             request,
             snapshot,
@@ -123,11 +122,12 @@ def adopt(
         sources = with_facts(
             replace(sources, adopted=adopted, records={**sources.records, **records, **merged.records}), snapshot
         )
-        result = build(environment, sources)
+        rendering = pipeline.render(sources)
+        sources = with_schemas(sources, rendering, snapshot, view)
+        result = build(environment, sources, rendering)
 
         if not dry_run:
-            lock = {environment.lock_path: (sources.lock or Lock()).text()}
-            state = project.differing(environment.record_files(sources.records) | lock)
+            state = environment.state_changes(sources)
             new_files = {document.path: yaml.dump_object(document.obj) for document in taken.values()}
             # Patches before the overlay that lists them, and files before records: the other way round, a run that
             # was cut off would look like a deletion.

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from gen.errors import InputError
-from gen.project import files
+from gen.project import files, scaffold
 from gen.project.git import Git
 from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
+from gen.render import pipeline
 from gen.review.message import commit_message
 from gen.review.words import some
 from gen.workflows.rendering import Build, build
@@ -39,11 +40,19 @@ def commit(
             raise InputError(f"`gitops-gen {command}` was cut off before it had saved everything", "Run it again.")
         states: dict[str, str] = {}
         not_ours: list[str] = []
+        roots: set[str] = set()
         for environment in environments:
-            inputs = _fresh(environment).sources.paths() | {".sops.yaml"}
+            sources = _fresh(environment).sources
+            inputs = (
+                sources.paths()
+                | {".sops.yaml"}
+                | {path for path in scaffold.PATHS if scaffold.is_ours(project.root / path)}
+            )
             own = (environment.directory, environment.output_directory)
             # Templates, bases and charts, which environments may share.
-            shared = {"/".join(path.split("/")[:2]) for path in inputs if not path.startswith(own[0])}
+            shared = {path for path in inputs if not path.startswith(f"{own[0]}/")}
+            shared |= {f"templates/{name}" for name in sources.templates}
+            roots |= {*own, *shared}
             for path, state in git.status([*own, *sorted(shared)]).items():
                 if state in ("changed", "removed") or _is_among(path, inputs) or _is_ours(path, environment):
                     states[path] = state
@@ -57,7 +66,7 @@ def commit(
         if branch:
             git.switch(branch)
         message = commit_message(states)
-        directories = sorted({"/".join(path.split("/")[:2]) for path in states})
+        directories = sorted({next(root for root in sorted(roots) if _is_among(path, {root})) for path in states})
         made = git.commit(directories, not_ours, message) if states else None
         if push and remote and target:
             git.push(remote, target)
@@ -66,9 +75,9 @@ def commit(
 
 def _fresh(environment: Environment) -> Build:
     sources = load_sources(environment)
-    result = build(environment, sources)
+    result = build(environment, sources, pipeline.render(sources))
     # Output without owners is what a rebuilt cluster needs, so it is no less true to its sources.
-    if result.changes and build(environment, sources, without_owners=True).changes:
+    if result.changes and build(environment, sources, pipeline.render(sources, without_owners=True)).changes:
         raise InputError(
             f"{environment.output_directory} is stale: {some(sorted(result.changes), 3)}",
             f"Run `gitops-gen render {environment.name}`, and look at what it changes.",

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
+from typing import Literal
 
 from gen.errors import InputError
 from gen.kube import yaml
 from gen.model import names, schema
 from gen.model.overlay import ApplierType, Overlay
-from gen.project import files, shipped
+from gen.project import files, scaffold, shipped
 from gen.project.git import Git
 from gen.project.layout import Environment, Project
 
@@ -42,6 +43,7 @@ def init(
     repo_url: str | None = None,
     context: str | None = None,
     templates: Sequence[str] = (),
+    ci: Literal["github"] | None = None,
     directory: Path = Path(),
 ) -> Initialised:
     """Write an environment's overlay and copy in shipped templates. Starts a git repository if there is none."""
@@ -54,16 +56,21 @@ def init(
     # A template is the user's once it is copied, and half of a newer one would not fit it.
     wanted = (name for name in templates if not project.exists(f"templates/{name}"))
     changes = {each.path: each.text for name in wanted for each in shipped.template_files(name).values()}
+    changes |= scaffold.project_files(project.root)
+    prefix = git.prefix()
+    top = (project.root / (git.ask("rev-parse", "--show-cdup") or "")).resolve()
+    workflows = scaffold.github_files(top, (prefix or ".").removesuffix("/")) if ci else {}
     if not project.exists(environment.overlay_path):
         changes[environment.overlay_path] = _overlay(environment, git, applier, repo_url, context)
-    elif not changes:
+    elif not (changes or templates or ci):
         raise InputError(f"{environment.overlay_path} exists already", "Edit it, or choose another name.")
-    is_new = git.prefix() is None
-    if is_new:
+    if prefix is None:
         git.run("init", "--initial-branch=main")
-    with files.exclusive(project.root):
-        files.save(project.root, changes, f"init {env}")
-    return Initialised(tuple(changes), started_repository=is_new)
+    for root, wanted_there in ((project.root, changes), (top, workflows)):
+        if wanted_there:
+            with files.exclusive(root):
+                files.save(root, wanted_there, f"init {env}")
+    return Initialised((*changes, *workflows), started_repository=prefix is None)
 
 
 def _overlay(

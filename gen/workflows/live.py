@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gen.adopt.facts import is_same_cluster
 from gen.errors import ClusterError, InputError
-from gen.kube.objects import Kind
+from gen.kube.objects import Kind, Obj
 from gen.kube.snapshot import Identity, Resource, Scope, Snapshot
 from gen.model.sources import Sources
 from gen.project.dump import read_dump
@@ -34,6 +34,7 @@ class View:
     default_namespace: str | None
     resources: Mapping[Kind, Resource] | None
     read: Callable[[Scope], Snapshot]
+    openapi: Callable[[str], Obj | None] = lambda _: None
 
 
 @contextmanager
@@ -59,6 +60,7 @@ def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
                 cluster.default_namespace,
                 cluster.resources,
                 lambda scope: cluster.read(scope, access.progress),
+                cluster.openapi,
             )
     elif access.kubeconfig or access.context:
         raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")

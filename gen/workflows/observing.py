@@ -1,5 +1,6 @@
 """`observe`: bring the lock up to date with the cluster, then render."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 from gen.adopt import recognising
 from gen.adopt.facts import lock_to_keep, rendered_facts, updated_lock
 from gen.adopt.selection import Judge
-from gen.kube.kinds import NEVER_OWNED
+from gen.kube.kinds import CRD, NEVER_OWNED
 from gen.kube.objects import Kind, Ref
+from gen.kube.references import defined_kind
+from gen.kube.schemas import compacted
 from gen.kube.snapshot import Gap, Scope, Snapshot
 from gen.model.lock import Lock, Step
 from gen.model.rendering import Rendering, revision_of
+from gen.model.saved_schemas import SavedSchemas
 from gen.model.sources import Sources
 from gen.olm.observing import kinds_needed, olm_facts
 from gen.ownership.handover import Survey
@@ -44,12 +48,13 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
         draft = pipeline.render(before, draft=True)
         with viewing(before, access, any_cluster=new_cluster) as view:
             snapshot = view.read(replace(facts_scope(before, draft, view), secret_values=False))
-        sources = replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster))
-        sources = with_facts(with_parts(sources, snapshot), snapshot, draft)
-        result = build(environment, sources)
-        state = project.differing({environment.lock_path: (sources.lock or Lock()).text()})
+            sources = replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster))
+            sources = with_facts(with_parts(sources, snapshot), snapshot, draft)
+            rendering = pipeline.render(sources)
+            sources = with_schemas(sources, rendering, snapshot, view)
+        result, state = build(environment, sources, rendering), environment.state_changes(sources)
         files.save(project.root, {**state, **retired_files(sources), **result.changes}, f"observe {env}")
-    return Observed(env, view.description, bool(state), snapshot.gaps, result.summary())
+    return Observed(env, view.description, environment.lock_path in state, snapshot.gaps, result.summary())
 
 
 def facts_scope(sources: Sources, draft: Rendering, view: View) -> Scope:
@@ -98,6 +103,27 @@ def with_facts(sources: Sources, snapshot: Snapshot, draft: Rendering | None = N
     olm = olm_facts(sources, snapshot, objects)
     lock = rendered_facts(sources.lock or Lock(), snapshot, objects, sources.overlay.labels)
     return replace(sources, lock=lock.model_copy(update={"owners": surveyed, "olm": olm}))
+
+
+def with_schemas(sources: Sources, rendering: Rendering, snapshot: Snapshot, view: View) -> Sources:
+    """With the shapes of the kinds in use, but for those whose CRDs are in the output. What cannot be read is kept."""
+    if snapshot.resources is None:
+        return sources
+    objects, before = [each.obj for each in rendering.manifests.values()], sources.schemas
+    defined = {defined_kind(obj) for obj in objects if Kind.of(obj) == CRD}
+    served = {
+        name: versions for name, versions in (before.served or {}).items() if snapshot.serves(Kind.parse(name)) is None
+    }
+    served |= {str(kind): list(each.versions) for kind, each in snapshot.resources.items() if kind not in defined}
+    in_use: dict[str, set[Kind]] = defaultdict(set)
+    for api_version, kind in {(obj["apiVersion"], Kind.of(obj)) for obj in objects}:
+        if api_version.rpartition("/")[2] in served.get(str(kind), ()):
+            in_use[api_version].add(kind)
+    shapes = {
+        name: compacted(document, kinds) if (document := view.openapi(name)) else before.shapes.get(name)
+        for name, kinds in in_use.items()
+    }
+    return replace(sources, schemas=SavedSchemas(served, {name: shape for name, shape in shapes.items() if shape}))
 
 
 def retired_files(sources: Sources) -> dict[str, None]:

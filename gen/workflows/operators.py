@@ -8,7 +8,6 @@ from semver import Version
 
 from gen.errors import InputError
 from gen.model.catalog import Bundle, Catalog
-from gen.model.lock import Lock
 from gen.olm.extensions import upgraded
 from gen.olm.formats import Resolved, explained
 from gen.olm.resolving import Query, entries_of
@@ -16,6 +15,7 @@ from gen.project import files
 from gen.project.catalogs import load_catalog
 from gen.project.layout import Project
 from gen.project.loading import load_sources
+from gen.render import pipeline
 from gen.workflows.rendering import Rendered, build
 
 
@@ -78,8 +78,9 @@ def olm_upgrade(env: str, packages: Sequence[str] = (), *, directory: Path = Pat
         facts = facts.model_copy(
             update={"operators": facts.operators | {each: result[0] for each, result in results.items()}}
         )
-        lock = (sources.lock or Lock()).model_copy(update={"olm": facts})
-        result = build(environment, replace(sources, lock=lock))
-        state = environment.project.differing({environment.lock_path: lock.text()} if sources.lock else {})
-        files.save(environment.project.root, {**state, **result.changes}, f"olm upgrade {env}")
+        sources = replace(sources, lock=sources.lock and sources.lock.model_copy(update={"olm": facts}))
+        result = build(environment, sources, pipeline.render(sources))
+        files.save(
+            environment.project.root, {**environment.state_changes(sources), **result.changes}, f"olm upgrade {env}"
+        )
     return Upgraded({each: outcome for each, (_, outcome) in results.items()}, result.summary())

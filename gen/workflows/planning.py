@@ -16,21 +16,22 @@ from gen.olm.observing import survivors
 from gen.project import sops
 from gen.project.layout import Project
 from gen.project.loading import load_sources
+from gen.render import pipeline
+from gen.render.output import output_files
 from gen.review.changes import Change, Note, Review
 from gen.review.outline import BOOTSTRAP
 from gen.review.planning import Planner
 from gen.review.words import some
 from gen.workflows.live import Access, viewing
-from gen.workflows.rendering import build
 
 
 def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Review:
     """Compare what the sources render to with the cluster. Objects that could not be read are in `unknown`."""
     environment = Project.find(directory).environment(env)
-    result = build(environment, load_sources(environment))
-    rendering = result.rendering
-    with viewing(result.sources, access) as view:
-        snapshot = view.read(scope_of(result.sources, rendering))
+    sources = load_sources(environment)
+    rendering = pipeline.render(sources)
+    with viewing(sources, access) as view:
+        snapshot = view.read(scope_of(sources, rendering))
     decrypted = {
         ref: sops.decrypt(each.obj, environment.project.root)
         for ref, each in rendering.manifests.items()
@@ -40,7 +41,7 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
     remarks = [*_blind_spots(snapshot), *rendering.pending, *rendering.warnings]
     if locked := [ref for ref, plain in decrypted.items() if plain is None]:
         remarks.append(f"sops has no key for {some(locked)}, so changed values would not show.")
-    if result.changes:
+    if environment.output_changes(output_files(rendering)):
         remarks.append(f"manifests/{env} is stale, and this plan is for the sources. Run `gitops-gen render {env}`.")
     if rendering.has_repository:
         remarks.append(BOOTSTRAP[review.bootstrap].replace("ENV", env))

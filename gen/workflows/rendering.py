@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gen.model.rendering import Rendering
@@ -12,6 +12,7 @@ from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.render.output import output_files
+from gen.render.validation import validate
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ class Build:
         )
 
 
-def build(environment: Environment, sources: Sources, *, without_owners: bool = False) -> Build:
-    rendering = pipeline.render(sources, without_owners=without_owners)
-    return Build(sources, rendering, environment.output_changes(output_files(rendering)))
+def build(environment: Environment, sources: Sources, rendering: Rendering) -> Build:
+    checked = replace(rendering, warnings=(*rendering.warnings, *validate(sources, rendering)))
+    return Build(sources, checked, environment.output_changes(output_files(rendering)))
 
 
 def render(
@@ -59,7 +60,10 @@ def render(
     project = Project.find(directory)
     environments = project.environments(envs)
     with nullcontext() if check else files.exclusive(project.root):
-        builds = [build(each, load_sources(each), without_owners=without_owners) for each in environments]
+        loaded = ((each, load_sources(each)) for each in environments)
+        builds = [
+            build(each, sources, pipeline.render(sources, without_owners=without_owners)) for each, sources in loaded
+        ]
         for each in () if check else builds:
             files.save(project.root, each.changes, f"render {each.sources.env}")
     return [each.summary() for each in builds]

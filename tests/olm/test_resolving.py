@@ -58,7 +58,7 @@ def catalog_of(name, graph, priority):
     )
     for blob, bundle in zip(content, graph["bundles"], strict=False):
         blob["name"] = bundle["name"]
-        blob["properties"] += bundle.get("properties", [])
+        blob["properties"] += [{"type": each} for each in bundle.get("propertyTypes", [])]
     return Catalog(name, packages_of(("", blob) for blob in content), priority)
 
 

@@ -17,11 +17,12 @@ def install_kinds(plane):
     for kind in (OLD, NEW):
         group, version = kind["apiVersion"].split("/")
         plane.await_established(plane.apply(custom_kind(group, kind["kind"], version=version), "lab"))
+    plane.restart_controllers()
 
 
 @pytest.fixture(scope="session")
 def collected(cluster):
-    """The garbage collector learns of new kinds every 30 seconds. Until then it would hide any mistake."""
+    """A garbage collector that did not know the kinds would hide any mistake."""
     install_kinds(cluster)
     for kind in (OLD, NEW):
         owner = cluster.create(thing(kind["apiVersion"], kind["kind"], "canary", "default"))
@@ -75,6 +76,7 @@ class Eventing:
         return self.project.run("observe", "prod").stdout
 
     def advance(self, steps):
+        report = ""
         for _ in range(steps):
             self.project.sync()
             report = self.observe()

@@ -1,0 +1,51 @@
+"""Compares an environment's output at two revisions, with no cluster."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from gen.errors import well_formed
+from gen.kube.defaults import Definitions
+from gen.kube.objects import Obj, Ref, annotations, owner_references
+from gen.model import names
+from gen.model.sources import Document
+from gen.review.changes import Change, Risk
+from gen.review.comparing import compare, with_risks
+from gen.review.owners import Cascades
+
+
+@dataclass(frozen=True)
+class Revisions:
+    env: str
+    # The objects in the files that differ.
+    before: Mapping[Ref, Document]
+    after: Mapping[Ref, Document]
+    definitions: Definitions
+    owned: Collection[Obj]  # the objects that had owners before, whether or not they have changed
+    retired: Collection[str]  # the uids of owners that had left git
+
+    def changes(self) -> Iterator[Change]:
+        # An object that loses its reference in the same commit may not have lost it yet when the owner goes.
+        cascades = Cascades(self.owned, self.before.keys() - self.after.keys())
+        for ref in sorted(self.before.keys() | self.after.keys()):
+            old, new = self.before.get(ref), self.after.get(ref)
+            if latest := new or old:
+                with well_formed(f"{latest.path}: {ref}"):
+                    schema = self.definitions.schema(latest.obj)
+                    if change := compare(self.env, latest.app, _unsigned(old), _unsigned(new), schema):
+                        yield with_risks(change, self._risks(old, new, list(cascades.risks(ref))))
+
+    def _risks(self, old: Document | None, new: Document | None, cascade: list[Risk]) -> Iterator[Risk]:
+        yield from cascade
+        if old and not new and not cascade and annotations(old.obj).get(names.ROLE) not in (None, names.RETIRED):
+            yield Risk("data-loss", "deleting this owner deletes all that it owns")
+        if old and new and old.app != new.app:
+            yield Risk("moved", f"moves from app {old.app} to {new.app}. If the first prunes, it may be deleted")
+        for reference in owner_references(new.obj) if new else ():
+            if reference.get("uid") in self.retired:
+                owner = f"{reference.get('kind')} {reference.get('name')}"
+                yield Risk("data-loss", f"refers again to the retired {owner}, so the garbage collector may delete it")
+
+
+def _unsigned(document: Document | None) -> Obj | None:
+    """sops rewrites its own block whenever it rewrites a value."""
+    return {key: value for key, value in document.obj.items() if key != "sops"} if document else None
