@@ -22,6 +22,6 @@ def schema(file: str) -> None:
     from gen.model.app import AppSpec
     from gen.model.overlay import Overlay
 
-    document = {"overlay": Overlay, "app": AppSpec}[file].model_json_schema()
+    document = (Overlay if file == "overlay" else AppSpec).model_json_schema()
     document.pop("required", None)  # a base may give any of it
     click.echo(json.dumps(document, indent=2))

@@ -1,4 +1,4 @@
-# OpenEBS, where a Helm chart had installed the API server and nothing else.
+# OpenEBS, where the API server was there already under a name of its own. The other parts are installed.
 extends: ../_base
 apps:
   storage:

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+import jsonschema_rs
+
 from gen.kube import yaml
 from lab.processes import wait_for
 from tests.support import REPOSITORY, Project, container_of, deployment
@@ -58,7 +60,7 @@ def test_the_makefile_works_with_the_least_rights_and_a_bare_remote(cluster, nam
     project.write(project.source_of("Deployment/web"), web)
     assert [make(target).returncode for target in ("check", "render", "check", "plan")] == [2, 0, 0, 2]
     assert make("diff", "BASE=origin/main", "ARGS=--format=markdown").stdout.startswith(
-        "### Manifests against origin/main"
+        "### Manifests against `origin/main`"
     )
 
 

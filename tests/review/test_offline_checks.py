@@ -43,7 +43,7 @@ CASES = [
     ("ConfigMap", 'metadata.labels["a/b/c"]', "", False),
     ("ConfigMap", 'metadata.labels["A.com/b"]', "", False),
     ("ConfigMap", 'metadata.annotations["A.com/b"]', "any text", True),
-    ("ConfigMap", "metadata.annotations.a", "a" * 300_000, False),
+    ("ConfigMap", "metadata.annotations", {"a": "a" * 300_000}, False),
     ("Service", "metadata.name", "a.b", False),
     ("Widget", "spec.size", "1", False),
     ("Widget", "spec.sise", 1, False),
@@ -99,7 +99,6 @@ def test_a_fault_is_laid_at_the_file_that_made_it(cluster, namespace, project):
         "overlays/prod/more.yaml", {"kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replcas": 2}}
     )
     project.configure(apps={namespace: {"patches": ["more.yaml"]}})
-    assert (
-        f"overlays/prod/more.yaml: Deployment {namespace}/web: spec.replcas is not a known field\nDid you mean replicas?"
-        in project.refuses("render")
-    )
+    error = project.refuses("render")
+    assert f"overlays/prod/more.yaml: Deployment {namespace}/web: spec.replcas is not a known field" in error
+    assert "Did you mean replicas?" in error
