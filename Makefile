@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install tools test lint demo clean
+.PHONY: install tools test lint demo bench test-oldest clean
 
 install: $(INSTALLED)
 
@@ -30,6 +30,9 @@ lint: install
 
 demo: tools
 	$(BIN)/python -m lab.demo
+
+bench: tools
+	$(BIN)/python -m lab.bench $(ARGS)
 
 clean:
 	rm -rf .venv .tools .demo dist

@@ -76,8 +76,8 @@ def _coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:
 
 
 def _outside(key: str, lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj]) -> tuple[str, ...]:
-    live = ((ref, snapshot.objects.get(ref)) for ref, obj in objects.items() if key not in labels(obj))
-    seen = (ref for ref, obj in live if obj and key in labels(obj) and not _came_from_git(obj, key))
+    live = ((ref, obj) for ref, obj in snapshot.objects.items() if key in labels(obj) and ref in objects)
+    seen = (ref for ref, obj in live if key not in labels(objects[ref]) and not _came_from_git(obj, key))
     return _merged(lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in objects)
 
 

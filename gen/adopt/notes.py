@@ -39,7 +39,7 @@ def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[tuple[str, 
     releases = set(
         filter(None, (helm_release_of(snapshot.objects[ref]) for ref in (*selection.taken, *selection.in_git)))
     )
-    records = (ref for ref, reason in selection.left_out.items() if reason.cause is reasons.HELM_RECORD)
+    records = (ref for ref, reason in selection.left_out.items() if reason.cause == reasons.HELM_RECORD)
     recorded = {(ref.namespace, labels(snapshot.objects[ref]).get("name")) for ref in records}
     return tuple(sorted(each for each in releases if each in recorded or not snapshot.covers(kinds.SECRET, each[0])))
 
@@ -47,7 +47,7 @@ def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[tuple[str, 
 def secret_users(selection: Selection, in_git: Mapping[Ref, Obj]) -> dict[Ref, tuple[Ref, ...]]:
     """Secrets that are not in git, with what needs them. This includes those that could not be listed."""
     users: dict[Ref, list[Ref]] = defaultdict(list)
-    users |= {ref: [] for ref, reason in selection.left_out.items() if reason.cause is reasons.SECRET}
+    users |= {ref: [] for ref, reason in selection.left_out.items() if reason.cause == reasons.SECRET}
     for ref in sorted([*selection.taken, *selection.in_git]):
         for secret in needs(in_git[ref], kinds.SECRET):
             users[secret].append(ref)

@@ -17,6 +17,7 @@ from gen.kube.paths import leaves, show
 from gen.kube.selectors import Selector
 from gen.kube.snapshot import Snapshot
 from gen.kube.yaml import kustomize_alters
+from gen.model.rendering import Mapper
 from gen.model.sources import Sources
 from gen.ownership.seats import seats_of
 
@@ -67,7 +68,9 @@ class Judge:
             if ref.kind == kinds.SECRET:
                 self._secret_names[ref.namespace].add(ref.name)
 
-    def select(self, request: Request, in_git: Mapping[Ref, str], deleted: Collection[Ref]) -> Selection:
+    def select(
+        self, request: Request, in_git: Mapping[Ref, str], deleted: Collection[Ref], mapper: Mapper = map
+    ) -> Selection:
         """`in_git` gives the app of each object that is there."""
         verdicts = {
             ref: None if ref in in_git else Reason(reasons.DELETED) if ref in deleted else self._against(obj)
@@ -77,25 +80,22 @@ class Judge:
         wanted = {ref: self._objects[ref] for ref, reason in verdicts.items() if reason is None}
         homes = grouping.homes(wanted)
         verdicts |= _outside(request, wanted, homes)
-        taken = {}
-        for ref, live in wanted.items():
-            if verdicts[ref] is None and ref not in in_git:
-                with well_formed(ref):
-                    obj = self.cleaner.clean(live)
-                    verdicts[ref] = self._unfit(live, obj)
-                if verdicts[ref] is None:
-                    groups = self._rules.groups
-                    app = (
-                        self._seated_app(live)
-                        or grouping.chosen_app(live, groups)
-                        or grouping.default_app(ref, homes[ref], groups, in_git)
-                    )
-                    taken[ref] = Taken(app, obj)
+        new, taken = [ref for ref in wanted if verdicts[ref] is None and ref not in in_git], {}
+        for ref, (obj, reason) in zip(new, mapper(self._cleaned, new), strict=True):
+            verdicts[ref], live, groups = reason, wanted[ref], self._rules.groups
+            if reason is None:
+                app = self._seated_app(live) or grouping.chosen_app(live, groups)
+                taken[ref] = Taken(app or grouping.default_app(ref, homes[ref], groups, in_git), obj)
         return Selection(
             taken,
             frozenset(ref for ref, reason in verdicts.items() if ref in in_git and reason is None),
             {ref: reason for ref, reason in verdicts.items() if reason and ref not in in_git},
         )
+
+    def _cleaned(self, ref: Ref) -> tuple[Obj, Reason | None]:
+        with well_formed(ref):
+            obj = self.cleaner.clean(self._objects[ref])
+            return obj, self._unfit(self._objects[ref], obj)
 
     def _against(self, live: Obj) -> Reason | None:
         if any(rule.matches(live) for rule in self._rules.exclude):
@@ -127,7 +127,7 @@ class Judge:
         reason = self._unfit(live, after)
         return (
             None
-            if reason is None or (reason == self._unfit(live, before) and reason.cause is not reasons.SECRET)
+            if reason is None or (reason == self._unfit(live, before) and reason.cause != reasons.SECRET)
             else reason
         )
 

@@ -1,11 +1,13 @@
 """Takes the server's defaults out of an object, or puts them in: from a table, or from the kind's CRD."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache, reduce
 from typing import Any
 
 from gen.kube.default_table import DEFAULTS, Default
 from gen.kube.kinds import CRD
-from gen.kube.objects import Kind, Obj, clone, dig
+from gen.kube.objects import Kind, Obj, dig
 from gen.kube.paths import ABSENT, find
 from gen.kube.references import defined_kind
 
@@ -30,32 +32,65 @@ class Definitions:
 
 def fill_defaults(obj: Obj, schema: Obj | None = None) -> Obj:
     """The object as the server would store it, allocated values aside."""
-    result: Obj = _filled(obj, schema) if schema else clone(obj)
-    for row in DEFAULTS.get(Kind.of(obj), ()):
-        for parent, key, value in places(result, row):
-            if parent.get(key) in (None, {}):
-                parent[key] = clone(value)
+    result: Obj = _fill(_filled(obj, schema) if schema else obj, table_for(Kind.of(obj)))
     return result
 
 
 def strip_defaults(obj: Obj, schema: Obj | None = None) -> Obj:
     """The object without the fields that `fill_defaults` would put back."""
-    result: Obj = _stripped(obj, schema) if schema else clone(obj)
-    for row in reversed(DEFAULTS.get(Kind.of(obj), ())):
-        for parent, key, value in () if row.customary else places(result, row):
-            if _identical(parent.get(key, ABSENT), value):
-                del parent[key]
+    result: Obj = _strip(_stripped(obj, schema) if schema else obj, table_for(Kind.of(obj)))
     return result
 
 
-def places(obj: Obj, row: Default) -> Iterator[tuple[Obj, str, Any]]:
-    """Each mapping in which the row has a default, with the key and that default."""
-    pattern, _, key = row.pattern.rpartition(".")
-    for _, parent in find(obj, pattern) if pattern else [((), obj)]:
-        if isinstance(parent, dict):
-            value = row.value(parent) if callable(row.value) else row.value
-            if value is not ABSENT:
-                yield parent, key, value
+@dataclass
+class _Table:
+    """A kind's rows, arranged like its objects, so that one walk applies them all."""
+
+    rows: list[tuple[str, Default]] = field(default_factory=list)
+    below: dict[str, "_Table"] = field(default_factory=dict)
+
+
+@cache
+def table_for(kind: Kind) -> _Table:
+    root = _Table()
+    for row in DEFAULTS.get(kind, ()):
+        *parents, key = row.pattern.replace("[]", "").split(".")
+        reduce(lambda table, step: table.below.setdefault(step, _Table()), parents, root).rows.append((key, row))
+    return root
+
+
+def _fill(value: Any, table: _Table) -> Any:
+    if not isinstance(value, dict):
+        return [_fill(item, table) for item in value] if isinstance(value, list) else value
+    result = dict(value)
+    for key, row in table.rows:
+        if (
+            result.get(key) in (None, {})
+            and (default := row.value(result) if callable(row.value) else row.value) is not ABSENT
+        ):
+            result[key] = default
+    return _descend(result, table, _fill)
+
+
+def _strip(value: Any, table: _Table) -> Any:
+    if not isinstance(value, dict):
+        return [_strip(item, table) for item in value] if isinstance(value, list) else value
+    result = _descend(dict(value), table, _strip)
+    for key, row in reversed(table.rows):
+        if (
+            key in result
+            and not row.customary
+            and _identical(result[key], row.value(result) if callable(row.value) else row.value)
+        ):
+            del result[key]
+    return result
+
+
+def _descend(mapping: Obj, table: _Table, walk: Callable[[Any, _Table], Any]) -> Obj:
+    for step, below in table.below.items():
+        for key in mapping if step == "*" else (step,) if step in mapping else ():
+            mapping[key] = walk(mapping[key], below)
+    return mapping
 
 
 def _identical(one: Any, other: Any) -> bool:
@@ -74,7 +109,7 @@ def _filled(value: Any, schema: Obj) -> Any:
     if not isinstance(value, dict):
         return value
     fields = schema.get("properties") or {}
-    defaults = {key: field["default"] for key, field in fields.items() if "default" in field}
+    defaults = {key: known["default"] for key, known in fields.items() if "default" in known}
     given = {
         key: item for key, item in value.items() if item is not None or key not in fields or fields[key].get("nullable")
     }
@@ -91,8 +126,8 @@ def _stripped(value: Any, schema: Obj, list_keys: tuple[str, ...] = ()) -> Any:
     needed = {*list_keys, *(schema.get("required") or ())}
 
     def is_default(key: str) -> bool:
-        field = dig(schema, "properties", key) or {}
-        return key not in needed and "default" in field and _identical(value[key], _filled(field["default"], field))
+        known = dig(schema, "properties", key) or {}
+        return key not in needed and "default" in known and _identical(value[key], _filled(known["default"], known))
 
     # Server-side apply turns a mapping that loses its last field into null, which the schema then refuses.
     kept = [key for key in value if not is_default(key)] or list(value)

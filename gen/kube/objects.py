@@ -1,6 +1,7 @@
 """Objects are plain dicts. This module says which object a dict is."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gen.errors import InputError
@@ -37,7 +38,7 @@ class Kind(NamedTuple):
     @classmethod
     def of(cls, obj: Obj) -> "Kind":
         """The kind of an object, or of a reference that has `apiVersion` and `kind`."""
-        return cls(obj["apiVersion"].rpartition("/")[0], obj["kind"])
+        return _kind(obj["apiVersion"], obj["kind"])
 
     @classmethod
     def parse(cls, text: str) -> "Kind":
@@ -56,6 +57,11 @@ class Kind(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}.{self.group}" if self.group else self.name
+
+
+@lru_cache(maxsize=1024)
+def _kind(api_version: str, name: str) -> Kind:
+    return Kind(api_version.rpartition("/")[0], name)
 
 
 class Ref(NamedTuple):
@@ -113,15 +119,6 @@ def with_metadata(obj: Obj, field: str, entries: Mapping[str, str]) -> Obj:
     if entries.items() <= present.items():
         return obj
     return {**obj, "metadata": {**obj["metadata"], field: {**present, **entries}}}
-
-
-def clone(value: Any) -> Any:
-    """A deep copy of JSON data, several times faster than `copy.deepcopy`."""
-    if isinstance(value, dict):
-        return {key: clone(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [clone(item) for item in value]
-    return value
 
 
 def objects_in(document: Any, where: str) -> Iterator[Obj]:

@@ -125,21 +125,27 @@ def find(value: Any, pattern: str, at: Path = ()) -> list[tuple[Path, Any]]:
     """The fields below `at` that match a pattern: `[]` is every element, `*` every key."""
     found = [(at, get(value, at))]
     for step in _steps(pattern):
-        found = [((*path, key), parent[key]) for path, parent in found for key in _keys(parent, step)]
+        if step == "[]":
+            found = [
+                ((*path, index), each)
+                for path, parent in found
+                if type(parent) is list
+                for index, each in enumerate(parent)
+            ]
+        elif step == "*":
+            found = [
+                ((*path, key), each) for path, parent in found if type(parent) is dict for key, each in parent.items()
+            ]
+        else:
+            found = [((*path, step), parent[step]) for path, parent in found if type(parent) is dict and step in parent]
+        if not found:
+            break
     return found
 
 
 @cache
 def _steps(pattern: str) -> list[str]:
     return pattern.replace("[]", ".[]").split(".")
-
-
-def _keys(parent: Any, step: str) -> Any:
-    if step == "[]":
-        return range(len(parent)) if isinstance(parent, list) else ()
-    if not isinstance(parent, dict):
-        return ()
-    return parent if step == "*" else (step,) if step in parent else ()
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

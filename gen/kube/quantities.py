@@ -3,11 +3,12 @@
 import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import find, replaced
+from gen.kube.paths import find, get, replaced
 
 _DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(("n", "u", "m", "", *"kMGTPE"), start=-3)}
 _BINARY = {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", start=1)}
@@ -17,7 +18,7 @@ _QUANTITY = re.compile(
 )
 
 _RESOURCES = ("resources.requests.*", "resources.limits.*")
-_IN_POD = (
+_POD_FIELDS = (
     *(f"{name}[].{field}" for name in kinds.CONTAINER_LISTS for field in _RESOURCES),
     *(f"{name}[].env[].valueFrom.resourceFieldRef.divisor" for name in kinds.CONTAINER_LISTS),
     *(f"volumes[].ephemeral.volumeClaimTemplate.spec.{field}" for field in _RESOURCES),
@@ -26,6 +27,7 @@ _IN_POD = (
     "volumes[].downwardAPI.items[].resourceFieldRef.divisor",
     "overhead.*",
 )
+_IN_POD = [(re.split(r"\W", pattern)[0], pattern) for pattern in _POD_FIELDS]
 _OWN = {
     kinds.CLAIM: [f"spec.{field}" for field in _RESOURCES],
     kinds.STATEFUL_SET: [f"spec.volumeClaimTemplates[].spec.{field}" for field in _RESOURCES],
@@ -33,10 +35,6 @@ _OWN = {
     kinds.HPA: ["spec.metrics[].*.target.value", "spec.metrics[].*.target.averageValue"],
     Kind("", "ResourceQuota"): ["spec.hard.*"],
     Kind("", "LimitRange"): ["spec.limits[].*.*"],
-}
-_FIELDS = _OWN | {
-    kind: [*_OWN.get(kind, ()), *(".".join((*template, "spec", field)) for field in _IN_POD)]
-    for kind, template in kinds.POD_TEMPLATES.items()
 }
 
 
@@ -46,7 +44,8 @@ def amount(quantity: Any) -> Fraction | None:
     return Fraction(match[1]) * _UNITS[match[2]] if match else None
 
 
-def canonical(quantity: Any) -> Any:
+@lru_cache(maxsize=1024, typed=True)
+def canonical(quantity: str | float) -> str | float:
     """The shortest spelling with a whole number. The server rounds up to thousandths."""
     exact = amount(quantity)
     if exact is None:
@@ -56,8 +55,18 @@ def canonical(quantity: Any) -> Any:
 
 
 def canonical_quantities(obj: Obj) -> Obj:
-    for pattern in _FIELDS.get(Kind.of(obj), ()):
-        for path, quantity in find(obj, pattern):
-            if (spelling := canonical(quantity)) != quantity:
-                obj = replaced(obj, path, spelling)
+    kind = Kind.of(obj)
+    found = [field for pattern in _OWN.get(kind, ()) for field in find(obj, pattern)]
+    if kind in kinds.POD_TEMPLATES:
+        at = (*kinds.POD_TEMPLATES[kind], "spec")
+        pod = get(obj, at)
+        found += [
+            ((*at, *path), each)
+            for first, pattern in _IN_POD
+            if isinstance(pod, dict) and first in pod
+            for path, each in find(pod, pattern)
+        ]
+    for path, quantity in found:
+        if isinstance(quantity, str | int | float) and (spelling := canonical(quantity)) != quantity:
+            obj = replaced(obj, path, spelling)
     return obj

@@ -104,8 +104,11 @@ def unfinished(root: Path) -> list[str]:
 
 def _move(staged: Path | None, target: Path, root: Path) -> None:
     if staged:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        staged.replace(target)
+        try:
+            staged.replace(target)
+        except FileNotFoundError:
+            target.parent.mkdir(parents=True)
+            staged.replace(target)
         return
     target.unlink(missing_ok=True)
     with suppress(OSError):  # at the first directory that is not empty

@@ -1,6 +1,7 @@
 """Loads everything that an environment is rendered from."""
 
 from collections.abc import Iterator
+from itertools import chain
 from posixpath import dirname, join, normpath, relpath
 from typing import Any
 
@@ -18,6 +19,7 @@ from gen.model.schema import Layer
 from gen.model.sources import Document, Sources, Template, Text
 from gen.project import builders, shipped
 from gen.project.catalogs import load_catalog
+from gen.project.cores import spread
 from gen.project.files import walk
 from gen.project.layout import Environment, Project
 
@@ -104,15 +106,17 @@ def _inside(environment: Environment, path: str) -> str:
 
 def _adopted(environment: Environment) -> Iterator[Document]:
     directory = environment.adopted_directory
-    for path in walk(environment.project.root, directory):
-        if not path.lower().endswith(MANIFEST_SUFFIXES):
-            continue
+
+    def documents(path: str) -> list[Document]:
         app, _, rest = path.removeprefix(f"{directory}/").partition("/")
         if not rest:
             raise InputError(f"{path} is in no app", f"Move it to {directory}/APP/.")
         names.check_name(app, f"an app, in {directory}")
-        for line, document in yaml.load_all(environment.project.read(path), path):
-            yield from (Document(app, path, obj) for obj in objects_in(document, f"{path}:{line}"))
+        found = yaml.load_all(environment.project.read(path), path)
+        return [Document(app, path, obj) for line, document in found for obj in objects_in(document, f"{path}:{line}")]
+
+    paths = [path for path in walk(environment.project.root, directory) if path.lower().endswith(MANIFEST_SUFFIXES)]
+    return chain.from_iterable(spread(documents, paths))
 
 
 def _template(project: Project, name: str) -> Template:

@@ -1,7 +1,6 @@
 """Fits a template's objects to the parts that are installed already: their names, selectors and container names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from gen.errors import InputError
 from gen.kube import kinds
@@ -61,7 +60,7 @@ def fitted(
     sources: Sources, app: str, manifests: Sequence[Manifest], installed: Mapping[str, Installed | None]
 ) -> list[Manifest]:
     components, namespace = sources.spec_of(app).components, sources.namespace_of(app)
-    tagged = [replace(each, component=_component_of(each, components, namespace)) for each in manifests]
+    tagged = [each._replace(component=_component_of(each, components, namespace)) for each in manifests]
     parts = {each.ref: part for each in tagged if (part := installed.get(each.component))}
     left = {ref for each in tagged if (ref := each.ref) in parts and components[each.component].when_found == "leave"}
     cause = f"overlays/{sources.env}/cluster.lock"

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from gen.kube import yaml
 from gen.kube.objects import Obj
 from gen.model import names
-from gen.model.rendering import GENERATED, Manifest, Rendering
+from gen.model.rendering import GENERATED, Manifest, Mapper, Rendering
 
 
 def path_of(env: str, manifest: Manifest) -> str:
     return f"manifests/{env}/apps/{manifest.app}/{names.file_name(manifest.ref, manifest.app)}"
 
 
-def output_files(rendering: Rendering) -> dict[str, str]:
+def output_files(rendering: Rendering, mapper: Mapper = map) -> dict[str, str]:
     """The text of each file, by its path from the project's root."""
     root = f"manifests/{rendering.env}"
     objects = {path_of(rendering.env, manifest): manifest.obj for manifest in rendering.manifests.values()}
@@ -22,7 +22,10 @@ def output_files(rendering: Rendering) -> dict[str, str]:
     for path in objects:
         directory, _, name = path.rpartition("/")
         listings.setdefault(directory, []).append(name)
-    files = {path: GENERATED + yaml.dump_object(obj) for path, obj in objects.items()}
+    files = {
+        path: GENERATED + text
+        for path, text in zip(objects, mapper(yaml.dump_object, list(objects.values())), strict=True)
+    }
     return files | {
         f"{directory}/kustomization.yaml": GENERATED + yaml.dump(_kustomization(listed))
         for directory, listed in listings.items()

@@ -29,11 +29,7 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
     overlay, owners = sources.overlay, Owners(sources, list(seats_of(sources)))
     if not draft:
         _check_facts(sources, owners.seats)
-    manifests, scopes = _gathered(sources, owners.seats, draft)
-    gathered = list(with_previous_owners(owners, manifests, sources.lock_path))
-    generated = list(_generated(sources, gathered, draft))
-    manifests = _customised(sources, [*gathered, *(each for each in generated if isinstance(each, Manifest))], draft)
-
+    manifests, scopes, remarks = _authored(sources, owners, draft)
     autoscaled = scale_targets(each.obj for each in manifests)
     autoscaled.update(map(Ref.parse, sources.lock.autoscaled if sources.lock else ()))
     labeller = Labeller(sources)
@@ -47,13 +43,8 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
             return manifest
 
     by_ref = unique(map(marked, manifests))
-    apps = tuple(
-        sorted(
-            {each.app for each in manifests}
-            | overlay.apps.keys()
-            | ({overlay.olm.app} if overlay.olm.catalogs else set())
-        )
-    )
+    filled = {each.app for each in manifests}
+    apps = tuple(sorted(filled | overlay.apps.keys() | ({overlay.olm.app} if overlay.olm.catalogs else set())))
     return Rendering(
         sources.env,
         overlay.applier.type,
@@ -62,14 +53,22 @@ def render(sources: Sources, *, without_owners: bool = False, draft: bool = Fals
         sync_objects(sources, apps, by_ref, autoscaled),
         has_repository=sources.has_repository,
         autoscaled=autoscaled,
-        pending=tuple(
-            line
-            for seat in owners.seats
-            if seat.app in {each.app for each in manifests}
-            for line in handover.progress(seat)
-        ),
-        warnings=(*_warnings(sources, manifests), *(each for each in generated if isinstance(each, str))),
+        pending=tuple(line for seat in owners.seats if seat.app in filled for line in handover.progress(seat)),
+        warnings=(*_warnings(sources, manifests), *remarks),
     )
+
+
+def unmarked(sources: Sources, owners: Owners) -> dict[Ref, Manifest]:
+    """The objects of a draft, before our labels and references."""
+    return unique(_authored(sources, owners, draft=True)[0])
+
+
+def _authored(sources: Sources, owners: Owners, draft: bool) -> tuple[list[Manifest], Scopes, list[str]]:
+    gathered, scopes = _gathered(sources, owners.seats, draft)
+    gathered = list(with_previous_owners(owners, gathered, sources.lock_path))
+    generated = list(_generated(sources, gathered, draft))
+    manifests = _customised(sources, [*gathered, *(each for each in generated if isinstance(each, Manifest))], draft)
+    return manifests, scopes, [each for each in generated if isinstance(each, str)]
 
 
 def _check_facts(sources: Sources, seats: Sequence[Seat]) -> None:

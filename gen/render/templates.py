@@ -1,7 +1,7 @@
 """Runs an app's template at its three levels: once for the cluster, once per instance, once per target namespace."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from gen.errors import InputError
@@ -100,7 +100,7 @@ def placed(manifest: Manifest, scopes: Scopes) -> Manifest:
         return manifest
     metadata: Obj = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
     placed_obj = obj | {"metadata": metadata | ({"namespace": manifest.home} if namespaced else {})}
-    return replace(manifest, history=((manifest.origin, placed_obj),))
+    return manifest._replace(history=((manifest.origin, placed_obj),))
 
 
 def shared(manifests: Sequence[Manifest]) -> list[Manifest]:
@@ -122,7 +122,7 @@ def shared(manifests: Sequence[Manifest]) -> list[Manifest]:
                 f"Give them equal values, or put the instance's name into the object's in {manifest.origin}.",
             )
         version = known.version if known.version == manifest.version else ""
-        first[key] = replace(
-            known, instances=tuple(dict.fromkeys(known.instances + manifest.instances)), version=version
+        first[key] = known._replace(
+            instances=tuple(dict.fromkeys(known.instances + manifest.instances)), version=version
         )
     return [*first.values(), *rest]

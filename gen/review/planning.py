@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from gen.kube.snapshot import Snapshot
 from gen.kube.stored import as_authored, as_sent, as_stored
 from gen.kube.tracking import ARGO_TRACKING, UNNAMED, tells_flux, tracker_of
 from gen.model import names
-from gen.model.rendering import Manifest, Rendering
+from gen.model.rendering import Manifest, Mapper, Rendering
 from gen.review import pruning
 from gen.review.changes import Change, Note, Review, Risk
 from gen.review.comparing import compare, with_risks
@@ -38,15 +38,14 @@ class Planner:
     snapshot: Snapshot
     clean: Callable[[Obj], Obj]  # gives the part of a live object that people wrote
     decrypted: Mapping[Ref, Obj | None]  # each encrypted manifest's plain text, if there is a key for it
+    just_adopted: Container[Ref] = ()  # whose files lack nothing that people wrote
 
-    def review(self) -> Review:
+    def review(self, mapper: Mapper = map) -> Review:
         manifests = self.rendering.manifests
         unseen = [owner for each in manifests.values() for owner in unseen_owners(each.obj, self.snapshot)]
         unknown = {ref: self.snapshot.why_unknown(ref) for ref in (*manifests, *unseen) if not self.snapshot.knows(ref)}
-        found: list[Change | Note] = []
-        for ref, manifest in manifests.items():
-            with well_formed(ref):
-                found += () if ref in unknown else self._about(manifest)
+        known = [each for ref, each in manifests.items() if ref not in unknown]
+        found: list[Change | Note] = [each for findings in mapper(self._findings, known) for each in findings]
         found += self._departures([each for each in found if isinstance(each, Change)])
         changes = tuple(each for each in found if isinstance(each, Change))
         return Review(
@@ -62,6 +61,10 @@ class Planner:
     def _definitions(self) -> Definitions:
         rendered = (manifest.obj for manifest in self.rendering.manifests.values())
         return Definitions([*self.snapshot.objects.values(), *rendered])
+
+    def _findings(self, manifest: Manifest) -> list[Change | Note]:
+        with well_formed(manifest.ref):
+            return list(self._about(manifest))
 
     def _about(self, manifest: Manifest) -> Iterator[Change | Note]:
         ref, env, applier = manifest.ref, self.rendering.env, self.rendering.applier
@@ -91,7 +94,7 @@ class Planner:
         if change or risks:
             change = change or Change(env, manifest.app, ref, wanted["apiVersion"], "update")
             yield _explained(with_risks(change, risks), takeover)
-        if lingering := self._lingering(live, wanted, outcome, schema):
+        if ref not in self.just_adopted and (lingering := self._lingering(live, manifest, wanted, outcome, schema)):
             yield Note("lingering", env, manifest.app, ref, lingering)
 
     def _as_applied(self, manifest: Manifest, live: Obj | None) -> Obj:
@@ -150,9 +153,11 @@ class Planner:
         else:
             yield Risk("owned-elsewhere", f"{tracker} applies it too. Take it out of there, with pruning off")
 
-    def _lingering(self, live: Obj, wanted: Obj, outcome: Obj, schema: Obj | None) -> str:
+    def _lingering(self, live: Obj, manifest: Manifest, wanted: Obj, outcome: Obj, schema: Obj | None) -> str:
         """People's fields that git lacks and that the applier cannot remove."""
-        written, in_git = as_authored(self.clean(live), schema), as_authored(wanted, schema)
+        if (cleaned := self.clean(live)) == manifest.unmarked:
+            return ""
+        written, in_git = as_authored(cleaned, schema), as_authored(wanted, schema)
         extra = (each.path for each in differences(Kind.of(live), in_git, written) if each.before is ABSENT)
         if not (staying := list(extra)):
             return ""

@@ -20,6 +20,7 @@ from gen.model import names
 from gen.model.rendering import Rendering
 from gen.model.sources import Document, Sources
 from gen.project import files, sops
+from gen.project.cores import spread
 from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
 from gen.render import pipeline
@@ -94,13 +95,15 @@ def adopt(
         sources = with_parts(replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster)), snapshot)
         # A template may render other objects once it knows the previous owner.
         lifting = Lifting(
-            environment, with_facts(sources, snapshot, draft) if before.depends_on_facts else sources, snapshot, judge
+            environment, with_facts(sources, snapshot) if before.depends_on_facts else sources, snapshot, judge
         )
         lifting.run()
         sources = lifting.sources
         in_git = pipeline.render(sources, draft=True) if before.depends_on_facts else draft
         apps = {ref: each.app for ref, each in in_git.manifests.items() if each.origin != sources.lock_path}
-        selection = judge.select(request, apps, _still_deleted(sources.records.keys() - apps.keys(), wanted_back))
+        selection = judge.select(
+            request, apps, _still_deleted(sources.records.keys() - apps.keys(), wanted_back), spread
+        )
         taken = _placed(selection.taken, environment)
         merged = Refresh(environment, sources, in_git, snapshot, judge)
         if refresh:  # a cluster-scoped object that is in git needs no namespace to serve
@@ -115,10 +118,10 @@ def adopt(
         objects = {Ref.of(document.obj): document.obj for document in adopted}
         # A file without a record was added by hand, or by a run that was cut off.
         unrecorded = [*taken, *(selection.in_git & objects.keys()) - sources.records.keys()]
-        records = {
-            ref: record_of(objects[ref], snapshot.objects[ref], judge.cleaner.schema(objects[ref]))
-            for ref in unrecorded
-        }
+        made = spread(
+            lambda ref: record_of(objects[ref], snapshot.objects[ref], judge.cleaner.schema(objects[ref])), unrecorded
+        )
+        records = dict(zip(unrecorded, made, strict=True))
         sources = with_facts(
             replace(sources, adopted=adopted, records={**sources.records, **records, **merged.records}), snapshot
         )
@@ -128,7 +131,8 @@ def adopt(
 
         if not dry_run:
             state = environment.state_changes(sources)
-            new_files = {document.path: yaml.dump_object(document.obj) for document in taken.values()}
+            texts = spread(yaml.dump_object, [document.obj for document in taken.values()])
+            new_files = dict(zip((document.path for document in taken.values()), texts, strict=True))
             # Patches before the overlay that lists them, and files before records: the other way round, a run that
             # was cut off would look like a deletion.
             edits = sorted(
@@ -140,7 +144,7 @@ def adopt(
 
     rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
     encrypted = dict.fromkeys(ref for ref, obj in rendered.items() if "sops" in obj)
-    verdict = Planner(result.rendering, snapshot, judge.cleaner.clean, encrypted).review()
+    verdict = Planner(result.rendering, snapshot, judge.cleaner.clean, encrypted, taken).review(spread)
     return Adopted(
         env=env,
         cluster=view.description,

@@ -49,7 +49,7 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
         with viewing(before, access, any_cluster=new_cluster) as view:
             snapshot = view.read(replace(facts_scope(before, draft, view), secret_values=False))
             sources = replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster))
-            sources = with_facts(with_parts(sources, snapshot), snapshot, draft)
+            sources = with_facts(with_parts(sources, snapshot), snapshot)
             rendering = pipeline.render(sources)
             sources = with_schemas(sources, rendering, snapshot, view)
         result, state = build(environment, sources, rendering), environment.state_changes(sources)
@@ -88,18 +88,18 @@ def with_parts(sources: Sources, snapshot: Snapshot) -> Sources:
     return replace(sources, lock=lock.model_copy(update={"apps": apps}))
 
 
-def with_facts(sources: Sources, snapshot: Snapshot, draft: Rendering | None = None) -> Sources:
-    """With the facts about what is rendered. `draft` will do again where no template depends on the lock."""
-    draft = pipeline.render(sources, draft=True) if draft is None or sources.templates else draft
+def with_facts(sources: Sources, snapshot: Snapshot) -> Sources:
+    """With the facts about what is rendered."""
     owners, judge = Owners(sources, list(seats_of(sources))), Judge(snapshot, sources)
+    manifests = pipeline.unmarked(sources, owners)
     dependents: dict[str, list[Ref]] = {seat.key: [] for seat in owners.seats}
-    for ref, manifest in draft.manifests.items() if owners.seats else ():
+    for ref, manifest in manifests.items() if owners.seats else ():
         if seat := owners.seat_over(manifest):
             dependents[seat.key].append(ref)
     surveyed = {
         seat.key: Survey(seat, snapshot, dependents[seat.key], judge.fit_for_git).facts() for seat in owners.seats
     }
-    objects = {ref: each.unmarked for ref, each in draft.manifests.items()}
+    objects = {ref: each.unmarked for ref, each in manifests.items()}
     olm = olm_facts(sources, snapshot, objects)
     lock = rendered_facts(sources.lock or Lock(), snapshot, objects, sources.overlay.labels)
     return replace(sources, lock=lock.model_copy(update={"owners": surveyed, "olm": olm}))

@@ -14,6 +14,7 @@ from gen.model.sources import Sources
 from gen.olm.kinds import SUBSCRIPTION
 from gen.olm.observing import survivors
 from gen.project import sops
+from gen.project.cores import spread
 from gen.project.layout import Project
 from gen.project.loading import load_sources
 from gen.render import pipeline
@@ -37,11 +38,11 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
         for ref, each in rendering.manifests.items()
         if "sops" in each.obj
     }
-    review = Planner(rendering, snapshot, Cleaner(snapshot).clean, decrypted).review()
+    review = Planner(rendering, snapshot, Cleaner(snapshot).clean, decrypted).review(spread)
     remarks = [*_blind_spots(snapshot), *rendering.pending, *rendering.warnings]
     if locked := [ref for ref, plain in decrypted.items() if plain is None]:
         remarks.append(f"sops has no key for {some(locked)}, so changed values would not show.")
-    if environment.output_changes(output_files(rendering)):
+    if environment.output_changes(output_files(rendering, spread)):
         remarks.append(f"manifests/{env} is stale, and this plan is for the sources. Run `gitops-gen render {env}`.")
     if rendering.has_repository:
         remarks.append(BOOTSTRAP[review.bootstrap].replace("ENV", env))

@@ -8,6 +8,7 @@ from pathlib import Path
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.project import files
+from gen.project.cores import spread
 from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
 from gen.render import pipeline
@@ -50,7 +51,7 @@ class Build:
 
 def build(environment: Environment, sources: Sources, rendering: Rendering) -> Build:
     checked = replace(rendering, warnings=(*rendering.warnings, *validate(sources, rendering)))
-    return Build(sources, checked, environment.output_changes(output_files(rendering)))
+    return Build(sources, checked, environment.output_changes(output_files(rendering, spread)))
 
 
 def render(

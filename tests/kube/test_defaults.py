@@ -1,9 +1,9 @@
 import pytest
 
-from gen.kube import kinds, yaml
+from gen.kube import defaults, kinds, yaml
 from gen.kube.default_table import DEFAULTS
 from gen.kube.defaults import Definitions, fill_defaults, strip_defaults
-from gen.kube.objects import Kind, clone
+from gen.kube.objects import Kind
 from gen.kube.paths import find, get, replaced, without
 from gen.kube.quantities import canonical
 from lab.processes import wait_for
@@ -42,8 +42,9 @@ def test_the_server_puts_back_all_that_is_stripped(stored):
 def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
     """Without the row, the table must disagree with the server about some object."""
     rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
-    cases = [(clone(obj), stored(obj)) for obj in examples + variations(examples)]
+    cases = [(obj, stored(obj)) for obj in examples + variations(examples)]
     assert all(content(fill_defaults(obj)) == live for obj, live in cases)
+    monkeypatch.setattr(defaults, "table_for", defaults.table_for.__wrapped__)
     unproved = []
     for row in rows:
         monkeypatch.setitem(DEFAULTS, kind, [other for other in rows if other is not row])
