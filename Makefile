@@ -22,6 +22,9 @@ tools: install
 test: tools
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
+test-oldest:
+	GITOPS_GEN_KUBERNETES=1.29.4 $(MAKE) test ARGS="tests/adopt tests/cluster tests/kube/test_defaults.py tests/acceptance/test_round_trip.py $(ARGS)"
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,4 +38,4 @@ bench: tools
 	$(BIN)/python -m lab.bench $(ARGS)
 
 clean:
-	rm -rf .venv .tools .demo dist
+	rm -rf .venv .tools* .demo dist

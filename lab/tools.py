@@ -5,12 +5,14 @@ import os
 import sys
 from pathlib import Path
 
-PREFIX = Path(__file__).resolve().parent.parent / ".tools"
+NEWEST = "1.34.3"
+KUBERNETES = os.environ.get("GITOPS_GEN_KUBERNETES", NEWEST)
+PREFIX = Path(__file__).resolve().parent.parent / (".tools" if KUBERNETES == NEWEST else f".tools-{KUBERNETES}")
 BIN = PREFIX / "bin"
 PACKAGES = (
     "etcd 3.4.*",
-    "kubernetes-server 1.34.3.*",
-    "kubernetes-client 1.34.3.*",
+    f"kubernetes-server {KUBERNETES}.*",
+    f"kubernetes-client {KUBERNETES}.*",
     "kubernetes-helm 4.2.0.*",
     "kustomize 5.8.1.*",
     "argocd-cli 3.4.3.*",

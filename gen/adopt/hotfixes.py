@@ -1,12 +1,13 @@
 """Brings what changed in a live object back into its adopted file: a three-way merge, field by field."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gen.kube.defaults import fill_defaults
 from gen.kube.delta import differences
 from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, managers_of
 from gen.kube.merge import carried
-from gen.kube.objects import Kind, Obj, annotations
+from gen.kube.objects import Kind, Obj, labels
 from gen.kube.paths import ABSENT, Item, Path, get
 from gen.kube.stored import as_authored
 from gen.model import names
@@ -45,10 +46,11 @@ def base_of(obj: Obj, schema: Obj | None) -> Obj:
 
 def record_of(obj: Obj, live: Obj, schema: Obj | None) -> Record:
     unsigned = {key: value for key, value in obj.items() if key != "sops"}
-    return Record(base_of(unsigned, schema), revision_of(obj), annotations(live).get(names.REVISION, ""))
+    return Record(base_of(unsigned, schema), revision_of(obj), labels(live).get(names.REVISION, ""))
 
 
-def merge(versions: Versions) -> Merged:
+def merge(versions: Versions, objection: Callable[[Obj, Obj], object] = lambda *_: None) -> Merged:
+    """`objection` says why the file must not go from one state to the next, if it must not."""
     file, ours, theirs = (base_of(obj, versions.schema) for obj in (versions.file, versions.rendered, versions.cleaned))
     obj, taken, conflicts = versions.file, [], []
     for path, before, after in differences(Kind.of(obj), versions.base or ours, theirs):
@@ -61,8 +63,10 @@ def merge(versions: Versions) -> Merged:
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
         elif now != before or _lost_its_element(file, path):
             conflicts.append(Conflict(path, "changed both in the cluster and in git"))
+        elif reason := objection(obj, changed := carried(obj, _source(versions, path), path)):
+            conflicts.append(Conflict(path, f"changed in the cluster, but {reason}"))
         else:
-            obj = carried(obj, _source(versions, path), path)
+            obj = changed
             taken.append(path)
     return Merged(obj, tuple(taken), tuple(conflicts))
 

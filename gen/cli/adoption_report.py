@@ -53,8 +53,8 @@ def _refreshed(result: Adopted) -> Iterator[str]:
         yield from [title] if found else []
         yield from (f"  {ref}: {field}" for ref, fields in found.items() for field in fields)
     if result.conflicts:
-        yield f"  `gitops-gen plan {result.env}` shows both values."
-        yield "  Edit the file to keep the cluster's, or sync to keep git's."
+        yield f"  `gitops-gen plan {result.env}` shows both values. Move a credential into a Secret."
+        yield "  Otherwise edit the file to keep the cluster's value, or sync to keep git's."
 
 
 def _helm(result: Adopted) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _helm(result: Adopted) -> Iterator[str]:
 
 
 def _verdict(result: Adopted) -> Iterator[str]:
-    review = result.verdict
+    review, unseen = result.verdict, ", encrypted values aside" if result.has_encrypted else ""
     objects = count(len(review.changes) + review.unchanged, "object")
     if (
         review.differences
@@ -79,7 +79,7 @@ def _verdict(result: Adopted) -> Iterator[str]:
     elif review.differences:
         yield f"Verdict on {objects}: {verdict(review)} `gitops-gen plan {result.env}` has the details."
     elif result.predicts_removals:
-        yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only labels and annotations."
+        yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only labels and annotations{unseen}."
     else:
         yield f"Verdict on {objects}: no field differs, but removals cannot be predicted without managedFields."
 

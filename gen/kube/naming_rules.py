@@ -1,4 +1,4 @@
-"""The names, labels and annotations that the server accepts."""
+"""The names, keys, labels and quantities that the server accepts."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,15 @@ from functools import lru_cache
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, annotations
-from gen.kube.paths import Path, get
+from gen.kube.paths import Path, find, get
+from gen.kube.quantities import amount, quantities_in
 from gen.kube.references import containers
 
 DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 SUBDOMAIN = r"(?=[^/]{1,253}(/|$))[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
 LABEL_VALUE = r"([A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?"
 LABEL_KEY = rf"({SUBDOMAIN}/)?(?=.){LABEL_VALUE}"
+_DATA_KEY = r"(?!\.\.|\.$)[A-Za-z0-9._-]{1,253}"
 ANNOTATION_BYTES = 256 << 10
 
 _AS_LABEL = (DNS_LABEL, "at most 63 lower-case letters, digits and inner hyphens")
@@ -71,5 +73,10 @@ def faults(obj: Obj, *, has_been_live: bool) -> Iterator[tuple[Path, str]]:
                     yield (*parent, "metadata", field, key), "is not a legal key"
                 elif field == "labels" and not fits(LABEL_VALUE, str(value or "")):
                     yield (*parent, "metadata", field, key), "should be at most 63 letters, digits and inner -_."
+    for path, value in quantities_in(obj):
+        if value is not None and amount(value) is None:
+            yield path, "should be a quantity such as 500m or 256Mi"
+    for pattern in ("data.*", "binaryData.*", "stringData.*") if kind in (kinds.CONFIG_MAP, kinds.SECRET) else ():
+        yield from ((path, "is not a legal key") for path, _ in find(obj, pattern) if not fits(_DATA_KEY, path[-1]))
     if annotation_bytes(obj) > ANNOTATION_BYTES:
         yield ("metadata", "annotations"), "should be at most 256 KiB in all"

@@ -8,7 +8,7 @@ from typing import Any
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import find, get, replaced
+from gen.kube.paths import Path, find, get, replaced
 
 _DECIMAL = {suffix: Fraction(1000) ** power for power, suffix in enumerate(("n", "u", "m", "", *"kMGTPE"), start=-3)}
 _BINARY = {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", start=1)}
@@ -38,10 +38,15 @@ _OWN = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> Fraction | None:
+    match = _QUANTITY.fullmatch(text)
+    return Fraction(match[1]) * _UNITS[match[2]] if match else None
+
+
 def amount(quantity: Any) -> Fraction | None:
     """None for what is no quantity."""
-    match = _QUANTITY.fullmatch(str(quantity))
-    return Fraction(match[1]) * _UNITS[match[2]] if match else None
+    return _parsed(str(quantity).strip())
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -54,7 +59,7 @@ def canonical(quantity: str | float) -> str | float:
     return min((f"{rounded / unit}{suffix}" for suffix, unit in _UNITS.items() if not rounded % unit), key=len)
 
 
-def canonical_quantities(obj: Obj) -> Obj:
+def quantities_in(obj: Obj) -> list[tuple[Path, Any]]:
     kind = Kind.of(obj)
     found = [field for pattern in _OWN.get(kind, ()) for field in find(obj, pattern)]
     if kind in kinds.POD_TEMPLATES:
@@ -66,7 +71,11 @@ def canonical_quantities(obj: Obj) -> Obj:
             if isinstance(pod, dict) and first in pod
             for path, each in find(pod, pattern)
         ]
-    for path, quantity in found:
+    return found
+
+
+def canonical_quantities(obj: Obj) -> Obj:
+    for path, quantity in quantities_in(obj):
         if isinstance(quantity, str | int | float) and (spelling := canonical(quantity)) != quantity:
             obj = replaced(obj, path, spelling)
     return obj

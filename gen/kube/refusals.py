@@ -73,12 +73,15 @@ def _is_fixed_by(schema: Obj, path: Path, before: Any) -> bool:
 
 
 def contradictions(obj: Obj) -> Iterator[str]:
-    """Alternatives that are both set, as happens when a manifest picks one and another manager keeps the other."""
+    """Fields that cannot both hold, as when a manifest picks one alternative and another manager keeps the other."""
     kind = Kind.of(obj)
     if sum(bool(each.get("controller")) for each in owner_references(obj)) > 1:
         yield "it would have two controllers among its owners"
     if kind not in kinds.POD_TEMPLATES:
         return
+    selected = dig(obj, "spec", "selector", "matchLabels") or {}
+    if not selected.items() <= (dig(obj, "spec", "template", "metadata", "labels") or {}).items():
+        yield "spec.selector would not match the labels of the pod template"
     strategy = dig(obj, "spec", "strategy")
     if dig(strategy, "type") == "Recreate" and dig(strategy, "rollingUpdate"):
         yield "spec.strategy would have both type Recreate and rollingUpdate"

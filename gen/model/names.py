@@ -11,6 +11,7 @@ PREFIX = "gitops-gen/"
 APP_LABEL = f"{PREFIX}app"
 SYNC_LABEL = f"{PREFIX}sync"
 COMPONENT_LABEL = f"{PREFIX}component"
+PACKAGE = f"{PREFIX}package"
 OWNERS = f"{PREFIX}owners"
 ROLE, RETIRED = f"{PREFIX}role", "retired-owner"
 RECOMMENDED_LABELS = tuple(

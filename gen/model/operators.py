@@ -76,5 +76,7 @@ class OlmFacts(Model):
     subscriptions: tuple[SubscriptionFacts, ...] = ()
     operator_groups: tuple[str, ...] = ()
     """Namespaces that have one of somebody else's."""
+    own_groups: dict[str, tuple[str, ...]] = {}
+    """The targets of ours, by namespace."""
     unread: str | None = None
     """Why there may be requests that we have not seen."""

@@ -10,7 +10,7 @@ from gen.model.operators import BundleId, OperatorFacts
 from gen.model.rendering import Manifest
 from gen.model.sources import Sources
 from gen.olm.kinds import EXTENSION, SUBSCRIPTION
-from gen.olm.resolving import Query, entries_of, is_same, resolve
+from gen.olm.resolving import Query, entries_of, is_same, rank, resolve
 
 _CATALOG_NAME = "olm.operatorframework.io/metadata.name"
 
@@ -123,7 +123,8 @@ def upgraded(sources: Sources, package: str) -> tuple[OperatorFacts, str]:
     pick = resolve(catalogs, query_for(sources, package, pin)).pick.bundle
     if is_same(pick, pin):
         return facts, f"stays at {pin.name}"
+    direction = ", which is a downgrade" if rank(pick) < rank(pin) else ""
     waiting = f". Let {pin.name} install before this syncs" if facts.upgrades else ""
     return facts.model_copy(
         update={"upgrades": (*facts.upgrades, identity(pick))}
-    ), f"{pin.name} -> {pick.name}{waiting}"
+    ), f"{pin.name} -> {pick.name}{direction}{waiting}"

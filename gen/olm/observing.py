@@ -65,6 +65,12 @@ def olm_facts(sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -
         if ref.kind == kinds.OPERATOR_GROUP and names.APP_LABEL not in labels(obj)
     }
     groups.update(each for each in before.operator_groups if not snapshot.covers(kinds.OPERATOR_GROUP, each))
+    own = {name: each for name, each in before.own_groups.items() if not snapshot.covers(kinds.OPERATOR_GROUP, name)}
+    own |= {
+        ref.namespace: dig(obj, "spec", "targetNamespaces") or ()
+        for ref, obj in live.items()
+        if ref.kind == kinds.OPERATOR_GROUP and ref.namespace not in groups
+    }
     is_blind = snapshot.resources is not None and not snapshot.covers(kinds.REQUEST, EVERYWHERE)
     return OlmFacts(
         operators=operators,
@@ -72,6 +78,7 @@ def olm_facts(sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -
         registries=dict(sorted(registries.items())),
         subscriptions=tuple(each for _, each in sorted(subscriptions.items())),
         operatorGroups=tuple(sorted(groups)),
+        ownGroups=dict(sorted(own.items())),
         unread="OperandRequests could not be listed in every namespace" if is_blind else None,
     )
 

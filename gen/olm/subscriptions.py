@@ -47,6 +47,9 @@ def subscriptions(
     facts, in_git = sources.olm_facts, {each.ref: each.obj for each in manifests}
     registries = _known(sources, in_git, REGISTRY, facts.registries, "operators")
     wanted: dict[tuple[str, str], list[Demand]] = defaultdict(list)
+    doubt = facts.unread
+    if sources.lock is None:
+        yield "there is no cluster.lock, so a live Subscription would be made twice. Run `gitops-gen observe`."
     for request, requests in _known(sources, in_git, REQUEST, facts.requests, "requests").items():
         with well_formed(request):
             for demand in demands(request, requests, registries):
@@ -57,6 +60,7 @@ def subscriptions(
                         demand, "Correct the request or the registry. If that is only live, run `gitops-gen observe`."
                     )
                 else:
+                    doubt = f"it may be the one that {request} wants"
                     yield demand
     live: dict[tuple[str, str], list[SubscriptionFacts]] = defaultdict(list)
     for each in facts.subscriptions:
@@ -68,7 +72,7 @@ def subscriptions(
     }
     for namespace, package in sorted({*wanted, *live}):
         try:
-            made = list(_subscription(sources, wanted[namespace, package], live[namespace, package]))
+            made = list(_subscription(sources, wanted[namespace, package], live[namespace, package], doubt))
         except InputError:
             made = []
             if not draft:
@@ -77,7 +81,13 @@ def subscriptions(
             yield result if isinstance(result, str) else Manifest.of(app, _ORIGIN, result)
             if not isinstance(result, str) and namespace not in has_group:
                 has_group.add(namespace)
-                yield Manifest.of(app, _ORIGIN, _group(namespace, wanted[namespace, package]))
+                yield Manifest.of(app, _ORIGIN, _group(namespace, _targets(namespace, wanted[namespace, package])))
+    # Somebody else's Subscription may have come to rely on a group of ours.
+    for namespace in sorted(
+        facts.own_groups.keys()
+        & {Ref.parse(each.object).namespace for each in facts.subscriptions if not each.is_ours} - has_group
+    ):
+        yield Manifest.of(app, _ORIGIN, _group(namespace, facts.own_groups[namespace]))
 
 
 def _known(
@@ -91,7 +101,7 @@ def _known(
 
 
 def _subscription(
-    sources: Sources, wanted: Sequence[Demand], found: Sequence[SubscriptionFacts]
+    sources: Sources, wanted: Sequence[Demand], found: Sequence[SubscriptionFacts], doubt: str | None
 ) -> Iterator[Obj | str]:
     if wanted and len(found) > 1:
         raise InputError(
@@ -102,8 +112,8 @@ def _subscription(
     if live and not live.is_managed:
         yield from [f"{Ref.parse(live.object)} lacks the label {MANAGED}, so it is left alone"] if wanted else []
         return
-    if live and live.is_ours and not wanted and (live.do_not_uninstall or sources.olm_facts.unread):
-        why = f"it has the label {DO_NOT_UNINSTALL}" if live.do_not_uninstall else sources.olm_facts.unread
+    if live and live.is_ours and not wanted and (live.do_not_uninstall or doubt):
+        why = f"it has the label {DO_NOT_UNINSTALL}" if live.do_not_uninstall else doubt
         yield f"no request claims {Ref.parse(live.object)}, but it stays: {why}"
     elif not (wanted and (live or any(each.installs for each in wanted))):
         yield from (f"{each} installs nothing: its installMode is no-op" for each in wanted)
@@ -163,12 +173,15 @@ def _order(channel: str) -> tuple[tuple[int, ...], str]:
     return tuple(int(part or 0) for part in (found.groups() if found else "000")), channel
 
 
-def _group(namespace: str, wanted: Sequence[Demand]) -> Obj:
-    targets = next(filter(None, (each.entry.get("targetNamespaces") for each in wanted)), [namespace])
+def _targets(namespace: str, wanted: Sequence[Demand]) -> Sequence[str]:
+    return next(filter(None, (each.entry.get("targetNamespaces") for each in wanted)), [namespace])
+
+
+def _group(namespace: str, targets: Sequence[str]) -> Obj:
     metadata = {"name": _GROUP_NAME, "namespace": namespace, "labels": {MANAGED: "true"}}
     return {
         "apiVersion": f"{OPERATOR_GROUP.group}/v1",
         "kind": OPERATOR_GROUP.name,
         "metadata": metadata,
-        "spec": {"targetNamespaces": targets},
+        "spec": {"targetNamespaces": list(targets)},
     }

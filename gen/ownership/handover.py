@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from gen.errors import InputError
 from gen.kube.commands import kubectl
-from gen.kube.kinds import NEVER_OWNED
+from gen.kube.kinds import HOLDS_DATA, NEVER_OWNED
 from gen.kube.managed import managers_of
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
 from gen.kube.snapshot import EVERYWHERE, Snapshot
@@ -89,7 +89,8 @@ class Survey:
         snapshot, ref = self.snapshot, Ref.of(old)
         for other, obj in sorted(snapshot.objects.items()):
             if other not in dependents and _entry(obj, _uid(old)):
-                yield f"{other} refers to it, and is no dependent in git. Adopt it, or remove the reference"
+                remedy = "Adopt it and list it under alsoOwned" if other.kind in HOLDS_DATA else "Adopt it"
+                yield f"{other} refers to it, and is no dependent in git. {remedy}, or remove the reference"
         if snapshot.resources is None and not snapshot.complete:
             yield "a dump cannot show that nothing else refers to it. Pass --complete, or read the cluster"
         for kind in sorted((snapshot.resources or {}).keys() - NEVER_OWNED):

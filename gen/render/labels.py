@@ -26,7 +26,7 @@ class Labeller:
         ours = {names.APP_LABEL: manifest.app} | (
             {names.COMPONENT_LABEL: manifest.component} if manifest.component else {}
         )
-        obj = with_metadata(with_metadata(obj, "labels", ours), "annotations", self._revision(manifest))
+        obj = with_metadata(obj, "labels", ours | self._revision(manifest))
         return manifest.marked(claimed(obj, self._claims(manifest)) if manifest.templated else obj)
 
     def _with_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
@@ -53,7 +53,10 @@ class Labeller:
         ]
 
     def _revision(self, manifest: Manifest) -> dict[str, str]:
-        """Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that."""
+        """Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that.
+
+        It is a label because `kubectl rollout undo` brings back old annotations.
+        """
         if not manifest.is_adopted:
             return {}
         record, revision = self._sources.records.get(manifest.ref), revision_of(manifest.unmarked)

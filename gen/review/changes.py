@@ -13,6 +13,7 @@ Action = Literal["create", "update", "delete", "adopt"]
 RISKS = {
     "data-loss": "data is deleted, or objects that go with it",
     "stale-owner": "an owner reference has a uid that is not live",
+    "stale-lock": "an install or a removal rests on a fact that no longer holds",
     "immutable": "a field that cannot change makes the sync fail",
     "invalid": "what the object would become makes the sync fail",
     "not-served": "the cluster does not have the kind, or not in this version",

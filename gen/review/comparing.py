@@ -10,7 +10,7 @@ from gen.kube.delta import Difference, differences
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get
-from gen.kube.stored import as_stored
+from gen.kube.stored import as_sent, as_stored
 from gen.model import names
 from gen.review.changes import Action, Change, FieldChange, Risk
 from gen.review.risks import Edit, risks_of
@@ -38,6 +38,9 @@ def compare(
     else:
         old, new = as_stored(before | {"apiVersion": after["apiVersion"]}, schema), as_stored(after, schema)
     found = [each for each in differences(ref.kind, old, new) if not _TRACKING.fullmatch(_mark(each.path))]
+    sent = as_sent(before)
+    # A default that lapses with its parent was never anybody's to remove.
+    found = [each for each in found if each.after is not ABSENT or get(sent, each.path) is not ABSENT]
     real = [
         each
         for each in found

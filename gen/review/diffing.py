@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from gen.errors import well_formed
 from gen.kube.defaults import Definitions
-from gen.kube.objects import Obj, Ref, annotations, owner_references
+from gen.kube.kinds import DEPLOYMENT, STATEFUL_SET
+from gen.kube.objects import Obj, Ref, annotations, dig, owner_references
+from gen.kube.paths import replaced, without
+from gen.kube.tracking import tells_flux
 from gen.model import names
 from gen.model.sources import Document
 from gen.review.changes import Change, Risk
@@ -31,7 +34,7 @@ class Revisions:
             if latest := new or old:
                 with well_formed(f"{latest.path}: {ref}"):
                     schema = self.definitions.schema(latest.obj)
-                    if change := compare(self.env, latest.app, _unsigned(old), _unsigned(new), schema):
+                    if change := compare(self.env, latest.app, _comparable(old), _comparable(new), schema):
                         yield with_risks(change, self._risks(old, new, list(cascades.risks(ref))))
 
     def _risks(self, old: Document | None, new: Document | None, cascade: list[Risk]) -> Iterator[Risk]:
@@ -46,6 +49,11 @@ class Revisions:
                 yield Risk("data-loss", f"refers again to the retired {owner}, so the garbage collector may delete it")
 
 
-def _unsigned(document: Document | None) -> Obj | None:
-    """sops rewrites its own block whenever it rewrites a value."""
-    return {key: value for key, value in document.obj.items() if key != "sops"} if document else None
+def _comparable(document: Document | None) -> Obj | None:
+    if document is None:
+        return None
+    obj = without(document.obj, ("sops",))  # which sops rewrites whenever it rewrites a value
+    has_no_count = Ref.of(obj).kind in (DEPLOYMENT, STATEFUL_SET) and dig(obj, "spec", "replicas") is None
+    return (
+        replaced(obj, ("spec", "replicas"), "(live count)") if has_no_count and tells_flux(obj, "ssa", "merge") else obj
+    )

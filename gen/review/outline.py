@@ -13,7 +13,7 @@ from gen.review.words import count
 K = TypeVar("K")
 BOOTSTRAP = {
     "done": "sync/ is bootstrapped.",
-    "missing": "sync/ is not bootstrapped. Push, then run: kubectl apply -k manifests/ENV/sync",
+    "missing": "sync/ is not bootstrapped. Install the applier, push, then run: kubectl apply -k manifests/ENV/sync",
     "outdated": "sync/ is bootstrapped, and has changes that the applier has yet to pick up.",
     "unknown": "Whether sync/ is bootstrapped could not be seen.",
 }

@@ -38,6 +38,7 @@ class Planner:
     snapshot: Snapshot
     clean: Callable[[Obj], Obj]  # gives the part of a live object that people wrote
     decrypted: Mapping[Ref, Obj | None]  # each encrypted manifest's plain text, if there is a key for it
+    was_ours: Callable[[str, Ref], bool]  # asked of an object that has left git, with its app
     just_adopted: Container[Ref] = ()  # whose files lack nothing that people wrote
 
     def review(self, mapper: Mapper = map) -> Review:
@@ -88,7 +89,7 @@ class Planner:
         risks = [
             *self._unserved(wanted),
             *self._owned_elsewhere(manifest, live),
-            *_refusals(takeover, change),
+            *_dry_run_refusals(takeover, outcome, change),
             *stale_references(wanted, outcome, self.snapshot),
         ]
         if change or risks:
@@ -170,7 +171,10 @@ class Planner:
 
     def _departures(self, changes: Sequence[Change]) -> Iterator[Change | Note]:
         env = self.rendering.env
-        departed = sorted(pruning.departed(self.rendering, self.snapshot), key=lambda each: Ref.of(each[1]))
+        ours = (
+            each for each in pruning.departed(self.rendering, self.snapshot) if self.was_ours(each[0], Ref.of(each[1]))
+        )
+        departed = sorted(ours, key=lambda each: Ref.of(each[1]))
         # An object that gains another owner in this sync is safe, as both appliers prune last and only after success.
         rehomed = {each.ref for each in changes if owner_references(self.rendering.manifests[each.ref].obj)}
         staying = (
@@ -179,11 +183,16 @@ class Planner:
         cascades = Cascades(staying, (Ref.of(live) for _, live in departed))
         for app, live in departed:
             ref = Ref.of(live)
-            if reason := pruning.why_it_stays(live, app, self.rendering, self.snapshot):
-                warnings = "".join(f"; {risk.message}" for risk in cascades.risks(ref))
-                yield Note("left-behind", env, app, ref, reason + warnings, kubectl("delete", ref))
-            elif change := compare(env, app, live, None):
-                yield with_risks(change, cascades.risks(ref))
+            for deletion in (
+                with_risks(each, cascades.risks(ref)) for each in filter(None, [compare(env, app, live, None)])
+            ):
+                reason = pruning.why_it_stays(live, app, self.rendering, self.snapshot)
+                warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
+                yield (
+                    Note("left-behind", env, app, ref, reason + warnings, kubectl("delete", ref))
+                    if reason
+                    else deletion
+                )
 
     def _bootstrap(self) -> str:
         sync = self.rendering.sync
@@ -209,10 +218,11 @@ def _is_invisible_to_flux(change: Change, live: Obj, outcome: Obj) -> bool:
     return same_marks and bool(change.fields) and all(each.path[0] == "metadata" for each in change.fields)
 
 
-def _refusals(takeover: Takeover, change: Change | None) -> Iterator[Risk]:
-    if change and change.fields:
-        checked = takeover.dry_run() if takeover.applier == "flux" else takeover.outcome()
-        yield from (Risk("invalid", f"{problem}, so the sync will fail") for problem in contradictions(checked))
+def _dry_run_refusals(takeover: Takeover, outcome: Obj, change: Change | None) -> Iterator[Risk]:
+    """Flux's dry run comes before its takeover, so it can trip over a field that would have gone."""
+    if change and change.fields and takeover.applier == "flux":
+        for problem in sorted(set(contradictions(takeover.dry_run())) - set(contradictions(outcome))):
+            yield Risk("invalid", f"{problem}, so the sync will fail. Sync once without this change first")
 
 
 def _explained(change: Change, takeover: Takeover) -> Change:

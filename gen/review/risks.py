@@ -7,7 +7,8 @@ from gen.kube import kinds
 from gen.kube.delta import Difference
 from gen.kube.objects import Obj, Ref, dig, owner_references
 from gen.kube.paths import ABSENT, get, show
-from gen.kube.refusals import is_immutable
+from gen.kube.refusals import contradictions, is_immutable
+from gen.model import names
 from gen.review.changes import Risk
 from gen.review.rights import widenings
 from gen.review.words import some
@@ -40,6 +41,8 @@ def _data_loss(edit: Edit) -> Iterator[Risk]:
     kind = edit.ref.kind
     if edit.after is None and kind in _TAKES_ALONG:
         yield Risk("data-loss", _TAKES_ALONG[kind])
+    if edit.after is None and dig(edit.before, "metadata", "annotations", names.PACKAGE):
+        yield Risk("data-loss", "uninstalling an operator deletes its CRDs, and every object of those kinds")
     if kind == kinds.STATEFUL_SET and edit.before and dig(edit.before, "spec", "volumeClaimTemplates"):
         policy = dig(edit.after or edit.before, "spec", "persistentVolumeClaimRetentionPolicy") or {}
         if edit.after is None and policy.get("whenDeleted") == "Delete":
@@ -62,6 +65,13 @@ def _replicas(workload: Obj) -> int:
 def _immutable(edit: Edit) -> Iterator[Risk]:
     if fixed := [show(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]:
         yield Risk("immutable", f"{some(fixed, 3)} cannot be changed, so the sync will fail")
+
+
+def _invalid(edit: Edit) -> Iterator[Risk]:
+    return (
+        Risk("invalid", f"{problem}, so the sync will fail")
+        for problem in (contradictions(edit.after) if edit.after else ())
+    )
 
 
 def _restart(edit: Edit) -> Iterator[Risk]:
@@ -107,6 +117,7 @@ def _channel_change(edit: Edit) -> Iterator[Risk]:
 _TESTS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
     _data_loss,
     _immutable,
+    _invalid,
     _rbac,
     _owner_change,
     _channel_change,

@@ -26,10 +26,11 @@ from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.review.changes import Review
 from gen.review.planning import Planner
+from gen.workflows.facts import facts_scope, with_facts, with_parts, with_schemas
 from gen.workflows.lifting import Lifting
 from gen.workflows.live import Access, View, viewing
 from gen.workflows.naming import Mention
-from gen.workflows.observing import facts_scope, with_facts, with_parts, with_schemas
+from gen.workflows.planning import were_ours
 from gen.workflows.refreshing import Refresh
 from gen.workflows.rendering import Rendered, build
 
@@ -52,6 +53,7 @@ class Adopted:
     rendered: Rendered
     verdict: Review  # the plan for what was read
     predicts_removals: bool
+    has_encrypted: bool  # whose values the verdict does not compare
 
 
 def adopt(
@@ -144,7 +146,9 @@ def adopt(
 
     rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
     encrypted = dict.fromkeys(ref for ref, obj in rendered.items() if "sops" in obj)
-    verdict = Planner(result.rendering, snapshot, judge.cleaner.clean, encrypted, taken).review(spread)
+    verdict = Planner(
+        result.rendering, snapshot, judge.cleaner.clean, encrypted, were_ours(environment, sources), taken
+    ).review(spread)
     return Adopted(
         env=env,
         cluster=view.description,
@@ -167,6 +171,7 @@ def adopt(
         rendered=result.summary(),
         verdict=verdict,
         predicts_removals=snapshot.has_managers,
+        has_encrypted=bool(encrypted),
     )
 
 

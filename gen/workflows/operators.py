@@ -57,6 +57,10 @@ def _installed(catalogs: Sequence[Catalog], package: str, text: str, version: st
             f"{text} matches several bundles: {', '.join(' '.join(key) for key in sorted(found))}",
             "Give its name and --installed-version.",
         )
+    if not found and any(text in each.bundles for each in packages):
+        raise InputError(
+            f"the catalogs have {text} in another version than {version}", "Leave out --installed-version."
+        )
     if not found and not version and any(entry.skip_range for each in packages for entry in entries_of(each, ())):
         raise InputError(
             f"no catalog has the bundle {text}, so its version is unknown", "Pass --installed-version too."

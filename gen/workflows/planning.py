@@ -1,28 +1,30 @@
 """`plan`: what the applier's next sync will do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from gen.adopt.clean import Cleaner
-from gen.kube import kinds
+from gen.errors import InputError
 from gen.kube.commands import kubectl
-from gen.kube.objects import Kind, Ref
-from gen.kube.snapshot import EVERYWHERE, Scope, Snapshot
-from gen.model.rendering import Rendering
+from gen.kube.objects import Ref
+from gen.kube.snapshot import Snapshot
 from gen.model.sources import Sources
-from gen.olm.kinds import SUBSCRIPTION
 from gen.olm.observing import survivors
 from gen.project import sops
 from gen.project.cores import spread
-from gen.project.layout import Project
+from gen.project.git import Git
+from gen.project.layout import Environment, Project
 from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.render.output import output_files
-from gen.review.changes import Change, Note, Review
+from gen.review.changes import Change, Note, Review, Risk
+from gen.review.comparing import with_risks
 from gen.review.outline import BOOTSTRAP
 from gen.review.planning import Planner
 from gen.review.words import some
+from gen.workflows.facts import facts_scope, with_facts, with_parts
 from gen.workflows.live import Access, viewing
 
 
@@ -32,13 +34,17 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
     sources = load_sources(environment)
     rendering = pipeline.render(sources)
     with viewing(sources, access) as view:
-        snapshot = view.read(scope_of(sources, rendering))
+        snapshot = view.read(facts_scope(sources, rendering, view))
     decrypted = {
         ref: sops.decrypt(each.obj, environment.project.root)
         for ref, each in rendering.manifests.items()
         if "sops" in each.obj
     }
-    review = Planner(rendering, snapshot, Cleaner(snapshot).clean, decrypted).review(spread)
+    review = Planner(
+        rendering, snapshot, Cleaner(snapshot).clean, decrypted, was_ours=were_ours(environment, sources)
+    ).review(spread)
+    if sources.depends_on_facts:
+        review = replace(review, changes=tuple(_with_stale_facts(review.changes, sources, snapshot)))
     remarks = [*_blind_spots(snapshot), *rendering.pending, *rendering.warnings]
     if locked := [ref for ref, plain in decrypted.items() if plain is None]:
         remarks.append(f"sops has no key for {some(locked)}, so changed values would not show.")
@@ -58,18 +64,33 @@ def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Re
     return replace(review, notes=(*review.notes, *running), remarks=tuple(remarks))
 
 
-def scope_of(sources: Sources, rendering: Rendering) -> Scope:
-    """The kinds in use in full, and the metadata of the others, which shows what has left git."""
-    objects = [*(each.obj for each in rendering.manifests.values()), *rendering.sync.values()]
-    versions = {Kind.of(obj): obj["apiVersion"].rpartition("/")[2] for obj in objects}
-    locked = (name for entry in (sources.lock.read if sources.lock else ()) for name in entry.namespaces)
-    return Scope(
-        fallback=frozenset({*locked, *(Ref.of(obj).namespace for obj in objects)} - {"", EVERYWHERE}),
-        whole=frozenset({*versions, kinds.HPA, kinds.CRD, kinds.STATEFUL_SET, SUBSCRIPTION}),
-        versions=versions,
-        secret_values=kinds.SECRET in versions,
-        wants_child=lambda obj: Ref.of(obj) in rendering.manifests,
+def were_ours(environment: Environment, sources: Sources) -> Callable[[str, Ref], bool]:
+    """Whether this project has rendered an object, or its app. Another may have an environment of the same name."""
+    git = Git(environment.project.root)
+
+    @cache
+    def had(app: str) -> bool:
+        directory = f"{environment.output_directory}/apps/{app}"
+        return environment.project.exists(directory) or bool(
+            git.ask("log", "-1", "--format=%h", "--", f":(literal){directory}")
+        )
+
+    return lambda app, ref: ref in sources.records or had(app)
+
+
+def _with_stale_facts(changes: Sequence[Change], sources: Sources, snapshot: Snapshot) -> Iterator[Change]:
+    """Flags each install and removal that rests on a fact which this read shows to be false."""
+    try:
+        fresh = pipeline.render(with_facts(with_parts(sources, snapshot), snapshot)).manifests
+        objection = ""
+    except InputError as error:
+        fresh, objection = {}, f", which will say: {' '.join(error.problem.split())}"
+    risk = Risk(
+        "stale-lock", f"the cluster has changed since cluster.lock was written. Run `gitops-gen observe`{objection}"
     )
+    for change in changes:
+        is_outdated = change.action == ("delete" if change.ref in fresh else "create")
+        yield with_risks(change, [risk] if is_outdated else [])
 
 
 def _blind_spots(snapshot: Snapshot) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from gen.adopt import hotfixes
@@ -10,7 +11,7 @@ from gen.adopt.hotfixes import Conflict, Versions
 from gen.adopt.selection import Judge
 from gen.errors import InputError
 from gen.kube import yaml
-from gen.kube.objects import Obj, Ref, annotations
+from gen.kube.objects import Obj, Ref, labels
 from gen.kube.paths import Path, show
 from gen.kube.snapshot import Snapshot
 from gen.kube.stored import as_sent
@@ -49,14 +50,17 @@ class Refresh:
         ref, schema = manifest.ref, self.judge.cleaner.schema(live)
         file, rendered = self._plain(document.obj), self._plain(manifest.unmarked)
         if file is None or rendered is None:
-            self.warnings.append(f"{ref} was not refreshed: sops has no key for {document.path}")
+            self.warnings.append(f"{ref} was not refreshed, and the sync may undo a change to it: sops has no key")
             return
-        cleaned, seen = self.judge.cleaner.clean(live), annotations(live).get(names.REVISION, "")
+        cleaned, seen = self.judge.cleaner.clean(live), labels(live).get(names.REVISION, "")
         ignored: set[Path] = manifest.marks() | ({("spec", "replicas")} if ref in self.rendering.autoscaled else set())
         base = self._base(manifest, seen, schema)
-        merged = hotfixes.merge(Versions(file, rendered, base, live, cleaned, schema, frozenset(ignored)))
+        merged = hotfixes.merge(
+            Versions(file, rendered, base, live, cleaned, schema, frozenset(ignored)),
+            partial(self.judge.newly_unfit, live),
+        )
         conflicts = list(merged.conflicts)
-        if merged.taken and (problem := self._save(document, merged.obj, live)):
+        if merged.taken and (problem := self._save(document, merged.obj)):
             conflicts += [Conflict(path, problem) for path in merged.taken]
         elif merged.taken:
             self.taken[ref] = tuple(map(show, merged.taken))
@@ -71,7 +75,7 @@ class Refresh:
         record = self.sources.records.get(manifest.ref)
         if record and record.seen == seen and "sops" not in manifest.obj:
             return record.base
-        synced = (obj for obj in self._outputs(manifest, seen) if annotations(obj).get(names.REVISION, "") == seen)
+        synced = (obj for obj in self._outputs(manifest, seen) if labels(obj).get(names.REVISION, "") == seen)
         plain = self._plain(next(synced, {}))
         return hotfixes.base_of(without_bookkeeping(plain), schema) if plain else None
 
@@ -90,11 +94,9 @@ class Refresh:
         plain = sops.decrypt(obj, self.environment.project.root) if "sops" in obj else obj
         return as_sent(plain) if plain and "sops" in obj else plain
 
-    def _save(self, document: Document, obj: Obj, live: Obj) -> str | None:
+    def _save(self, document: Document, obj: Obj) -> str | None:
         """Gives the reason if the object cannot be written."""
         project, path = self.environment.project, document.path
-        if reason := self.judge.newly_unfit(live, document.obj, obj):
-            return str(reason)
         if sops.is_needed(obj):
             obj = sops.encrypt(obj, project.root, path)
         try:

@@ -98,7 +98,7 @@ def main(objects: int, runs: int) -> None:
         small = _alone(bench)
         fleet.fill(plane, sizes[0], objects)
         large = _against_peers(bench)
-        growth = {job: [small[job], large[job]] for job in small} | {"`adopt --from`": []}
+        growth: dict[str, list[Cost]] = {job: [small[job], large[job]] for job in small} | {"`adopt --from`": []}
         for size in sizes:
             fleet.write_dump(plane, dump, size)
             growth["`adopt --from`"].append(bench.adopt(f"--from {dump}"))

@@ -2,11 +2,13 @@
 
 import json
 import os
+import ssl
 import sys
 
 import pytest
 
 from gen.cluster import kubeconfig
+from gen.cluster.login import log_in
 from lab.processes import free_ports, wait_for
 from lab.proxy import proxy_for
 from tests.support import config_map
@@ -131,3 +133,18 @@ def test_runtime_kinds_are_never_downloaded(cluster, adopt):
     with proxy_for(cluster) as proxy:
         adopt("--kubeconfig", proxy.kubeconfig)
     assert not [path for path, _ in proxy.requests if "/events" in path or "/leases" in path]
+
+
+def test_a_ca_without_a_key_identifier_is_accepted_on_any_python(cluster, monkeypatch):
+    """Python 3.13 turns strict checks on, which many clusters' certificates fail."""
+    create = ssl.create_default_context
+
+    def strict(**options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    login = log_in(kubeconfig.find_context(kubeconfig.Target(cluster.kubeconfig, None, 5)))
+    assert not login.pool.connection_pool_kw["ssl_context"].verify_flags & ssl.VERIFY_X509_STRICT
+    assert login.pool.request("GET", f"{cluster.url}/version", headers=login.headers).status == 200

@@ -104,6 +104,17 @@ def test_a_request_that_was_never_ours_counts(olm, namespace, ask):
     assert ask() is None
 
 
+def test_what_others_may_still_need_stays(olm, namespace, ask, project):
+    first = ask(UI)
+    theirs = olm.create(request("theirs", "renamed", namespace=namespace), "somebody")
+    assert summary(ask()) == summary(first)
+    olm.request("DELETE", olm.path_of(theirs))
+    spec = {"name": "other", "source": "a", "sourceNamespace": "b"}
+    olm.create(thing("operators.coreos.com/v1alpha1", "Subscription", "by-hand", namespace, spec=spec))
+    assert ask() is None
+    assert "OperatorGroup" in {obj["kind"] for obj in project.output().values()}
+
+
 def test_do_not_uninstall_keeps_it(olm, namespace, ask):
     first = ask(UI)
     olm.kubectl("label", "-n", namespace, f"subscription/{ZEN}", "operator.ibm.com/opreq-do-not-uninstall=true")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from gen.kube.objects import Kind, Ref
+from gen.kube.paths import replaced
 from gen.review.changes import Change, FieldChange, Note, Review, Risk
 from gen.review.markdown import LIMIT, as_markdown
 from tests.support import Project, codes, config_map, container_of, custom_kind, deployment, key_of, thing
@@ -65,6 +66,11 @@ def owned(uid="1"):
     )
 
 
+def with_pod_labels(**labels):
+    return replaced(deployment(), ("spec", "template", "metadata", "labels"), labels)
+
+
+PINNED = thing("example.com/v1", "Operator", "a", metadata={"annotations": {"gitops-gen/package": "a"}})
 WIDGET = thing("example.com/v1", "Widget", "a")
 NEW_IMAGE = {"image": "example.com/app:2"}
 ENV = [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]
@@ -89,6 +95,14 @@ CASES = [
     ("data-loss", [thing("v1", "Namespace", "shop", None), WIDGET], [WIDGET], [thing("v1", "Namespace", "shop", None)]),
     ("data-loss", [custom_kind("example.com"), WIDGET], [WIDGET], [custom_kind("example.com")]),
     ("data-loss", [WIDGET, owned()], [config_map()], [WIDGET]),
+    ("data-loss", [PINNED, WIDGET], [WIDGET], [PINNED]),
+    ("invalid", [deployment()], [with_pod_labels(app="other")], [with_pod_labels(app="web", more="1")]),
+    (
+        "field-removed",
+        [deployment(paused=True)],
+        [deployment()],
+        [deployment(paused=True, strategy={"type": "Recreate"})],
+    ),
     ("field-removed", [deployment(replicas=2, revisionHistoryLimit=10)], [deployment()], [deployment(replicas=2)]),
     ("rbac", [role("get")], [role("get", "delete")], [role()]),
     ("rbac", [role("*")], [role("get", resources=["*"])], [role("get", "list")]),
@@ -162,7 +176,7 @@ def test_the_comment_leads_with_what_matters_among_500_label_changes(diff, offli
         return [config_map(f"c{number}", metadata={"labels": {"n": str(number), **labels}}) for number in range(500)]
 
     moved = deployment("api")
-    moved["spec"]["selector"]["matchLabels"] = {"tier": "api"}
+    moved["spec"]["selector"]["matchLabels"] = moved["spec"]["template"]["metadata"]["labels"] = {"tier": "api"}
     diff(
         [*many(), deployment(), deployment("api"), claim()],
         [*many(team="shop"), deployment(container=NEW_IMAGE), moved],

@@ -35,6 +35,8 @@ CASES = [
     ("Deployment", "apiVersion", "extensions/v1beta1", False),
     ("Deployment", "kind", "Deploymnt", False),
     ("ConfigMap", "data.a", 1, False),
+    ("ConfigMap", 'data["a b"]', "1", False),
+    ("Deployment", f"{CONTAINER}.resources.limits.memory", "256MB", False),
     ("ConfigMap", "spec", {}, False),
     ("ConfigMap", "metadata.name", "a.b", True),
     ("ConfigMap", "metadata.name", "a_b", False),

@@ -171,3 +171,25 @@ def test_the_helm_handover_steps_keep_the_objects(cluster, namespace, project, a
     assert json.loads(cluster.run("helm", "list", "-n", namespace, "-o", "json")) == []
     assert "helm uninstall" not in adopt()
     project.plan(status=0)
+
+
+def test_another_repositorys_objects_have_not_left_this_one(cluster, namespace, project, new_project, adopt):
+    adopt(config_map(namespace=namespace))
+    project.sync()
+    assert new_project(cluster).notes(namespace) == {}
+    for key in project.adopted():
+        project.remove(key)
+    assert "Careful: deleting a Namespace" in project.notes(namespace)[f"Namespace/{namespace}"]["message"]
+
+
+def test_an_install_that_rests_on_an_outdated_lock_is_flagged(cluster, namespace, project):
+    project.write("templates/web/web.yaml", deployment(namespace=None))
+    project.write(
+        "templates/web/app.yaml",
+        {"components": {"web": {"kind": "Deployment", "name": "web", "match": {"name": namespace}}}},
+    )
+    project.configure(apps={namespace: {"template": "web"}})
+    project.run("observe", "prod")
+    assert codes(project.plan()["changes"]["Deployment/web"]) == set()
+    cluster.create(deployment(namespace, namespace))
+    assert codes(project.plan()["changes"]["Deployment/web"]) == {"stale-lock"}

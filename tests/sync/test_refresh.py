@@ -70,6 +70,16 @@ def test_a_hotfix_on_top_of_a_synced_edit_is_no_conflict(project, web, hotfix, t
     assert [field["path"] for field in project.plan()["changes"]["Deployment/web"]["fields"]] == ["spec.replicas"]
 
 
+def test_a_rollback_is_a_hotfix(cluster, project, web, hotfix):
+    for tag in (2, 3):
+        set_image(project, tag)
+        project.sync()
+        cluster.settle()
+    hotfix("rollout undo deploy/web")
+    project.run("adopt", "prod", "--refresh")
+    assert image(project) == "2"
+
+
 def test_one_hotfix_can_follow_another(project, web, hotfix):
     for tag in ("2", "3", "1"):
         hotfix(f"set image deploy/web app=example.com/app:{tag}")
@@ -98,6 +108,9 @@ def test_our_labels_and_a_credential_are_never_taken(project, web, hotfix):
     assert "seems to hold a credential" in report
     assert "hunter2" not in report
     assert project.files() == before
+    hotfix("set env deploy/web HARMLESS=1")
+    project.run("adopt", "prod", "--refresh", status=1)
+    assert [each["name"] for each in container_of(project.adopted()["Deployment/web"])["env"]] == ["A", "HARMLESS"]
 
 
 @pytest.fixture

@@ -42,6 +42,15 @@ def test_argo_defaults_are_safe(new_project):
     ]
 
 
+def test_argos_tracking_label_and_annotation_never_come_from_us(new_project):
+    project = new_project(applier="argocd")
+    project.adopt_dump(config_map(metadata={"labels": {"app.kubernetes.io/instance": "release"}}))
+    metadata = project.output()["ConfigMap/settings"]["metadata"]
+    assert metadata == config_map()["metadata"] | {
+        "labels": {"app.kubernetes.io/instance": "release", "gitops-gen/app": "shop"}
+    }
+
+
 def test_a_source_or_project_that_is_there_is_used(new_project):
     for applier, settings in {
         "flux": {"sourceRef": {"name": "mine"}},

@@ -6,7 +6,6 @@ metadata:
   namespace: services
   labels:
     gitops-gen/app: services
-  annotations:
     gitops-gen/revision: 188c941fdae0
 spec:
   operators:

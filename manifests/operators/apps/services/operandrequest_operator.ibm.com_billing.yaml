@@ -6,7 +6,6 @@ metadata:
   namespace: services
   labels:
     gitops-gen/app: services
-  annotations:
     gitops-gen/revision: 5c72aeb94db0
 spec:
   requests:

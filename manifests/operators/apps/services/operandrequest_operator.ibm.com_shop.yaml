@@ -6,7 +6,6 @@ metadata:
   namespace: services
   labels:
     gitops-gen/app: services
-  annotations:
     gitops-gen/revision: 31338ba66c3b
 spec:
   requests:
