@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from gen.kube import kinds
-from gen.kube.objects import Obj, Ref, dig
+from gen.kube.objects import Obj, Ref
 from gen.kube.paths import find
-from gen.kube.references import bound_accounts
+from gen.kube.references import bound_accounts, links
 from gen.kube.tracking import helm_release_of
 from gen.model import names
 from gen.model.overlay import Group
@@ -28,8 +28,9 @@ def homes(objects: Mapping[Ref, Obj]) -> dict[Ref, str]:
     served = {ref: _served(ref, obj) for ref, obj in objects.items()}
     through_bindings: dict[Ref, set[str]] = defaultdict(set)
     for ref, obj in objects.items():
-        if dig(obj, "roleRef", "kind") == "ClusterRole":
-            through_bindings[Ref(kinds.CLUSTER_ROLE, "", obj["roleRef"]["name"])] |= served[ref] or {""}
+        for _, role in links(obj) if "roleRef" in obj else ():
+            if role.kind == kinds.CLUSTER_ROLE:
+                through_bindings[role] |= served[ref] or {""}
     result = {}
     for ref, obj in objects.items():
         namespaces = served[ref] | through_bindings.get(ref, set())

@@ -79,7 +79,7 @@ def _verdict(result: Adopted) -> Iterator[str]:
     elif review.differences:
         yield f"Verdict on {objects}: {verdict(review)} `gitops-gen plan {result.env}` has the details."
     elif result.predicts_removals:
-        yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only labels and annotations{unseen}."
+        yield f"Verdict on {objects}: no restarts, no removals. The next sync changes only metadata{unseen}."
     else:
         yield f"Verdict on {objects}: no field differs, but removals cannot be predicted without managedFields."
 

@@ -5,6 +5,7 @@ Options are named like the workflow's parameters, and pass straight through.
 
 import gc
 import sys
+import traceback
 from typing import Any
 
 import click
@@ -56,7 +57,13 @@ def cli() -> None:
 def main() -> None:
     # Objects are trees that live to the end, so looking for cycles among millions of them is wasted.
     gc.set_threshold(200_000, 50, 100)
-    cli(prog_name="gitops-gen")
+    try:
+        cli(prog_name="gitops-gen")
+    except Exception as error:  # which Python would end with 1, the status of a difference
+        places = [f"  {each.filename}:{each.lineno}" for each in traceback.extract_tb(error.__traceback__)[-4:]]
+        # The error's own text may quote a secret.
+        terminal.error("\n".join([f"a bug in gitops-gen: {type(error).__name__} at", *places, "Please report it."]))
+        sys.exit(ERROR)
 
 
 @cli.command()

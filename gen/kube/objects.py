@@ -154,5 +154,13 @@ def check_identity(document: Any, where: str) -> None:
     for field, value in texts.items():
         if not isinstance(value, str):
             raise InputError(f"{where}: metadata.{field} is not text", "Put the value in quotes.")
+    references = metadata.get("ownerReferences") or []
+    keys = ("apiVersion", "kind", "name", "uid")
+    if not isinstance(references, list) or not all(
+        isinstance(dig(each, key), str) for each in references for key in keys
+    ):
+        raise InputError(
+            f"{where}: an owner reference lacks one of {', '.join(keys)}", "Complete it, or declare an owner."
+        )
     if "/" in document["kind"] + metadata["name"] + texts["namespace"]:
         raise InputError(f"{where}: a kind, name or namespace holds a slash", "Remove the slash.")

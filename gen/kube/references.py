@@ -51,6 +51,11 @@ def links(obj: Obj) -> Iterator[tuple[Path, Ref]]:
     for path, reference in (found for pattern in _REFERENCES.get(ref.kind, ()) for found in find(obj, pattern)):
         if isinstance(name := dig(reference, "name"), str):
             kind = kinds.named(str(reference.get("kind", "Service")))
+            kind = (
+                Kind(str(reference["apiVersion"]).rpartition("/")[0], kind.name)
+                if reference.get("apiVersion")
+                else kind
+            )
             namespace = "" if kind in kinds.CLUSTER_SCOPED else reference.get("namespace") or ref.namespace
             yield (*path, "name"), Ref(kind, namespace, name)
 
@@ -89,13 +94,7 @@ def bound_accounts(binding: Obj) -> set[Ref]:
 
 def scale_targets(objects: Iterable[Obj]) -> set[Ref]:
     """The workloads whose replica count a HorizontalPodAutoscaler among these objects sets."""
-    targets = set()
-    for obj in objects:
-        target = dig(obj, "spec", "scaleTargetRef") if Kind.of(obj) == kinds.HPA else {}
-        if dig(target, "kind") and dig(target, "name"):
-            kind = Kind.of({"apiVersion": "apps/v1", **target})
-            targets.add(Ref(kind, Ref.of(obj).namespace, target["name"]))
-    return targets
+    return {target for obj in objects if Kind.of(obj) == kinds.HPA for _, target in links(obj)}
 
 
 def defined_kind(crd: Obj) -> Kind:

@@ -71,7 +71,7 @@ def file_name(ref: Ref, app: str) -> str:
     namespace = "" if ref.namespace == app else ref.namespace
     parts = [part for part in (ref.kind.name.lower(), group, namespace, ref.name) if part]
     plain = [_plain(part) for part in parts]
-    stem = "_".join([plain[0].replace(".", "-"), *plain[1:]])
+    stem = "_".join([plain[0].replace(".", "-").lstrip("-"), *plain[1:]])
     if stem != "_".join(parts) or len(stem) > _LONGEST_STEM:
         stem = f"{stem[: _LONGEST_STEM - 13]}+{_digest(ref.key)[:12]}"
     return f"{stem}.yaml"

@@ -33,11 +33,10 @@ def read_dump(path: Path) -> Snapshot:
 
 
 def _checked(obj: Obj, name: str) -> Obj:
-    for field in ("managedFields", "ownerReferences"):
-        entries: Any = obj["metadata"].get(field) or []
-        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-            raise InputError(
-                f"{name}: metadata.{field} of {Ref.of(obj)} is not a list of mappings",
-                "Pass the output of `kubectl get` unchanged.",
-            )
+    entries: Any = obj["metadata"].get("managedFields") or []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError(
+            f"{name}: metadata.managedFields of {Ref.of(obj)} is not a list of mappings",
+            "Pass the output of `kubectl get` unchanged.",
+        )
     return obj

@@ -14,13 +14,15 @@ from tests.support import Project, config_map
 
 MINE = "overlays/prod/adopted/shop/mine.yaml"
 # Runs the command, and kills it at the given one among its writes, moves, deletions and programs.
+# If it gets to its end, it prints how many there were.
 KILLER = """
-import itertools, os, sys
+import atexit, itertools, os, sys
 from gen import cli, workflows
-left = itertools.count(int(sys.argv.pop(1)), -1)
+fatal, steps = int(sys.argv.pop(1)), itertools.count()
+atexit.register(lambda: print(next(steps)))
 def watch(event, args):
     is_write = event == "open" and isinstance(args[1], str) and "w" in args[1]
-    if (is_write or event in ("os.rename", "os.remove", "os.mkdir", "subprocess.Popen")) and not next(left):
+    if (is_write or event in ("os.rename", "os.remove", "os.mkdir", "subprocess.Popen")) and next(steps) == fatal:
         os.kill(os.getpid(), 9)
 sys.addaudithook(watch)
 cli.main()
@@ -45,31 +47,30 @@ def committed(project):
     return project.git("rev-parse", "HEAD^{tree}")
 
 
-@pytest.mark.parametrize(("command", "steps"), [("adopt", 40), ("render", 14), ("commit", 16)])
-def test_a_killed_run_loses_nothing_and_the_next_recovers(edited, tmp_path, command, steps):
+def run_until(step, project, arguments):
+    return subprocess.run(
+        [sys.executable, "-B", "-c", KILLER, str(step), *arguments], cwd=project.root, capture_output=True
+    )
+
+
+@pytest.mark.parametrize("command", ["adopt", "render", "commit"])
+def test_a_killed_run_loses_nothing_and_the_next_recovers(edited, tmp_path, command):
     project, adopt = edited
     arguments = adopt if command == "adopt" else [command]
     if command == "commit":
         project.run("render")
     whole = copy_of(project, tmp_path / "whole")
-    whole.run(*arguments)
+    steps = int(run_until(-1, whole, arguments).stdout.split()[-1])
     whole.run("commit")
-    kills = 0
     for step in random.Random(command).sample(range(steps), 7):
         copy = copy_of(project, tmp_path / str(step))
-        kills += (
-            subprocess.run(
-                [sys.executable, "-c", KILLER, str(step), *arguments], cwd=copy.root, capture_output=True
-            ).returncode
-            == -9
-        )
+        assert run_until(step, copy, arguments).returncode == -9
         copy.run("commit", status=None)
         assert committed(copy) in (committed(project), committed(whole))
         copy.run(*arguments)
         copy.run("commit")
         assert committed(copy) == committed(whole)
         assert copy.read(MINE) == project.read(MINE)
-    assert kills >= 5
 
 
 def test_a_full_disk_changes_nothing(edited, tmp_path):
