@@ -50,6 +50,7 @@ def in_project(command: Command) -> Command:
     @directory_option
     @wraps(command)
     def wrapper(**arguments: Any) -> Any:
+        terminal.show_progress()
         return command(directory=click.get_current_context().meta.get(_DIRECTORY, Path()), **arguments)
 
     return wrapper

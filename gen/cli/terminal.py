@@ -34,8 +34,8 @@ def _printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def show_progress(done: int, total: int) -> None:
-    """One line about the read of the cluster, if somebody is watching. Whatever is said next erases it."""
+def show_progress(done: int = 0, total: int = 0) -> None:
+    """One line, if somebody is watching. Whatever is said next erases it."""
     if sys.stderr.isatty():
         doing = f"Reading the cluster: {done} of {total} lists" if done < total else "Working..."
         click.echo(f"{_ERASE_LINE}{doing}\r", nl=False, err=True)

@@ -34,6 +34,12 @@ class _Document:
     def where(self) -> str:
         return f"{self.file.path}:{self.line}"
 
+    @property
+    def subject(self) -> str:
+        if self.target:
+            return str(self.target.model_dump(exclude_none=True, by_alias=True))
+        return f"{self.content['kind']} {self.content['metadata']['name']!r}"
+
 
 def with_patches(sources: Sources, app: str, manifests: list[Manifest], *, draft: bool) -> list[Manifest]:
     for patch in sources.overlay.apps[app].patches:
@@ -41,7 +47,7 @@ def with_patches(sources: Sources, app: str, manifests: list[Manifest], *, draft
             hits = [_matches(document, each) for each in manifests]
             if not any(hits) and not draft:
                 raise InputError(
-                    f"{document.where}: the patch matches no object of app {app}",
+                    f"{document.where}: the patch matches no object of app {app}: it is for {document.subject}",
                     f"Give it a kind and name from manifests/{sources.env}/apps/{app}/, or remove it.",
                 )
             results = (_applied(document, each) if hit else each for each, hit in zip(manifests, hits, strict=True))

@@ -13,7 +13,7 @@ from gen.kube.defaults import Definitions
 from gen.kube.delta import differences
 from gen.kube.managed import managers_of
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, owner_references
-from gen.kube.paths import ABSENT, Path, find, get, replaced, show
+from gen.kube.paths import ABSENT, Path, get, replaced, show
 from gen.kube.refusals import contradictions
 from gen.kube.snapshot import Snapshot
 from gen.kube.stored import as_authored, as_sent, as_stored
@@ -24,12 +24,10 @@ from gen.review import pruning
 from gen.review.changes import Change, Note, Review, Risk
 from gen.review.comparing import compare, with_risks
 from gen.review.owners import Cascades, stale_references, unseen_owners
-from gen.review.takeover import NAMES, Takeover
+from gen.review.takeover import NAMES, Takeover, ignored_fields, why_skipped
 from gen.review.words import some
 
 _REPLICAS = ("spec", "replicas")
-# In the `resource.exclusions` that Argo CD ships with.
-_EXCLUDED_BY_ARGO = (kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,10 @@ class Planner:
         rendered = (manifest.obj for manifest in self.rendering.manifests.values())
         return Definitions([*self.snapshot.objects.values(), *rendered])
 
+    @cached_property
+    def _ignored(self) -> dict[Ref, list[Path]]:
+        return ignored_fields(self.rendering.sync.values())
+
     def _findings(self, manifest: Manifest) -> list[Change | Note]:
         with well_formed(manifest.ref):
             return list(self._about(manifest))
@@ -71,7 +73,7 @@ class Planner:
         ref, env, applier = manifest.ref, self.rendering.env, self.rendering.applier
         live, schema = self.snapshot.objects.get(ref), self._definitions.schema(manifest.obj)
         wanted = self._as_applied(manifest, live)
-        if reason := self._why_skipped(wanted, live):
+        if reason := why_skipped(applier, wanted, live):
             yield Note("not-synced", env, manifest.app, ref, reason)
             return
         if live is None:
@@ -105,27 +107,6 @@ class Planner:
         for path in self._ignored.get(manifest.ref, ()):
             obj = obj if (value := get(live, path)) is ABSENT else replaced(obj, path, value)
         return obj
-
-    @cached_property
-    def _ignored(self) -> dict[Ref, list[Path]]:
-        """Argo CD applies the live values of these fields, in place of git's."""
-        ignored: dict[Ref, list[Path]] = {}
-        for application in self.rendering.sync.values():
-            is_respected = "RespectIgnoreDifferences=true" in (
-                dig(application, "spec", "syncPolicy", "syncOptions") or ()
-            )
-            for _, rule in find(application, "spec.ignoreDifferences[]") if is_respected else ():
-                ref = Ref(Kind(rule.get("group", ""), rule.get("kind")), rule.get("namespace", ""), rule.get("name"))
-                ignored[ref] = [tuple(pointer.split("/")[1:]) for pointer in rule.get("jsonPointers", ())]
-        return ignored
-
-    def _why_skipped(self, wanted: Obj, live: Obj | None) -> str | None:
-        if self.rendering.applier == "argocd":
-            is_excluded = Kind.of(wanted) in _EXCLUDED_BY_ARGO
-            return "Argo CD skips this kind, unless you have changed its resource.exclusions" if is_excluded else None
-        if any(map(pruning.is_ignored_by_flux, filter(None, (wanted, live)))):
-            return "Flux is told to ignore it"
-        return "Flux is told only to create it" if live and tells_flux(wanted, "ssa", "ifnotpresent") else None
 
     def _unserved(self, wanted: Obj) -> Iterator[Risk]:
         kind, version = Kind.of(wanted), wanted["apiVersion"].rpartition("/")[2]

@@ -10,7 +10,9 @@ from gen.kube.snapshot import Snapshot
 from gen.kube.tracking import UNNAMED, argo_options, tells_flux, tracker_of
 from gen.model import names
 from gen.model.rendering import Rendering
-from gen.review.takeover import MANAGERS
+from gen.review.takeover import MANAGERS, is_ignored_by_flux
+
+_LABEL = ("metadata", "labels", names.APP_LABEL)
 
 
 def departed(rendering: Rendering, snapshot: Snapshot) -> Iterator[tuple[str, Obj]]:
@@ -29,9 +31,6 @@ def departed(rendering: Rendering, snapshot: Snapshot) -> Iterator[tuple[str, Ob
             tracker is None or tracker.name in (names.sync_name(rendering.env, app), UNNAMED) or ref.kind == CRD
         ):
             yield app, live
-
-
-_LABEL = ("metadata", "labels", names.APP_LABEL)
 
 
 def why_it_stays(live: Obj, app: str, rendering: Rendering, snapshot: Snapshot) -> str | None:
@@ -59,7 +58,3 @@ def why_it_stays(live: Obj, app: str, rendering: Rendering, snapshot: Snapshot) 
         }
     reasons["the applier has never applied it"] = tracker_of(live) is None
     return next((reason for reason, holds in reasons.items() if holds), None)
-
-
-def is_ignored_by_flux(obj: Obj) -> bool:
-    return tells_flux(obj, "reconcile", "disabled") or tells_flux(obj, "ssa", "ignore")

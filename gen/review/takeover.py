@@ -4,17 +4,22 @@ Both fold some of kubectl's managers into their own, and do it after any dry run
 git lacks is then removed.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from gen.kube import kinds
 from gen.kube.apply import applied
 from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, LAST_APPLIED, Manager, managers_of
-from gen.kube.objects import Obj
+from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.paths import Path, find
 from gen.kube.stored import as_sent
 from gen.kube.tracking import tells_flux
 from gen.model.overlay import ApplierType
 
 MANAGERS: dict[ApplierType, str] = {"argocd": ARGO_MANAGER, "flux": FLUX_MANAGER}
 NAMES: dict[ApplierType, str] = {"argocd": "Argo CD", "flux": "Flux"}
+# In the `resource.exclusions` that Argo CD ships with.
+_EXCLUDED_BY_ARGO = (kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,27 @@ class Takeover:
             return is_update and (wrote_last_applied or manager.name == "kubectl-client-side-apply")
         prefixes = ("kubectl", "before-first-apply", FLUX_MANAGER) if is_update else ("kubectl",)
         return self._flux_takes_over and manager.name.startswith(prefixes)
+
+
+def ignored_fields(sync: Iterable[Obj]) -> dict[Ref, list[Path]]:
+    """Argo CD applies the live values of these fields, in place of git's."""
+    ignored: dict[Ref, list[Path]] = {}
+    for application in sync:
+        is_respected = "RespectIgnoreDifferences=true" in (dig(application, "spec", "syncPolicy", "syncOptions") or ())
+        for _, rule in find(application, "spec.ignoreDifferences[]") if is_respected else ():
+            ref = Ref(Kind(rule.get("group", ""), rule.get("kind")), rule.get("namespace", ""), rule.get("name"))
+            ignored[ref] = [tuple(pointer.split("/")[1:]) for pointer in rule.get("jsonPointers", ())]
+    return ignored
+
+
+def why_skipped(applier: ApplierType, wanted: Obj, live: Obj | None) -> str | None:
+    if applier == "argocd":
+        is_excluded = Kind.of(wanted) in _EXCLUDED_BY_ARGO
+        return "Argo CD skips this kind, unless you have changed its resource.exclusions" if is_excluded else None
+    if any(map(is_ignored_by_flux, filter(None, (wanted, live)))):
+        return "Flux is told to ignore it"
+    return "Flux is told only to create it" if live and tells_flux(wanted, "ssa", "ifnotpresent") else None
+
+
+def is_ignored_by_flux(obj: Obj) -> bool:
+    return tells_flux(obj, "reconcile", "disabled") or tells_flux(obj, "ssa", "ignore")

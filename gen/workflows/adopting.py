@@ -1,7 +1,7 @@
 """`adopt`: write what people made in a cluster to git, then render it."""
 
-from collections.abc import Collection, Mapping, Sequence, Set
-from contextlib import ExitStack, nullcontext
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,12 +10,11 @@ from gen.adopt.facts import lock_to_keep
 from gen.adopt.hotfixes import record_of
 from gen.adopt.reasons import Reason
 from gen.adopt.selection import Judge, Request, Taken
-from gen.errors import ClusterError, InputError
+from gen.errors import InputError
 from gen.kube import yaml
-from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Ref
 from gen.kube.selectors import Selector
-from gen.kube.snapshot import Gap, Scope, Snapshot
+from gen.kube.snapshot import Gap, Snapshot
 from gen.model import names
 from gen.model.rendering import Rendering
 from gen.model.sources import Document, Sources
@@ -26,13 +25,14 @@ from gen.project.loading import load_sources
 from gen.render import pipeline
 from gen.review.changes import Review
 from gen.review.planning import Planner
-from gen.workflows.facts import facts_scope, with_facts, with_parts, with_schemas
+from gen.workflows.facts import with_facts, with_parts, with_schemas
 from gen.workflows.lifting import Lifting
 from gen.workflows.live import Access, View, viewing
 from gen.workflows.naming import Mention
 from gen.workflows.planning import were_ours
 from gen.workflows.refreshing import Refresh
-from gen.workflows.rendering import Rendered, build
+from gen.workflows.rendering import Build, Rendered, build
+from gen.workflows.requesting import read_request
 
 
 @dataclass(frozen=True)
@@ -77,141 +77,114 @@ def adopt(
         raise InputError("-n and -A contradict each other", "Give one of them.")
     wanted_back, label_selector = [Mention.parse(text) for text in restore], Selector.parse(selector)
     environment = Project.find(directory).environment(env)
-    project = environment.project
-    with nullcontext() if dry_run else files.exclusive(project.root), ExitStack() as stack:
-        before = load_sources(environment)
-        draft = pipeline.render(before, draft=True)
-        view = stack.enter_context(viewing(before, access, any_cluster=new_cluster))
-        usual = {ref.namespace for ref in draft.manifests if refresh} - {""} or {view.default_namespace or ""}
-        request = Request(None if all_namespaces else _namespaces(namespaces, usual), label_selector)
-        snapshot = view.read(_scope(request, before, draft, view))
-        _check_visible(
-            request,
-            snapshot,
-            view,
-            may_be_missing={before.namespace_of(app) for app in before.overlay.apps}
-            | (usual if refresh and not namespaces else set()),
-        )
-
-        judge = Judge(snapshot, before)
-        sources = with_parts(replace(before, lock=lock_to_keep(before.lock, snapshot, new_cluster)), snapshot)
-        # A template may render other objects once it knows the previous owner.
-        lifting = Lifting(
-            environment, with_facts(sources, snapshot) if before.depends_on_facts else sources, snapshot, judge
-        )
-        lifting.run()
-        sources = lifting.sources
-        in_git = pipeline.render(sources, draft=True) if before.depends_on_facts else draft
-        apps = {ref: each.app for ref, each in in_git.manifests.items() if each.origin != sources.lock_path}
-        selection = judge.select(
-            request, apps, _still_deleted(sources.records.keys() - apps.keys(), wanted_back), spread
-        )
-        taken = _placed(selection.taken, environment)
-        merged = Refresh(environment, sources, in_git, snapshot, judge)
-        if refresh:  # a cluster-scoped object that is in git needs no namespace to serve
-            is_narrowed = bool(namespaces or selector)
-            merged.run(
-                ref
-                for ref in apps.keys() & snapshot.objects.keys()
-                if ref in selection.in_git or not (ref.namespace or is_narrowed)
+    with nullcontext() if dry_run else files.exclusive(environment.project.root):
+        sources = load_sources(environment)
+        draft = pipeline.render(sources, draft=True)
+        with viewing(sources, access, any_cluster=new_cluster) as view:
+            request, snapshot = read_request(
+                sources,
+                draft,
+                view,
+                namespaces=namespaces,
+                everything=all_namespaces,
+                selector=label_selector,
+                refresh=refresh,
             )
+            sources = replace(sources, lock=lock_to_keep(sources.lock, snapshot, new_cluster))
+            adoption = _Adoption(environment, sources, draft, snapshot, request, wanted_back)
+            if refresh:
+                adoption.refresh(is_narrowed=bool(namespaces or selector))
+            result = adoption.build(view)
+        if not dry_run:
+            files.save(environment.project.root, adoption.changes(result), f"adopt {env}")
+    return adoption.report(result, view.description)
 
-        adopted = (*(merged.documents.get(Ref.of(each.obj), each) for each in sources.adopted), *taken.values())
+
+class _Adoption:
+    """Adopts onto templates first, since what they render is then in git. Plain files take what is left."""
+
+    def __init__(
+        self,
+        environment: Environment,
+        sources: Sources,
+        draft: Rendering,
+        snapshot: Snapshot,
+        request: Request,
+        wanted_back: Sequence[Mention],
+    ) -> None:
+        self._environment, self._before, self._snapshot = environment, sources, snapshot
+        self._judge = Judge(snapshot, sources)
+        self._lifting = Lifting(environment, with_parts(sources, snapshot), snapshot, self._judge)
+        if sources.depends_on_facts:
+            self._lifting.sources = with_facts(self._lifting.sources, snapshot)
+            self._lifting.run()
+            draft = pipeline.render(self._lifting.sources, draft=True)
+        self._sources = sources = self._lifting.sources
+        # A previous owner that only the lock remembers is still to get its file.
+        self._apps = {ref: each.app for ref, each in draft.manifests.items() if each.origin != sources.lock_path}
+        deleted = _still_deleted(sources.records.keys() - self._apps.keys(), wanted_back)
+        self._selection = self._judge.select(request, self._apps, deleted, spread)
+        self._taken = _placed(self._selection.taken, environment)
+        self._refresh = Refresh(environment, sources, draft, snapshot, self._judge)
+
+    def refresh(self, *, is_narrowed: bool) -> None:
+        """A cluster-scoped object that is in git needs no namespace to serve."""
+        live = self._apps.keys() & self._snapshot.objects.keys()
+        self._refresh.run(ref for ref in live if ref in self._selection.in_git or not (ref.namespace or is_narrowed))
+
+    def build(self, view: View) -> Build:
+        sources, snapshot, schema = self._sources, self._snapshot, self._judge.cleaner.schema
+        adopted = (
+            *(self._refresh.documents.get(Ref.of(each.obj), each) for each in sources.adopted),
+            *self._taken.values(),
+        )
         objects = {Ref.of(document.obj): document.obj for document in adopted}
         # A file without a record was added by hand, or by a run that was cut off.
-        unrecorded = [*taken, *(selection.in_git & objects.keys()) - sources.records.keys()]
-        made = spread(
-            lambda ref: record_of(objects[ref], snapshot.objects[ref], judge.cleaner.schema(objects[ref])), unrecorded
-        )
-        records = dict(zip(unrecorded, made, strict=True))
-        sources = with_facts(
-            replace(sources, adopted=adopted, records={**sources.records, **records, **merged.records}), snapshot
-        )
+        unrecorded = [*self._taken, *(self._selection.in_git & objects.keys()) - sources.records.keys()]
+        made = spread(lambda ref: record_of(objects[ref], snapshot.objects[ref], schema(objects[ref])), unrecorded)
+        records = {**sources.records, **dict(zip(unrecorded, made, strict=True)), **self._refresh.records}
+        sources = with_facts(replace(sources, adopted=adopted, records=records), snapshot)
         rendering = pipeline.render(sources)
-        sources = with_schemas(sources, rendering, snapshot, view)
-        result = build(environment, sources, rendering)
+        return build(self._environment, with_schemas(sources, rendering, snapshot, view), rendering)
 
-        if not dry_run:
-            state = environment.state_changes(sources)
-            texts = spread(yaml.dump_object, [document.obj for document in taken.values()])
-            new_files = dict(zip((document.path for document in taken.values()), texts, strict=True))
-            # Patches before the overlay that lists them, and files before records: the other way round, a run that
-            # was cut off would look like a deletion.
-            edits = sorted(
-                {**lifting.files, **merged.files}.items(),
-                key=lambda each: (each[1] is None, each[0] == sources.overlay_path),
-            )
-            edited = {path: text and project.with_its_line_ends(path, text) for path, text in edits}
-            files.save(project.root, {**new_files, **edited, **state, **result.changes}, f"adopt {env}")
+    def changes(self, result: Build) -> files.Changes:
+        """In an order that is safe to cut off: patches before the overlay that lists them, and files before records."""
+        documents, project = list(self._taken.values()), self._environment.project
+        texts = spread(yaml.dump_object, [document.obj for document in documents])
+        edits = {**self._lifting.files, **self._refresh.files}
+        order = sorted(edits, key=lambda path: (edits[path] is None, path == result.sources.overlay_path))
+        return {
+            **{document.path: text for document, text in zip(documents, texts, strict=True)},
+            **{path: (text := edits[path]) and project.with_its_line_ends(path, text) for path in order},
+            **self._environment.state_changes(result.sources),
+            **result.changes,
+        }
 
-    rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
-    encrypted = dict.fromkeys(ref for ref, obj in rendered.items() if "sops" in obj)
-    verdict = Planner(
-        result.rendering, snapshot, judge.cleaner.clean, encrypted, were_ours(environment, sources), taken
-    ).review(spread)
-    return Adopted(
-        env=env,
-        cluster=view.description,
-        taken=taken,
-        onto_templates=lifting.adopted,
-        lifted=lifting.values,
-        already_in_git=selection.in_git - lifting.adopted.keys(),
-        left_out=selection.left_out,
-        refreshed=merged.taken,
-        conflicts=merged.conflicts,
-        secrets=notes.secret_users(selection, rendered),
-        helm_releases=notes.helm_releases(selection, snapshot),
-        unread=snapshot.gaps,
-        warnings=(
-            *notes.doubts(before, selection, snapshot, rendered),
-            *lifting.warnings,
-            *merged.warnings,
-            *result.rendering.warnings,
-        ),
-        rendered=result.summary(),
-        verdict=verdict,
-        predicts_removals=snapshot.has_managers,
-        has_encrypted=bool(encrypted),
-    )
-
-
-def _namespaces(given: Sequence[str], usual: Collection[str]) -> frozenset[str] | None:
-    for namespace in given:
-        if not names.is_dns_label(namespace):
-            raise InputError(f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace.")
-    return frozenset(given or filter(None, usual)) or None
-
-
-def _scope(request: Request, sources: Sources, draft: Rendering, view: View) -> Scope:
-    """All of what was asked for, and whatever the lock needs of the rest."""
-    needed = facts_scope(sources, draft, view)
-    # A component that is installed in another namespace must not go unseen.
-    is_everywhere = request.namespaces is None or sources.depends_on_facts
-    return replace(
-        needed,
-        namespaces=None if is_everywhere else request.namespaces,
-        fallback=needed.fallback | (request.namespaces or set()) if is_everywhere else frozenset(),
-        whole=None,
-        secret_values=needed.secret_values or sources.overlay.secrets == "sops",
-        wants_child=lambda obj: needed.wants_child(obj) or sources.overlay.adopt.includes(obj),
-    )
-
-
-def _check_visible(request: Request, snapshot: Snapshot, view: View, may_be_missing: Set[str]) -> None:
-    """Adopting nothing from a misspelt or forbidden namespace must not look like success."""
-    seen = {ref.name if ref.kind == NAMESPACE else ref.namespace for ref in snapshot.objects}
-    for namespace in sorted((request.namespaces or frozenset()) - seen - may_be_missing):
-        if snapshot.resources is None or snapshot.knows(Ref(NAMESPACE, "", namespace)):
-            raise InputError(f"{view.description} has no namespace {namespace}", "Check the name and the context.")
-        if not any(kind in snapshot.resources and where == namespace for kind, where in snapshot.listed):
-            raise ClusterError(
-                f"{view.description} may not list anything in namespace {namespace}",
-                "Check the name, or ask for `get` and `list` rights there.",
-            )
-    if request.namespaces is None and snapshot.gaps and not seen - {""}:
-        raise ClusterError(
-            f"{view.description} may not list anything across namespaces",
-            "Pass -n for each namespace that you have rights in.",
+    def report(self, result: Build, cluster: str) -> Adopted:
+        selection, snapshot = self._selection, self._snapshot
+        rendered = {ref: manifest.obj for ref, manifest in result.rendering.manifests.items()}
+        encrypted = dict.fromkeys(ref for ref, obj in rendered.items() if "sops" in obj)
+        was_ours = were_ours(self._environment, result.sources)
+        planner = Planner(result.rendering, snapshot, self._judge.cleaner.clean, encrypted, was_ours, self._taken)
+        doubts = notes.doubts(self._before, selection, snapshot, rendered)
+        return Adopted(
+            env=self._environment.name,
+            cluster=cluster,
+            taken=self._taken,
+            onto_templates=self._lifting.adopted,
+            lifted=self._lifting.values,
+            already_in_git=selection.in_git - self._lifting.adopted.keys(),
+            left_out=selection.left_out,
+            refreshed=self._refresh.taken,
+            conflicts=self._refresh.conflicts,
+            secrets=notes.secret_users(selection, rendered),
+            helm_releases=notes.helm_releases(selection, snapshot),
+            unread=snapshot.gaps,
+            warnings=(*doubts, *self._lifting.warnings, *self._refresh.warnings, *result.rendering.warnings),
+            rendered=result.summary(),
+            verdict=planner.review(spread),
+            predicts_removals=snapshot.has_managers,
+            has_encrypted=bool(encrypted),
         )
 
 

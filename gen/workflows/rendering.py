@@ -67,4 +67,10 @@ def render(
         ]
         for each in () if check else builds:
             files.save(project.root, each.changes, f"render {each.sources.env}")
-    return [each.summary() for each in builds]
+    results = [each.summary() for each in builds]
+    rendered = {path.parent.name for path in project.root.glob("manifests/*/sync")}
+    strays = tuple(
+        f"manifests/{name} has no environment any more. Delete it."
+        for name in sorted(rendered - set(project.environment_names()))
+    )
+    return [*results[:-1], replace(results[-1], warnings=results[-1].warnings + strays)]

@@ -2,8 +2,11 @@
 
 import json
 import os
+import pty
 import ssl
+import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -148,3 +151,16 @@ def test_a_ca_without_a_key_identifier_is_accepted_on_any_python(cluster, monkey
     login = log_in(kubeconfig.find_context(kubeconfig.Target(cluster.kubeconfig, None, 5)))
     assert not login.pool.connection_pool_kw["ssl_context"].verify_flags & ssl.VERIFY_X509_STRICT
     assert login.pool.request("GET", f"{cluster.url}/version", headers=login.headers).status == 200
+
+
+def test_a_terminal_is_shown_progress(cluster, namespace, project):
+    ours, theirs = pty.openpty()
+    command = ["gitops-gen", "adopt", "prod", "-n", namespace]
+    with subprocess.Popen(command, cwd=project.root, env=cluster.env, stdout=subprocess.DEVNULL, stderr=theirs):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert b"Reading the cluster: 1 of" in shown

@@ -133,3 +133,9 @@ def test_a_broken_file_is_named_and_nothing_changes(adopted, path, text, message
     error = adopted.refuses("adopt", "prod", "--from", adopted.dump(config_map("new")))
     assert message in error
     assert "hunter2" not in error
+
+
+def test_output_without_an_environment_is_pointed_out(adopted):
+    adopted.run("init", "staging", "--applier=flux")
+    (adopted.root / OVERLAY).unlink()
+    assert "manifests/prod has no environment" in adopted.run("render").stderr

@@ -141,6 +141,14 @@ def test_an_error_gives_the_line_and_quotes_no_value(text, line):
     assert "hunter2" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a:\n\tb: 1", "a tab"), ("a:\u00a01\nb: 2", "no-break"), ("```\na: 1", "fence")]
+)
+def test_a_slip_from_pasting_is_named(text, cause):
+    with pytest.raises(InputError, match=cause):
+        yaml.load(text, "file")
+
+
 def test_runaway_aliases_are_refused():
     with pytest.raises(InputError, match="alias"):
         yaml.load(BOMB, "file")

@@ -5,6 +5,7 @@ defined twice, which kubectl allows.
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -26,6 +27,12 @@ from ruamel.yaml.reader import ReaderError
 from gen.kube.yaml.faults import CHARACTERS_PER_VALUE, MAX_ALIASED_VALUES, MAX_DEPTH, Fault, too_deep
 from gen.kube.yaml.scalars import TAG, Scalar, key_text, resolve_plain, resolve_tagged
 
+# What pasting leaves behind, and the parser's words would not point to.
+_SLIPS = {
+    r"^ *\t": "a tab in the indentation",
+    "\u00a0": "a no-break space in place of a space",
+    "^```": "a Markdown fence",
+}
 _MEND_TAG = "Remove the tag or, if the ! is part of the value, put the value in quotes."
 
 
@@ -38,7 +45,11 @@ def yaml_documents(text: str) -> Iterator[tuple[int, Any]]:
         line, cause = error.problem_mark.line + 1, error.problem
         if error.context and error.context_mark:
             cause += f" {error.context} that starts on line {error.context_mark.line + 1}"
-        raise Fault(line, f"not valid YAML: {cause}", "Check the indentation, quotes and brackets there.") from None
+        nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+        slip = next((words for pattern, words in _SLIPS.items() if re.search(pattern, nearby, re.MULTILINE)), None)
+        raise Fault(
+            line, f"not valid YAML: {slip or cause}", "Check the indentation, quotes and brackets there."
+        ) from None
     except ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise Fault(line, "a control character", "Remove it, or write it as an escape in double quotes.") from None
