@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 
 from gen.kube.kinds import HPA
-from gen.kube.managed import is_held_by_others
 from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.kube.snapshot import EVERYWHERE, Identity, Snapshot
@@ -76,13 +75,15 @@ def _coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:
 
 
 def _outside(key: str, lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj]) -> tuple[str, ...]:
-    live = ((ref, obj) for ref, obj in snapshot.objects.items() if key in labels(obj) and ref in objects)
-    seen = (ref for ref, obj in live if key not in labels(objects[ref]) and not _came_from_git(obj, key))
-    return _merged(lock.outside_labels.get(key, ()), seen, lambda ref: snapshot.knows(ref) or ref not in objects)
-
-
-def _came_from_git(live: Obj, key: str) -> bool:
-    return labels(live)[key] != "Helm" and not is_held_by_others(live, ("metadata", "labels", key), names.APP_LABEL)
+    """Those that had this label before our first sync. A value that came later is ours, or is drift."""
+    before = set(lock.outside_labels.get(key, ()))
+    live = ((ref, labels(obj)) for ref, obj in snapshot.objects.items() if key in labels(obj) and ref in objects)
+    seen = (
+        ref
+        for ref, held in live
+        if key not in labels(objects[ref]) and (names.APP_LABEL not in held or ref.key in before or held[key] == "Helm")
+    )
+    return _merged(before, seen, lambda ref: snapshot.knows(ref) or ref not in objects)
 
 
 def _merged(before: Iterable[str], seen: Iterable[Ref], settled: Callable[[Ref], bool]) -> tuple[str, ...]:
