@@ -8,7 +8,7 @@ from gen.errors import ClusterError, InputError
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Ref
 from gen.kube.selectors import Selector
-from gen.kube.snapshot import Scope, Snapshot
+from gen.kube.snapshot import EVERYWHERE, Scope, Snapshot
 from gen.model import names
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
@@ -71,7 +71,8 @@ def _check_visible(request: Request, snapshot: Snapshot, view: View, may_be_miss
                 f"{view.description} may not list anything in namespace {namespace}",
                 "Check the name, or ask for `get` and `list` rights there.",
             )
-    if request.namespaces is None and snapshot.gaps and not seen - {""}:
+    namespaced = [kind for kind, resource in (snapshot.resources or {}).items() if resource.namespaced]
+    if request.namespaces is None and namespaced and not any(snapshot.covers(kind, EVERYWHERE) for kind in namespaced):
         raise ClusterError(
             f"{view.description} may not list anything across namespaces",
             "Pass -n for each namespace that you have rights in.",
