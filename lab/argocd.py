@@ -59,44 +59,40 @@ class ArgoCD:
             self.plane.kubectl("apply", "-k", root / "manifests" / env / "sync")
         head = self.plane.run("git", "-C", root, "rev-parse", "HEAD").strip()
         self._refresh([f"gitops-gen-{env}"], head)
-        self._refresh(list(self.applications()), head)
-        return {name: failure for name, each in self.applications().items() if (failure := _failure(each, head))}
+        settled = self._refresh(list(self.applications()), head)
+        return {name: failure for name, each in settled.items() if (failure := _failure(each, head))}
 
     def forget(self) -> None:
         """Delete every Application, which deletes none of their objects."""
         self.plane.kubectl("delete", "applications,appprojects", "--all", "-n", NAMESPACE)
 
-    def _refresh(self, names: Sequence[str], head: str) -> None:
+    def _refresh(self, names: Sequence[str], head: str) -> dict[str, Obj]:
+        """Gives each Application as it was when it was done. One that has failed moves on to its next try."""
         for name in names:
             patch = {"metadata": {"annotations": {_REFRESH: "hard"}}}
             self.plane.request("PATCH", f"{_APPLICATIONS}/{name}", patch, "application/merge-patch+json")
+        seen: dict[str, Obj] = {}
 
         def busy() -> list[Obj]:
-            return [each for name, each in self.applications().items() if name in names and not _is_done(each, head)]
+            seen.clear()
+            seen.update((name, each) for name, each in self.applications().items() if name in names)
+            return [each for each in seen.values() if not _is_done(each, head)]
 
         try:
             wait_for(lambda: not busy(), "Argo CD", 90)
-        except TimeoutError:
-            raise TimeoutError(
-                str(
-                    [
-                        (
-                            dig(each, "status", "operationState", "message"),
-                            dig(each, "status", "conditions"),
-                            dig(each, "status", "sync"),
-                        )
-                        for each in busy()
-                    ]
-                )
-            ) from None
+        except TimeoutError as error:
+            parts = (("operationState", "message"), ("conditions",), ("sync",))
+            error.add_note(str([[dig(each, "status", *part) for part in parts] for each in busy()]))
+            raise
+        return seen
 
 
 def _failure(application: Obj, head: str) -> str | None:
+    """An operation that waits for its next try is still `Running`."""
     state = dig(application, "status", "operationState") or {}
-    has_failed = state.get("phase") in ("Failed", "Error") or (
-        state.get("phase") == "Running" and state.get("retryCount")
-    )
-    return str(state.get("message")) if has_failed and dig(state, "syncResult", "revision") == head else None
+    message = str(state.get("message"))
+    has_failed = state.get("phase") in ("Failed", "Error") or "Retrying attempt #" in message
+    return message if has_failed and dig(state, "syncResult", "revision") == head else None
 
 
 def _is_done(application: Obj, head: str) -> bool:

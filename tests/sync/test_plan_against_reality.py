@@ -43,7 +43,7 @@ def test_plan_matches_what_the_sync_does(cluster, namespace, synced, tmp_path):
         failures = synced.sync(may_fail=True)
         after, restarted = live(cluster, namespace), replica_sets(cluster, namespace) - history
         assert set(failures) == {f"prod-{namespace}-{number}" for number in range(1, sync + 1)}
-        assert all("immutable" in message for message in failures.values())
+        assert [message for message in failures.values() if "immutable" not in message] == []
         for name in before:
             predicted = plan.get(f"Deployment/{name}", {"action": None, "fields": [], "risks": []})
             assert (predicted["action"] == "delete") == (name not in after), name
