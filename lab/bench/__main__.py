@@ -3,20 +3,29 @@
 import shutil
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import click
 
 from lab.bench import fleet
-from lab.bench.measuring import Cost, measure
+from lab.bench.measuring import Command
 from lab.controlplane import ControlPlane, control_plane
 
 KUSTOMIZE = "ls -d manifests/prod/apps/* | xargs -P 2 -n 1 kustomize build"
 KUBECTL_GET = f"kubectl get {fleet.KINDS} -A -o yaml"
 KUBECTL_DIFF = "kubectl diff --server-side --force-conflicts -f ../all.yaml"
+
+# Readies the project for a command, which is then measured.
+Job = Callable[[], Command]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float
 
 
 @dataclass(frozen=True)
@@ -25,40 +34,43 @@ class Bench:
     project: Path
     runs: int
 
-    def run(self, command: str, *statuses: int) -> Cost:
-        return measure(command, self.project, self.plane.env, statuses or (0,))
+    def command(self, line: str, status: int = 0) -> Command:
+        return Command(line, self.project, self.plane.env, status)
 
-    def medians(self, *jobs: Callable[[], Cost]) -> list[Cost]:
-        rounds = [[job() for job in jobs] for _ in range(self.runs)]
-        return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+    def costs(self, *jobs: Job) -> list[Cost]:
+        """A first round gives the memory, and warms the caches. The others give the median time."""
+        memory = [job().mebibytes() for job in jobs]
+        rounds = [[job().seconds() for job in jobs] for _ in range(self.runs)]
+        return list(map(Cost, map(median, zip(*rounds, strict=True)), memory))
 
-    def adopt(self, *flags: str) -> Cost:
+    def adopt(self, *flags: str) -> Command:
         shutil.rmtree(self.project, ignore_errors=True)
         self.project.mkdir()
-        self.run("gitops-gen init prod --applier flux --repo-url https://git.example.com/platform.git")
-        return self.run(" ".join(["gitops-gen adopt prod -A", *flags]))
+        self.command("gitops-gen init prod --applier flux --repo-url https://git.example.com/platform.git").run()
+        return self.command(" ".join(["gitops-gen adopt prod -A", *flags]))
 
-    def render(self) -> Cost:
+    def render(self) -> Command:
         shutil.rmtree(self.project / "manifests")
-        return self.run("gitops-gen render")
+        return self.command("gitops-gen render")
 
     def edit_one_line(self) -> None:
-        self.run("gitops-gen commit")
-        self.run("sed -i s/:1.0/:1.1/ overlays/prod/adopted/team-0/deployment_service-0.yaml && gitops-gen render")
+        self.command("git config gc.autoDetach false").run()  # or git would repack beside the next job
+        self.command("gitops-gen commit").run()
+        self.command("sed -i s/:1.0/:1.1/ overlays/prod/adopted/team-0/deployment_service-0.yaml").run()
 
-    def diff(self) -> Cost:
-        return self.run("gitops-gen diff --exit-code", 1)
+    def diff(self) -> Command:
+        return self.command("gitops-gen diff --exit-code", 1)
 
-    def plan(self) -> Cost:
-        return self.run("gitops-gen plan prod", 1)
+    def plan(self) -> Command:
+        return self.command("gitops-gen plan prod", 1)
 
 
-def _against_peers(bench: Bench) -> dict[str, Cost]:
-    adopt, get = bench.medians(bench.adopt, lambda: bench.run(KUBECTL_GET))
+def _against_peers(bench: Bench) -> list[Cost]:
+    adopt, get = bench.costs(bench.adopt, lambda: bench.command(KUBECTL_GET))
     bench.edit_one_line()
-    render, diff, build = bench.medians(bench.render, bench.diff, lambda: bench.run(KUSTOMIZE))
-    bench.run("for app in manifests/prod/apps/*; do kustomize build $app; echo ---; done > ../all.yaml")
-    plan, dry_run = bench.medians(bench.plan, lambda: bench.run(KUBECTL_DIFF, 1))
+    render, diff, build = bench.costs(bench.render, bench.diff, lambda: bench.command(KUSTOMIZE))
+    bench.command("for app in manifests/prod/apps/*; do kustomize build $app; echo ---; done > ../all.yaml").run()
+    plan, dry_run = bench.costs(bench.plan, lambda: bench.command(KUBECTL_DIFF, 1))
     click.echo("| Job | Ours | Peer | Peer's | Ratio | At most | Met |\n|---|---|---|---|---|---|---|")
     for job, ours, peer, theirs, unit, target in (
         ("`adopt -A`", adopt.seconds, "`kubectl get -o yaml`", get.seconds, "s", 1.5),
@@ -71,19 +83,13 @@ def _against_peers(bench: Bench) -> dict[str, Cost]:
         click.echo(
             f"| {job} | {ours:.1f} {unit} | {peer} | {theirs:.1f} {unit} | {ours / theirs:.2f} | {target} | {is_met} |"
         )
-    return {"`adopt -A`": adopt, "`render`": render, "`diff`": diff, "`plan`": plan}
+    return [adopt, render, diff, plan]
 
 
-def _alone(bench: Bench) -> dict[str, Cost]:
-    [adopt] = bench.medians(bench.adopt)
+def _alone(bench: Bench) -> list[Cost]:
+    adopt = bench.costs(bench.adopt)
     bench.edit_one_line()
-    return dict(
-        zip(
-            ("`adopt -A`", "`render`", "`diff`", "`plan`"),
-            (adopt, *bench.medians(bench.render, bench.diff, bench.plan)),
-            strict=True,
-        )
-    )
+    return adopt + bench.costs(bench.render, bench.diff, bench.plan)
 
 
 @click.command()
@@ -98,14 +104,15 @@ def main(objects: int, runs: int) -> None:
         small = _alone(bench)
         fleet.fill(plane, sizes[0], objects)
         large = _against_peers(bench)
-        growth: dict[str, list[Cost]] = {job: [small[job], large[job]] for job in small} | {"`adopt --from`": []}
+        growth = {job: costs for job, *costs in zip(("adopt -A", "render", "diff", "plan"), small, large, strict=True)}
+        growth["adopt --from"] = []
         for size in sizes:
             fleet.write_dump(plane, dump, size)
-            growth["`adopt --from`"].append(bench.adopt(f"--from {dump}"))
+            growth["adopt --from"] += replace(bench, runs=1).costs(lambda: bench.adopt(f"--from {dump}"))
     click.echo(f"\n| Objects | {' | '.join(f'{size:,}' for size in sizes)} |\n|---|---|---|---|")
     for job, costs in growth.items():
         cells = [f"{cost.seconds:.1f} s, {cost.mebibytes:.0f} MiB" for cost in costs]
-        click.echo(f"| {job} | {' | '.join([*cells, ''][:3])} |")
+        click.echo(f"| `{job}` | {' | '.join([*cells, ''][:3])} |")
 
 
 main()

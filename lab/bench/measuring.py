@@ -5,34 +5,44 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from threading import Event, Thread
 from typing import NamedTuple
 
 
-class Cost(NamedTuple):
-    seconds: float
-    mebibytes: float
+class Command(NamedTuple):
+    line: str
+    directory: Path
+    env: Mapping[str, str]
+    status: int = 0
 
+    def seconds(self) -> float:
+        start = time.perf_counter()
+        self.run()
+        return time.perf_counter() - start
 
-def measure(command: str, directory: Path, env: Mapping[str, str], statuses: tuple[int, ...] = (0,)) -> Cost:
-    """Memory is the peak of the processes' proportional set sizes, so that shared pages count once."""
-    sizes, ended = [0], Event()
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, shell=True, cwd=directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
+    def mebibytes(self) -> float:
+        """The peak of the processes' proportional set sizes, so that shared pages count once.
 
-    def sample() -> None:
-        while not ended.wait(0.1):
-            sizes.append(sum(_kibibytes(process.pid)))
+        Sampling takes time from a command that uses every core, so this run is not timed.
+        """
+        process, peak = self._start(), 0
+        while process.returncode is None:
+            peak = max(peak, sum(_kibibytes(process.pid)))
+            with suppress(subprocess.TimeoutExpired):
+                self._finish(process, timeout=0.05)
+        return peak / 1024
 
-    Thread(target=sample).start()
-    complaints = process.communicate()[1]
-    seconds = time.perf_counter() - start
-    ended.set()
-    if process.returncode not in statuses:
-        raise RuntimeError(f"`{command}` ended with {process.returncode}: {complaints.decode()}")
-    return Cost(seconds, max(sizes) / 1024)
+    def run(self) -> None:
+        self._finish(self._start())
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self.line, shell=True, cwd=self.directory, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
+
+    def _finish(self, process: subprocess.Popen[bytes], timeout: float | None = None) -> None:
+        _, complaints = process.communicate(timeout=timeout)
+        if process.returncode != self.status:
+            raise RuntimeError(f"`{self.line}` ended with {process.returncode}: {complaints.decode()}")
 
 
 def _kibibytes(pid: int) -> Iterator[int]:
