@@ -7,6 +7,7 @@ from gen.kube.objects import Kind
 from gen.kube.paths import find, get, replaced, without
 from gen.kube.quantities import canonical
 from lab.processes import wait_for
+from lab.tools import KUBERNETES
 from tests.support import REPOSITORY, content, custom_kind, thing
 
 SPARSE = yaml.load((REPOSITORY / "tests/fixtures/sparse.yaml").read_text(), "sparse.yaml")["objects"]
@@ -27,18 +28,29 @@ def stored(cluster, namespace):
             live = without(live, path)
         if obj["kind"] == "Job":
             live = replaced(without(live, ("spec", "selector")), ("spec", "template", "metadata"), {})
-        return content(live)
+        return without_nulls(content(live))
 
     return ask
 
 
+def without_nulls(value):
+    """Before 1.34, the server spells some fields that are not set as null, such as a template's creationTimestamp."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
+def is_too_new(kind):
+    return kind.name == "ValidatingAdmissionPolicy" and KUBERNETES.startswith("1.29.")
+
+
 def test_the_server_puts_back_all_that_is_stripped(stored):
-    for obj in SPARSE:
+    for obj in (obj for obj in SPARSE if not is_too_new(Kind.of(obj))):
         live = stored(obj)
         assert stored(strip_defaults(live) | {"metadata": obj.get("metadata", {})}) == live
 
 
-@pytest.mark.parametrize("kind", DEFAULTS, ids=str)
+@pytest.mark.parametrize("kind", [kind for kind in DEFAULTS if not is_too_new(kind)], ids=str)
 def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
     """Without the row, the table must disagree with the server about some object."""
     rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
