@@ -1,6 +1,6 @@
 """ClusterExtensions, each pinned to one version: the installed one, until `olm upgrade` moves it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gen.errors import InputError
 from gen.kube.objects import Obj, Ref
@@ -64,19 +64,27 @@ def extensions(sources: Sources, *, draft: bool) -> Iterator[Manifest | str]:
             )
         if facts.through and (holder := Ref.parse(facts.through)).kind != EXTENSION:
             yield f"{holder} has installed {package}. Remove it before the sync, or two controllers will fight."
-        yield Manifest.of(sources.overlay.olm.app, sources.overlay_path, _extension(sources, pin, facts))
+        # To stay put, the installed bundle must pass the filter too. After a switch of channel, it may not.
+        channels = list(sources.overlay.olm.operators[package].channels)
+        if channels and not _is_listed(sources, pin, channels):
+            yield f"no catalog has {pin.name} in {' or '.join(channels)}, so its ClusterExtension names no channel"
+            channels = []
+        yield Manifest.of(sources.overlay.olm.app, sources.overlay_path, _extension(sources, pin, channels, facts))
 
 
-def _extension(sources: Sources, pin: Bundle, facts: OperatorFacts) -> Obj:
+def _is_listed(sources: Sources, pin: Bundle, channels: Sequence[str]) -> bool:
+    catalogs = catalogs_for(sources, pin.package)
+    packages = (each.packages[pin.package] for each in catalogs if pin.package in each.packages)
+    return any(entry.name == pin.name for each in packages for entry in entries_of(each, channels))
+
+
+def _extension(sources: Sources, pin: Bundle, channels: list[str], facts: OperatorFacts) -> Obj:
     package, wanted = pin.package, sources.overlay.olm.operators[pin.package]
     holder = Ref.parse(facts.through) if facts.through else None
-    # To stay put, the installed bundle must pass the filter too. After a switch of channel, it may not.
-    packages = (each.packages[package] for each in catalogs_for(sources, package) if package in each.packages)
-    is_member = any(entry.name == pin.name for each in packages for entry in entries_of(each, wanted.channels))
     catalog = {
         "packageName": package,
         "version": pin.version,
-        "channels": list(wanted.channels) if is_member else [],
+        "channels": channels,
         "upgradeConstraintPolicy": "SelfCertified" if wanted.self_certified else "",
         "selector": _selector(sources, package),
     }

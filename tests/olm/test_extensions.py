@@ -87,6 +87,14 @@ def test_only_upgrade_moves_the_pin_one_hop_at_a_time(offline):
     assert offline.output()["ClusterExtension/mine"]["spec"]["source"]["catalog"]["channels"] == ["fast"]
 
 
+def test_a_catalog_that_is_emptied_keeps_the_pin_and_the_lost_channel_is_reported(offline):
+    assert "names no channel" not in observe(wanting(offline, channels="stable"), extension("1.0.0")).stderr
+    for file in (offline.root / "overlays/prod/catalog").rglob("*.yaml"):
+        file.write_text("")
+    assert "no catalog has cache.v1.0.0 in stable" in offline.run("render").stderr
+    assert pin(offline) == "1.0.0"
+
+
 def test_an_installed_bundle_takes_an_edge_from_another_catalog(offline):
     observe(wanting(offline), extension("1.0.0"))
     for number, blob in enumerate(
