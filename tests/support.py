@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 from click.testing import CliRunner
 
@@ -12,6 +13,7 @@ from gen.kube import yaml
 from gen.kube.delta import differences
 from gen.kube.objects import Kind, Ref
 from gen.kube.paths import ABSENT, show
+from gen.project import files
 from lab.flux import Flux
 
 REPOSITORY = Path(__file__).parent.parent
@@ -188,3 +190,9 @@ def fields_between(before, after):
 
 def sorted_fields(fields):
     return sorted(fields, key=lambda field: field["path"])
+
+
+def cut_off_after_one_file():
+    """A context in which a command is interrupted when it has saved one file of several."""
+    outcomes = [mock.DEFAULT, KeyboardInterrupt]
+    return mock.patch.object(files, "_move", side_effect=outcomes, wraps=files._move)

@@ -4,9 +4,11 @@
 # ruff: noqa: PTH105, PTH123
 
 import os
+import shlex
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -75,15 +77,16 @@ def exclusive(root: Path) -> Iterator[None]:
         lock.release()
 
 
-def save(root: Path, changes: Changes, command: str) -> None:
+def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
     """Make all the changes, in the order given. Call it inside `exclusive`.
 
     Everything is first written aside, so a full disk changes nothing. A run that is killed while it moves
-    the files into place leaves a mark, which stops `commit` until `command` has been run again.
+    the files into place leaves a mark, which stops `commit` until a run with the same `command` has saved.
     """
     for directory in {path.rpartition("/")[0] for path in changes}:
         _check_inside(root, f"{directory}/file" if directory else "file")
-    staging, mark = root / SCRATCH / "staging", root / SCRATCH / f"unfinished {command}"
+    line = os.fsencode(shlex.join(command))
+    staging, mark = root / SCRATCH / "staging", root / SCRATCH / f"unfinished-{sha256(line).hexdigest()[:12]}"
     shutil.rmtree(staging, ignore_errors=True)
     try:
         with reporting("write to", SCRATCH):
@@ -92,7 +95,8 @@ def save(root: Path, changes: Changes, command: str) -> None:
                 if text is not None:
                     with open(f"{staging}/{number}", "wb") as file:
                         file.write(text.encode())
-            mark.touch()
+            (staging / "mark").write_bytes(line)
+            (staging / "mark").replace(mark)
         for number, (path, text) in enumerate(changes.items()):
             with reporting("write", path):
                 if text is None:
@@ -104,9 +108,13 @@ def save(root: Path, changes: Changes, command: str) -> None:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def unfinished(root: Path) -> list[str]:
-    """The commands that were cut off while they saved."""
-    return sorted(mark.name.removeprefix("unfinished ") for mark in (root / SCRATCH).glob("unfinished *"))
+def require_finished(root: Path) -> None:
+    for mark in sorted((root / SCRATCH).glob("unfinished-*")):
+        raise InputError(
+            "a run was cut off before it had saved everything",
+            f"Finish it with `gitops-gen {os.fsdecode(mark.read_bytes())}`, "
+            f"or undo what it wrote and delete {SCRATCH}/{mark.name}.",
+        )
 
 
 def _move(staged: str, target: str) -> None:

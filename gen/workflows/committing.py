@@ -1,6 +1,6 @@
 """`commit`: commit the project's own files, and only when the output is true to its sources."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -36,8 +36,7 @@ def commit(
         missing = "no branch is checked out" if remote else "the repository has no remote"
         raise InputError(f"cannot push: {missing}", "Pass --branch NAME." if remote else "Run `git remote add`.")
     with files.exclusive(project.root):
-        for command in files.unfinished(project.root):
-            raise InputError(f"`gitops-gen {command}` was cut off before it had saved everything", "Run it again.")
+        files.require_finished(project.root)
         states: dict[str, str] = {}
         not_ours: list[str] = []
         roots: set[str] = set()
@@ -58,11 +57,7 @@ def commit(
                     states[path] = state
                 elif state == "added":
                     not_ours.append(path)
-        if ignored := sorted(path for path, state in states.items() if state == "ignored"):
-            raise InputError(
-                f"git ignores {some(ignored)}, so the commit would be incomplete",
-                "Narrow the pattern that `git check-ignore --verbose FILE` shows.",
-            )
+        _require_complete(project.root, states)
         if branch:
             git.switch(branch)
         message = commit_message(states)
@@ -83,6 +78,20 @@ def _fresh(environment: Environment) -> Build:
             f"Run `gitops-gen render {environment.name}`, and look at what it changes.",
         )
     return result
+
+
+def _require_complete(root: Path, states: Mapping[str, str]) -> None:
+    """A clone must have all that was rendered here, and all that it was rendered from."""
+    if ignored := sorted(path for path, state in states.items() if state == "ignored"):
+        raise InputError(
+            f"git ignores {some(ignored)}, so the commit would be incomplete",
+            "Narrow the pattern that `git check-ignore --verbose FILE` shows.",
+        )
+    for path in sorted(states):
+        if (root / path).is_symlink() and not (root / path).resolve().is_relative_to(root):
+            raise InputError(
+                f"{path} links outside the project, so the commit would be incomplete", "Replace the link with a copy."
+            )
 
 
 def _is_ours(path: str, environment: Environment) -> bool:

@@ -69,7 +69,7 @@ def init(
     for root, wanted_there in ((project.root, changes), (top, workflows)):
         if wanted_there:
             with files.exclusive(root):
-                files.save(root, wanted_there, f"init {env}")
+                files.save(root, wanted_there, ["init", env])
     return Initialised((*changes, *workflows), started_repository=prefix is None)
 
 

@@ -41,7 +41,7 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
             rendering = pipeline.render(sources)
             sources = with_schemas(sources, rendering, snapshot, view)
         result, state = build(environment, sources, rendering), environment.state_changes(sources)
-        files.save(project.root, {**state, **retired_files(sources), **result.changes}, f"observe {env}")
+        files.save(project.root, {**state, **retired_files(sources), **result.changes}, ["observe", env])
     return Observed(env, view.description, environment.lock_path in state, snapshot.gaps, result.summary())
 
 

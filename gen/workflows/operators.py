@@ -84,7 +84,6 @@ def olm_upgrade(env: str, packages: Sequence[str] = (), *, directory: Path = Pat
         )
         sources = replace(sources, lock=sources.lock and sources.lock.model_copy(update={"olm": facts}))
         result = build(environment, sources, pipeline.render(sources))
-        files.save(
-            environment.project.root, {**environment.state_changes(sources), **result.changes}, f"olm upgrade {env}"
-        )
+        # The lock moves first, so `render` finishes a run that is cut off. Another upgrade would take a second hop.
+        files.save(environment.project.root, {**environment.state_changes(sources), **result.changes}, ["render", env])
     return Upgraded({each: outcome for each, (_, outcome) in results.items()}, result.summary())

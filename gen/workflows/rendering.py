@@ -66,7 +66,7 @@ def render(
             build(each, sources, pipeline.render(sources, without_owners=without_owners)) for each, sources in loaded
         ]
         for each in () if check else builds:
-            files.save(project.root, each.changes, f"render {each.sources.env}")
+            files.save(project.root, each.changes, ["render", each.sources.env])
     results = [each.summary() for each in builds]
     rendered = {path.parent.name for path in project.root.glob("manifests/*/sync")}
     strays = tuple(

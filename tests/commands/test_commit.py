@@ -1,8 +1,9 @@
-from pathlib import Path
+import shlex
+import shutil
 
 import pytest
 
-from tests.support import Project, config_map, deployment
+from tests.support import Project, config_map, cut_off_after_one_file, deployment
 
 
 @pytest.fixture
@@ -46,21 +47,22 @@ def test_commit_refuses_stale_or_ignored_output(adopted):
     assert "is stale" in adopted.refuses("commit")
 
 
-def test_commit_refuses_what_a_killed_run_left_until_it_is_run_again(adopted, monkeypatch):
-    moves, replace = iter([True, False]), Path.replace
+def test_commit_refuses_a_link_that_a_clone_could_not_follow(adopted, tmp_path):
+    source = adopted.root / adopted.source_of("ConfigMap/settings")
+    source.symlink_to(source.rename(tmp_path / "settings.yaml"))
+    assert "links outside the project" in adopted.refuses("commit")
 
-    def dying(source, target):
-        if not next(moves):
-            raise KeyboardInterrupt
-        replace(source, target)
 
-    arguments = ("adopt", "prod", "--from", adopted.dump(config_map("a"), config_map("b")))
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", dying)
-        adopted.run(*arguments, status=130)
+@pytest.mark.parametrize("scope", [(), ("-n", "shop"), ("-A", "-l", "a notin (b, c)")])
+def test_commit_refuses_what_a_killed_run_left_until_it_is_run_again(adopted, tmp_path, scope):
+    dump = shutil.copy(adopted.dump(config_map("a"), config_map("b")), tmp_path)
+    with cut_off_after_one_file():
+        adopted.run("adopt", "prod", "--from", dump, *scope, status=130)
     adopted.run("render")
-    assert "was cut off" in adopted.refuses("commit")
-    adopted.run(*arguments)
+    adopted.adopt_dump(deployment())
+    message = adopted.refuses("commit")
+    assert "was cut off" in message
+    adopted.run(*shlex.split(message.split("`")[1])[1:])
     assert "Add 4 objects" in adopted.run("commit").stdout
 
 

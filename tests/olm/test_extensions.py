@@ -4,7 +4,7 @@ import pytest
 
 from tests.olm.conftest import blobs
 from tests.olm.test_resolving import EXAMPLE
-from tests.support import thing
+from tests.support import cut_off_after_one_file, thing
 
 
 def extension(version):
@@ -85,6 +85,16 @@ def test_only_upgrade_moves_the_pin_one_hop_at_a_time(offline):
         offline.run("olm", "upgrade", "prod", "cache")
         assert pin(offline) == "2.0.0"
     assert offline.output()["ClusterExtension/mine"]["spec"]["source"]["catalog"]["channels"] == ["fast"]
+
+
+def test_an_upgrade_that_is_cut_off_is_finished_without_a_second_hop(offline):
+    observe(wanting(offline), extension("1.0.0"))
+    with cut_off_after_one_file():
+        offline.run("olm", "upgrade", "prod", status=130)
+    assert "`gitops-gen render prod`" in offline.refuses("commit")
+    offline.run("render", "prod")
+    offline.run("commit")
+    assert pin(offline) == "1.2.0"
 
 
 def test_a_catalog_that_is_emptied_keeps_the_pin_and_the_lost_channel_is_reported(offline):
