@@ -72,7 +72,7 @@ def reads_cluster(command: Command) -> Command:
     @click.option(
         "--request-timeout",
         "timeout",
-        type=click.FloatRange(0, 3600, min_open=True),
+        type=float,
         default=60,
         metavar="SECONDS",
         help="How long the server may stay silent. Default: 60.",

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 
 from gen.errors import InputError
 from gen.kube.naming_rules import DNS_LABEL, fits
@@ -31,6 +32,11 @@ def is_dns_label(text: str) -> bool:
 def is_name(text: str) -> bool:
     """Whether an environment, app or template may be called this. It becomes a directory and a label."""
     return is_dns_label(text) and not _WINDOWS_DEVICE.fullmatch(text)
+
+
+def several(given: Sequence[str]) -> Sequence[str]:
+    """A lone string passes for a sequence of strings, but means one name and not its letters."""
+    return [given] if isinstance(given, str) else given
 
 
 def check_name(text: str, what: str) -> str:

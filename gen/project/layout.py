@@ -51,7 +51,7 @@ class Project:
 
     def environments(self, wanted: Sequence[str]) -> list["Environment"]:
         """Those named, or all."""
-        return [self.environment(name) for name in dict.fromkeys(wanted) or self.environment_names()]
+        return [self.environment(name) for name in dict.fromkeys(names.several(wanted)) or self.environment_names()]
 
     def exists(self, path: str) -> bool:
         return (self.root / path).exists()

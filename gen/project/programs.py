@@ -1,6 +1,7 @@
 """Runs other programs, with arguments as a list and never through a shell."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -26,5 +27,6 @@ def run(
     done = attempt(command, directory, stdin, env)
     if done.returncode:
         complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
-        raise ProgramError(f"`{' '.join(command[:2])}` failed:\n  {complaint}", next_step)
+        ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"exit status {done.returncode}"
+        raise ProgramError(f"`{' '.join(command[:2])}` failed:\n  {complaint or ending}", next_step)
     return done.stdout.decode(errors="surrogateescape")

@@ -75,6 +75,7 @@ def adopt(
     """
     if namespaces and all_namespaces:
         raise InputError("-n and -A contradict each other", "Give one of them.")
+    namespaces, restore = names.several(namespaces), names.several(restore)
     wanted_back, label_selector = [Mention.parse(text) for text in restore], Selector.parse(selector)
     environment = Project.find(directory).environment(env)
     with nullcontext() if dry_run else files.exclusive(environment.project.root):

@@ -49,6 +49,7 @@ def init(
     """Write an environment's overlay and copy in shipped templates. Starts a git repository if there is none."""
     project = Project.around(directory) or Project(directory.resolve())
     environment, git = Environment(project, names.check_name(env, "an environment")), Git(project.root)
+    templates = names.several(templates)
     for name in sorted(set(templates) - set(shipped.template_names())):
         raise InputError(
             f"no template {name!r} comes with gitops-gen", f"It has {', '.join(shipped.template_names())}."

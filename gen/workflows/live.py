@@ -12,6 +12,8 @@ from gen.kube.snapshot import Identity, Resource, Scope, Snapshot
 from gen.model.sources import Sources
 from gen.project.dump import read_dump
 
+_LONGEST_TIMEOUT = 3600
+
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
@@ -23,6 +25,13 @@ class Access:
     complete: bool = False  # the dump lacks nothing, so what is not in it is absent
     timeout: float = 60  # seconds of silence after which a request is tried again
     progress: Callable[[int, int], None] | None = None  # told how many lists are done, of how many
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout <= _LONGEST_TIMEOUT:
+            raise InputError(
+                f"a request cannot have a timeout of {self.timeout}",
+                f"Give more than 0 seconds, and at most {_LONGEST_TIMEOUT}.",
+            )
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from semver import Version
 
 from gen.errors import InputError
+from gen.model import names
 from gen.model.catalog import Bundle, Catalog
 from gen.olm.extensions import upgraded
 from gen.olm.formats import Resolved, explained
@@ -42,7 +43,7 @@ def olm_resolve(
         for path, priority in zip(catalogs, [*priorities, *[0] * len(catalogs)], strict=False)
     ]
     current = _installed(loaded, package, installed, installed_version) if installed else None
-    return explained(loaded, Query(package, tuple(channels), version, current, self_certified))
+    return explained(loaded, Query(package, tuple(names.several(channels)), version, current, self_certified))
 
 
 def _installed(catalogs: Sequence[Catalog], package: str, text: str, version: str | None) -> Bundle:
@@ -70,7 +71,7 @@ def _installed(catalogs: Sequence[Catalog], package: str, text: str, version: st
 
 def olm_upgrade(env: str, packages: Sequence[str] = (), *, directory: Path = Path()) -> Upgraded:
     """Move the pin of these operators, or of all, by one hop. Then render."""
-    environment = Project.find(directory).environment(env)
+    environment, packages = Project.find(directory).environment(env), names.several(packages)
     with files.exclusive(environment.project.root):
         sources = load_sources(environment)
         wanted, facts = sources.overlay.olm.operators, sources.olm_facts

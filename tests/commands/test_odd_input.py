@@ -1,8 +1,11 @@
 """Names and links that try to leave the project, and shapes that no server would give."""
 
+from pathlib import Path
+
 import pytest
 
-from gen.project import files
+from gen import workflows
+from gen.project import files, programs
 from tests.support import config_map, container_of, deployment, thing
 
 
@@ -96,3 +99,20 @@ def test_a_null_timestamp_goes_from_nested_objects_too(offline):
     live["spec"]["template"]["metadata"]["creationTimestamp"] = container_of(live)["args"] = None
     offline.adopt_dump(live)
     assert offline.adopted()["Deployment/web"] == deployment()
+
+
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf"])
+def test_an_impossible_timeout_is_refused(offline, seconds):
+    assert "cannot have a timeout" in offline.refuses("plan", "prod", f"--request-timeout={seconds}")
+
+
+def test_a_string_is_one_name_where_python_takes_several(offline):
+    access = workflows.Access(dump=Path(offline.dump(config_map())))
+    assert len(workflows.adopt("prod", namespaces="shop", access=access, directory=offline.root).taken) == 1
+    assert [each.env for each in workflows.render("prod", directory=offline.root)] == ["prod"]
+
+
+@pytest.mark.parametrize(("script", "cause"), [("exit 3", "exit status 3"), ("kill -KILL $$", "Killed")])
+def test_a_program_that_fails_in_silence_still_has_a_cause(tmp_path, script, cause):
+    with pytest.raises(workflows.GenError, match=cause):
+        programs.run(["sh", "-c", script], tmp_path, "Try again.")
