@@ -56,10 +56,15 @@ def walk(root: Path, directory: str) -> list[str]:
     return sorted(found)
 
 
+def is_inside(root: Path, path: str) -> bool:
+    """Whether a path from `root` stays below it, with every link followed."""
+    return (root / path).resolve().is_relative_to(root)
+
+
 @contextmanager
 def exclusive(root: Path) -> Iterator[None]:
     """Keep other runs out of the project until the block ends. The lock dies with its process."""
-    _check_inside(root, f"{SCRATCH}/lock")
+    _check_inside(root, SCRATCH)
     lock = FileLock(root / SCRATCH / "lock")
     with reporting("lock", SCRATCH):
         (root / SCRATCH).mkdir(exist_ok=True)
@@ -84,7 +89,7 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
     the files into place leaves a mark, which stops `commit` until a run with the same `command` has saved.
     """
     for directory in {path.rpartition("/")[0] for path in changes}:
-        _check_inside(root, f"{directory}/file" if directory else "file")
+        _check_inside(root, directory)
     line = os.fsencode(shlex.join(command))
     staging, mark = root / SCRATCH / "staging", root / SCRATCH / f"unfinished-{sha256(line).hexdigest()[:12]}"
     shutil.rmtree(staging, ignore_errors=True)
@@ -132,10 +137,9 @@ def _delete(root: Path, path: str) -> None:
             (root / parent).rmdir()
 
 
-def _check_inside(root: Path, path: str) -> None:
-    parent = (root / path).parent
-    if not parent.resolve().is_relative_to(root):
+def _check_inside(root: Path, directory: str) -> None:
+    if not is_inside(root, directory):
         raise InputError(
-            f"{Path(path).parent.as_posix()} leads outside the project",
+            f"{directory} leads outside the project",
             "gitops-gen writes only inside it. Replace the symbolic link with a real directory.",
         )

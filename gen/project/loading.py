@@ -20,7 +20,7 @@ from gen.model.sources import Document, Sources, Template, Text
 from gen.project import builders, shipped
 from gen.project.catalogs import load_catalog
 from gen.project.cores import spread
-from gen.project.files import walk
+from gen.project.files import is_inside, walk
 from gen.project.layout import Environment, Project
 
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
@@ -95,7 +95,7 @@ def _layers(environment: Environment, path: str, above: tuple[str, ...]) -> Iter
 def _inside(environment: Environment, path: str) -> str:
     """From the project's root. What is outside the project could differ from one machine to the next."""
     root, result = environment.project.root, normpath(join(environment.directory, path))
-    if "\0" in path or not (root / result).resolve().is_relative_to(root) or result.startswith(("/", "..")):
+    if "\0" in path or not is_inside(root, result) or result.startswith(("/", "..")):
         raise InputError(f"{environment.overlay_path}: {path!r} is outside the project", "Copy it into the project.")
     if not environment.project.exists(result):
         raise InputError(

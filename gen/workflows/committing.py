@@ -88,7 +88,7 @@ def _require_complete(root: Path, states: Mapping[str, str]) -> None:
             "Narrow the pattern that `git check-ignore --verbose FILE` shows.",
         )
     for path in sorted(states):
-        if (root / path).is_symlink() and not (root / path).resolve().is_relative_to(root):
+        if (root / path).is_symlink() and not files.is_inside(root, path):
             raise InputError(
                 f"{path} links outside the project, so the commit would be incomplete", "Replace the link with a copy."
             )
