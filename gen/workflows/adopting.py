@@ -1,6 +1,6 @@
 """`adopt`: write what people made in a cluster to git, then render it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -97,15 +97,15 @@ def adopt(
                 adoption.refresh(is_narrowed=bool(namespaces or selector))
             result = adoption.build(view)
         if not dry_run:
-            scope: dict[str, bool | Sequence[str]] = {
-                "--namespace": sorted(namespaces),
-                "--all-namespaces": all_namespaces,
-                "--selector": [selector] if selector else [],
-                "--refresh": refresh,
-                "--restore": sorted(restore),
-                "--from": [str(access.dump)] if access.dump else [],
-            }
-            files.save(environment.project.root, adoption.changes(result), ["adopt", env, *_as_options(scope)])
+            scope = [
+                *(f"--namespace={name}" for name in sorted(namespaces)),
+                "--all-namespaces" if all_namespaces else None,
+                f"--selector={selector}" if selector else None,
+                "--refresh" if refresh else None,
+                *(f"--restore={name}" for name in sorted(restore)),
+                f"--from={access.dump}" if access.dump else None,
+            ]
+            files.save(environment.project.root, adoption.changes(result), ["adopt", env, *filter(None, scope)])
     return adoption.report(result, view.description)
 
 
@@ -195,14 +195,6 @@ class _Adoption:
             predicts_removals=snapshot.has_managers,
             has_encrypted=bool(encrypted),
         )
-
-
-def _as_options(options: Mapping[str, bool | Sequence[str]]) -> Iterator[str]:
-    for name, given in options.items():
-        if not isinstance(given, bool):
-            yield from (f"{name}={value}" for value in given)
-        elif given:
-            yield name
 
 
 def _still_deleted(deleted: set[Ref], wanted_back: Sequence[Mention]) -> Collection[Ref]:
