@@ -1,5 +1,6 @@
 import pytest
 
+from gen.adopt.clean import _without_nulls
 from gen.kube import defaults, kinds, yaml
 from gen.kube.default_table import DEFAULTS
 from gen.kube.defaults import Definitions, fill_defaults, strip_defaults
@@ -7,7 +8,7 @@ from gen.kube.objects import Kind
 from gen.kube.paths import find, get, replaced, without
 from gen.kube.quantities import canonical
 from lab.processes import wait_for
-from lab.tools import KUBERNETES
+from lab.tools import KUBERNETES, NEWEST
 from tests.support import REPOSITORY, content, custom_kind, thing
 
 SPARSE = yaml.load((REPOSITORY / "tests/fixtures/sparse.yaml").read_text(), "sparse.yaml")["objects"]
@@ -28,16 +29,10 @@ def stored(cluster, namespace):
             live = without(live, path)
         if obj["kind"] == "Job":
             live = replaced(without(live, ("spec", "selector")), ("spec", "template", "metadata"), {})
-        return without_nulls(content(live))
+        # Before 1.34, the server spells some fields that are not set as null, such as a template's creationTimestamp.
+        return content(live) if KUBERNETES == NEWEST else _without_nulls(content(live))
 
     return ask
-
-
-def without_nulls(value):
-    """Before 1.34, the server spells some fields that are not set as null, such as a template's creationTimestamp."""
-    if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return list(map(without_nulls, value)) if isinstance(value, list) else value
 
 
 def is_too_new(kind):
