@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Obj, Ref, annotations, dig, labels
 from lab.controlplane import ApiRefusal, ControlPlane
 from lab.processes import wait_for

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 
-from gen.kube import yaml
+from gen import yaml
 from lab import argocd, tools
 from lab.controlplane import control_plane
 from lab.flux import Flux

@@ -8,12 +8,12 @@ from unittest import mock
 
 from click.testing import CliRunner
 
+from gen import yaml
 from gen.cli.commands import cli
-from gen.kube import yaml
-from gen.kube.delta import differences
+from gen.kube.differences import differences
 from gen.kube.objects import Kind, Ref
 from gen.kube.paths import ABSENT, show
-from gen.project import files
+from gen.repo import files
 from lab.flux import Flux
 
 REPOSITORY = Path(__file__).parent.parent

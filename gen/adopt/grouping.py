@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from gen.appliers.tracking import helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import find
 from gen.kube.references import bound_accounts, links
-from gen.kube.tracking import helm_release_of
 from gen.model import names
 from gen.model.overlay import Group
 
@@ -18,7 +18,7 @@ _SERVED_NAMESPACES = {
     kinds.API_SERVICE: "spec.service.namespace",
     kinds.MUTATING_WEBHOOKS: "webhooks[].clientConfig.service.namespace",
     kinds.VALIDATING_WEBHOOKS: "webhooks[].clientConfig.service.namespace",
-    kinds.VOLUME: "spec.claimRef.namespace",
+    kinds.PV: "spec.claimRef.namespace",
     kinds.NAMESPACE: "metadata.name",
 }
 

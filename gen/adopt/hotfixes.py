@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gen.kube.defaults import fill_defaults
-from gen.kube.delta import differences
-from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, managers_of
-from gen.kube.merge import carried
+from gen.apiserver.defaults import fill_defaults
+from gen.apiserver.managed_fields import ARGO_MANAGER, FLUX_MANAGER, managers_of
+from gen.apiserver.normal_forms import as_authored
+from gen.kube.differences import differences
+from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, labels
 from gen.kube.paths import ABSENT, Item, Path, get
-from gen.kube.stored import as_authored
 from gen.model import names
-from gen.model.records import Record, veiled
-from gen.model.rendering import revision_of
+from gen.model.manifest import revision_of
+from gen.model.records import Record, hashed
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Versions:
 
 
 def base_of(obj: Obj, schema: Obj | None) -> Obj:
-    base: Obj = veiled(as_authored(obj, schema))
+    base: Obj = hashed(as_authored(obj, schema))
     return base
 
 
@@ -63,7 +63,7 @@ def merge(versions: Versions, objection: Callable[[Obj, Obj], object] = lambda *
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
         elif now != before or _lost_its_element(file, path):
             conflicts.append(Conflict(path, "changed both in the cluster and in git"))
-        elif reason := objection(obj, changed := carried(obj, _source(versions, path), path)):
+        elif reason := objection(obj, changed := copy_field(obj, _source(versions, path), path)):
             conflicts.append(Conflict(path, f"changed in the cluster, but {reason}"))
         else:
             obj = changed

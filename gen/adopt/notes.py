@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from gen.adopt import reasons
-from gen.adopt.facts import is_same_cluster
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
+from gen.appliers.tracking import helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref, dig, labels
 from gen.kube.references import needs
-from gen.kube.snapshot import Snapshot
-from gen.kube.tracking import helm_release_of
+from gen.model import reasons
 from gen.model.overlay import Adoption
+from gen.model.snapshot import Snapshot
 from gen.model.sources import Document, Sources
+from gen.observe.facts import is_same_cluster
 
 _NO_MANAGED_FIELDS = """\
 the dump has no managedFields, so gitops-gen cannot tell:
@@ -56,8 +56,8 @@ def secret_users(selection: Selection, in_git: Mapping[Ref, Obj]) -> dict[Ref, t
 
 def _missing_volumes(selection: Selection, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
     for ref, taken in sorted(selection.taken.items()):
-        volume = dig(taken.obj, "spec", "volumeName") if ref.kind == kinds.CLAIM else None
-        if volume and Ref(kinds.VOLUME, "", volume) not in in_git:
+        volume = dig(taken.obj, "spec", "volumeName") if ref.kind == kinds.PVC else None
+        if volume and Ref(kinds.PV, "", volume) not in in_git:
             yield (
                 f"{ref} is bound to PersistentVolume {volume}, which is not in git. A rebuilt cluster "
                 "needs that volume first; to adopt it, name it under adopt.include."

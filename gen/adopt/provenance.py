@@ -6,16 +6,15 @@ They go by field managers and owners. Names count only where there are no manage
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from gen.adopt import reasons
-from gen.adopt.authors import is_cluster, is_person, makers
-from gen.adopt.reasons import Reason
+from gen.apiserver.managed_fields import LAST_APPLIED, managers_of
+from gen.appliers.tracking import tracker_of
+from gen.clean.authors import is_cluster, is_person, makers
 from gen.kube import kinds
-from gen.kube.managed import LAST_APPLIED, managers_of
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
 from gen.kube.references import bound_accounts, needs
-from gen.kube.snapshot import Snapshot
-from gen.kube.tracking import tracker_of
-from gen.model import names
+from gen.model import names, reasons
+from gen.model.reasons import Reason
+from gen.model.snapshot import Snapshot
 
 # How to know the cluster's own objects in a dump that has no managedFields.
 _CLUSTER_MARKS = frozenset(

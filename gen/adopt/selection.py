@@ -4,22 +4,23 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gen.adopt import grouping, reasons
-from gen.adopt.clean import Cleaner
+from gen.adopt import grouping
 from gen.adopt.provenance import Provenance
-from gen.adopt.reasons import Reason
+from gen.clean.cleaner import Cleaner
 from gen.errors import InputError, well_formed
 from gen.kube import kinds
-from gen.kube.credentials import find_credentials
-from gen.kube.listkeys import duplicates
+from gen.kube.list_keys import duplicates
 from gen.kube.objects import Obj, Ref, annotations, dig, labels, owner_references
 from gen.kube.paths import leaves, show
 from gen.kube.selectors import Selector
-from gen.kube.snapshot import Snapshot
-from gen.kube.yaml import kustomize_alters
-from gen.model.rendering import Mapper
+from gen.model import reasons
+from gen.model.manifest import Mapper
+from gen.model.reasons import Reason
+from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
-from gen.ownership.seats import seats_of
+from gen.ownership.declarations import owner_declarations
+from gen.secrets.credentials import find_credentials
+from gen.yaml import kustomize_alters
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,11 @@ class Selection:
     left_out: dict[Ref, Reason]
 
 
-class Judge:
+class ObjectFilter:
     """Decides about the objects of one snapshot, for one environment."""
 
     def __init__(self, snapshot: Snapshot, sources: Sources) -> None:
-        seats = list(seats_of(sources))
+        seats = list(owner_declarations(sources))
         kinds_seated = {owner.full_kind for seat in seats for owner in (seat.owner, *seat.previous)}
         candidates = [(ref, obj) for ref, obj in snapshot.objects.items() if ref.kind in kinds_seated]
         # By uid, the app of each declared owner. It and its dependents belong there, whoever made them.

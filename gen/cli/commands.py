@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from gen.cli import terminal
-from gen.cli.olm import olm
+from gen.cli.olm_commands import olm
 from gen.cli.options import (
     directory_option,
     env_argument,
@@ -21,7 +21,7 @@ from gen.cli.options import (
     prints_review,
     reads_cluster,
 )
-from gen.cli.setup import completion, schema
+from gen.cli.setup_commands import completion, schema
 from gen.errors import ClusterError, GenError
 
 DIFFERENCE, ERROR = 1, 2
@@ -77,9 +77,9 @@ def main() -> None:
 def init(**arguments: Any) -> None:
     """Start a project here, or add an environment or a template."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
-    terminal.say(reports.initialised(workflows.init(**arguments), arguments["env"]))
+    terminal.say(summaries.initialised(workflows.init(**arguments), arguments["env"]))
 
 
 @cli.command()
@@ -97,10 +97,10 @@ def init(**arguments: Any) -> None:
 def adopt(verbose: bool, **arguments: Any) -> None:
     """Write what people made in the cluster to git, and render it."""
     from gen import workflows
-    from gen.cli import adoption_report
+    from gen.report import adoption_summary
 
     result = workflows.adopt(**arguments)
-    terminal.say(adoption_report.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
+    terminal.say(adoption_summary.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
     terminal.warn(*result.warnings)
     if result.conflicts:
         sys.exit(DIFFERENCE)
@@ -114,10 +114,10 @@ def adopt(verbose: bool, **arguments: Any) -> None:
 def observe(**arguments: Any) -> None:
     """Bring cluster.lock up to date, and render."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
     result = workflows.observe(**arguments)
-    terminal.say(reports.observed(result))
+    terminal.say(summaries.observed(result))
     terminal.warn(*result.rendered.warnings)
 
 
@@ -129,11 +129,11 @@ def observe(**arguments: Any) -> None:
 def render(**arguments: Any) -> None:
     """Write manifests/ from the repository alone."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
     results = workflows.render(**arguments)
     for result in results:
-        terminal.say(reports.rendered(result, check=arguments["check"]))
+        terminal.say(summaries.rendered(result, check=arguments["check"]))
         terminal.warn(*result.warnings)
     if arguments["check"] and any(result.changed for result in results):
         sys.exit(DIFFERENCE)
@@ -148,10 +148,10 @@ def render(**arguments: Any) -> None:
 def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> None:
     """Compare manifests/ with the merge base, for a reviewer."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
     review = workflows.diff(**arguments)
-    terminal.write(reports.reviewed(review, form))
+    terminal.write(summaries.reviewed(review, form))
     if review.fails([*fail_on, *(["difference"] if exit_code else [])]):
         sys.exit(DIFFERENCE)
 
@@ -164,10 +164,10 @@ def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> No
 def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
     """Say what the applier's next sync will do. Exits 1 on a difference."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
     review = workflows.plan(**arguments)
-    terminal.write(reports.reviewed(review, form))
+    terminal.write(summaries.reviewed(review, form))
     if review.unknown:
         unread = sorted({f"{ref.kind.label} ({cause})" for ref, cause in review.unknown.items()})
         raise ClusterError(
@@ -187,9 +187,9 @@ def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
 def explain(**arguments: Any) -> None:
     """Say where an object came from, or why it was left out."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
-    terminal.say(reports.explained(workflows.explain(**arguments), arguments["env"]))
+    terminal.say(summaries.explained(workflows.explain(**arguments), arguments["env"]))
 
 
 @cli.command()
@@ -200,10 +200,10 @@ def explain(**arguments: Any) -> None:
 def commit(**arguments: Any) -> None:
     """Commit the project's changes."""
     from gen import workflows
-    from gen.cli import reports
+    from gen.report import summaries
 
     result = workflows.commit(**arguments)
-    terminal.say(reports.committed(result))
+    terminal.say(summaries.committed(result))
     for path in result.not_ours:
         terminal.warn(f"{path} is not one of the project's files, and was not committed")
 

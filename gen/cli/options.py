@@ -31,7 +31,7 @@ directory_option = click.option(
 
 
 def _environments(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from gen.project.layout import Project
+    from gen.repo.project import Project
 
     project = Project.around(context.meta.get(_DIRECTORY, Path()))
     return [name for name in (project.environment_names() if project else ()) if name.startswith(typed)]
@@ -101,7 +101,7 @@ def prints_review(command: Command) -> Command:
 
 
 def _failures(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
-    from gen.review.changes import FAILURES
+    from gen.model.changes import FAILURES
 
     codes = [code.strip() for value in values for code in value.split(",")]
     for code in sorted(set(codes) - set(FAILURES)):

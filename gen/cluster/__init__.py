@@ -1,6 +1,1 @@
-"""The API server. Nothing here sends anything but GET."""
-
-from gen.cluster.kubeconfig import Target
-from gen.cluster.reading import connect
-
-__all__ = ["Target", "connect"]
+"""Reads the API server, or a dump in its place. Nothing here sends anything but GET."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from gen.cluster.transport import Transport, Unanswered
 from gen.errors import ClusterError
 from gen.kube.objects import Kind, Obj
-from gen.kube.snapshot import EVERYWHERE, Gap, Resource
+from gen.model.snapshot import EVERYWHERE, Gap, Resource
 
 _AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList" for version in ("v2", "v2beta1")

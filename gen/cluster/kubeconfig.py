@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gen import yaml
 from gen.errors import ClusterError
-from gen.kube import yaml
 from gen.kube.objects import Obj, dig
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import quote
 
+from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.cluster.transport import JSON, Transport, Unanswered
 from gen.kube.kinds import CHILD_KINDS, SECRET
-from gen.kube.managed import LAST_APPLIED
 from gen.kube.objects import Obj, annotations
-from gen.kube.snapshot import EVERYWHERE, Resource, Scope
+from gen.model.snapshot import EVERYWHERE, Resource, Scope
 
 PAGE_SIZE = 500
 RESTARTS = 3

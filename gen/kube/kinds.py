@@ -3,7 +3,7 @@
 from gen.kube.objects import Kind
 
 API_SERVICE = Kind("apiregistration.k8s.io", "APIService")
-CLAIM = Kind("", "PersistentVolumeClaim")
+PVC = Kind("", "PersistentVolumeClaim")
 CLUSTER_ROLE = Kind("rbac.authorization.k8s.io", "ClusterRole")
 CLUSTER_ROLE_BINDING = Kind("rbac.authorization.k8s.io", "ClusterRoleBinding")
 CONFIG_MAP = Kind("", "ConfigMap")
@@ -29,7 +29,7 @@ SERVICE_ACCOUNT = Kind("", "ServiceAccount")
 STATEFUL_SET = Kind("apps", "StatefulSet")
 STORAGE_CLASS = Kind("storage.k8s.io", "StorageClass")
 VALIDATING_WEBHOOKS = Kind("admissionregistration.k8s.io", "ValidatingWebhookConfiguration")
-VOLUME = Kind("", "PersistentVolume")
+PV = Kind("", "PersistentVolume")
 
 # Where each kind keeps its pod: the mapping with the pod's `metadata` and `spec`.
 POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
@@ -45,7 +45,7 @@ POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
 }
 
 # Deleting one of these deletes data, or every object of a namespace or a kind.
-HOLDS_DATA = frozenset({NAMESPACE, CRD, VOLUME, CLAIM})
+HOLDS_DATA = frozenset({NAMESPACE, CRD, PV, PVC})
 
 CA_BUNDLES = {
     API_SERVICE: "spec.caBundle",
@@ -92,7 +92,7 @@ CHILD_KINDS = frozenset({POD, REPLICA_SET, ENDPOINT_SLICE})
 # The other built-in kinds are namespaced.
 CLUSTER_SCOPED = frozenset(
     {API_SERVICE, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, MUTATING_WEBHOOKS, NAMESPACE, STORAGE_CLASS}
-    | {VALIDATING_WEBHOOKS, VOLUME}
+    | {VALIDATING_WEBHOOKS, PV}
 ) | {
     Kind.parse(name)
     for name in (

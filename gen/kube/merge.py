@@ -5,7 +5,7 @@ from typing import Any
 from gen.kube.paths import ABSENT, Item, Path, get, locate
 
 
-def carried(target: Any, source: Any, path: Path) -> Any:
+def copy_field(target: Any, source: Any, path: Path) -> Any:
     """A copy of `target` that has at `path` what `source` has there, be that nothing."""
     if not path or target is ABSENT or target is None:
         return _only(source, path)
@@ -17,7 +17,7 @@ def carried(target: Any, source: Any, path: Path) -> Any:
         else:
             copy[step] = new
     elif at is not None:
-        copy[at] = carried(target[at], inner, path[1:])
+        copy[at] = copy_field(target[at], inner, path[1:])
         if copy[at] is ABSENT or (inner is ABSENT and not copy[at]):
             del copy[at]
     return copy

@@ -106,18 +106,18 @@ def without(value: T, path: Path) -> T:
     return cast(T, copy)
 
 
-def replaced(value: Any, path: Path, new: Any) -> Any:
+def with_value(value: Any, path: Path, new: Any) -> Any:
     """A copy with `new` at `path`. Missing mappings on the way are made, and the rest is shared."""
     if not path:
         return new
     step = path[0]
     if isinstance(step, str):
         parent = value if isinstance(value, dict) else {}
-        return {**parent, step: replaced(parent.get(step), path[1:], new)}
+        return {**parent, step: with_value(parent.get(step), path[1:], new)}
     copy, at = list(value), locate(value, step)
     if not isinstance(at, int):
         raise LookupError(show(path))
-    copy[at] = replaced(copy[at], path[1:], new)
+    copy[at] = with_value(copy[at], path[1:], new)
     return copy
 
 

@@ -19,7 +19,7 @@ _IN_POD = {
         "volumes[].projected.sources[].secret.name",
     ),
     kinds.CONFIG_MAP: ("volumes[].configMap.name", "volumes[].projected.sources[].configMap.name"),
-    kinds.CLAIM: ("volumes[].persistentVolumeClaim.claimName",),
+    kinds.PVC: ("volumes[].persistentVolumeClaim.claimName",),
     kinds.SERVICE_ACCOUNT: ("serviceAccountName",),
 }
 _ELSEWHERE = {

@@ -9,7 +9,7 @@ from gen.kube import kinds
 from gen.kube.objects import Kind
 from gen.kube.paths import parse_path
 from gen.model.matching import Match
-from gen.model.schema import LabelValue, Model, listed, short_for
+from gen.model.parsing import LabelValue, Model, listed, short_for
 
 
 def _path(text: str) -> str:

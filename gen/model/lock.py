@@ -3,10 +3,10 @@
 from enum import IntEnum
 from typing import Any, Literal
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Kind
-from gen.model.operators import OlmFacts
-from gen.model.schema import Model, RefKey
+from gen.model.olm_settings import OlmFacts
+from gen.model.parsing import Model, RefKey
 
 HEADER = "# Facts about the cluster, written by gitops-gen. Do not edit.\n"
 
@@ -49,7 +49,7 @@ class AppFacts(Model):
     components: dict[str, ComponentFacts] = {}
 
 
-class Seen(Model):
+class OwnerIdentity(Model):
     object: RefKey
     api_version: str
     uid: str
@@ -66,8 +66,8 @@ class Step(IntEnum):
 
 class OwnerFacts(Model):
     declaration: str
-    owner: Seen | None = None
-    previous: Seen | None = None
+    owner: OwnerIdentity | None = None
+    previous: OwnerIdentity | None = None
     step: Step | None = None
     settings: dict[str, Any] | None = None
     """The previous owner, as adoption would write it. The new one is converted from this."""

@@ -6,11 +6,11 @@ from typing import Self
 
 from pydantic import model_validator
 
+from gen.apiserver.managed_fields import managers_of
+from gen.appliers.tracking import tracker_of
 from gen.kube.kinds import NAMESPACE
-from gen.kube.managed import managers_of
 from gen.kube.objects import Obj, Ref, labels
-from gen.kube.tracking import tracker_of
-from gen.model.schema import Model
+from gen.model.parsing import Model
 
 
 class Match(Model):

@@ -4,8 +4,8 @@ import hashlib
 import re
 from collections.abc import Sequence
 
+from gen.apiserver.naming_rules import DNS_LABEL, is_legal
 from gen.errors import InputError
-from gen.kube.naming_rules import DNS_LABEL, fits
 from gen.kube.objects import Ref
 
 PREFIX = "gitops-gen/"
@@ -26,7 +26,7 @@ NAME_RULE = "at most 63 lower-case letters, digits and inner hyphens, and no Win
 
 
 def is_dns_label(text: str) -> bool:
-    return fits(DNS_LABEL, text)
+    return is_legal(DNS_LABEL, text)
 
 
 def is_name(text: str) -> bool:
@@ -34,7 +34,7 @@ def is_name(text: str) -> bool:
     return is_dns_label(text) and not _WINDOWS_DEVICE.fullmatch(text)
 
 
-def several(given: Sequence[str]) -> Sequence[str]:
+def as_list(given: Sequence[str]) -> Sequence[str]:
     """A lone string passes for a sequence of strings, but means one name and not its letters."""
     return [given] if isinstance(given, str) else given
 

@@ -9,8 +9,8 @@ from gen.kube.objects import Obj
 from gen.model import names
 from gen.model.app import Owned
 from gen.model.matching import Match
-from gen.model.operators import Olm
-from gen.model.schema import Duration, LabelKey, LabelValue, Model, Name, Namespace, short_for
+from gen.model.olm_settings import Olm
+from gen.model.parsing import Duration, LabelKey, LabelValue, Model, Name, Namespace, short_for
 
 ApplierType = Literal["argocd", "flux"]
 # Lists to which an overlay adds its base's, and fields that are paths relative to the file that has them.

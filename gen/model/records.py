@@ -14,10 +14,10 @@ from functools import lru_cache
 from typing import Any
 
 from gen.errors import InputError
-from gen.kube.listkeys import KEY_FIELDS
+from gen.kube.list_keys import KEY_FIELDS
 from gen.kube.objects import Obj, Ref
 from gen.model import names
-from gen.model.schema import FORMAT_VERSION, check_version
+from gen.model.parsing import FORMAT_VERSION, check_version
 
 _IN_THE_CLEAR = KEY_FIELDS | {"apiVersion", "kind", "namespace"}
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
@@ -30,14 +30,14 @@ class Record:
     seen: str = ""  # the revision that the live object said it had, when `base` was taken
 
 
-def veiled(value: Any) -> Any:
+def hashed(value: Any) -> Any:
     """The same structure with a digest for each string, except those that say which element is which."""
     if isinstance(value, dict):
         return {
-            key: item if key in _IN_THE_CLEAR and isinstance(item, str) else veiled(item) for key, item in value.items()
+            key: item if key in _IN_THE_CLEAR and isinstance(item, str) else hashed(item) for key, item in value.items()
         }
     if isinstance(value, list):
-        return [veiled(item) for item in value]
+        return [hashed(item) for item in value]
     return _digest(value) if isinstance(value, str) else value
 
 

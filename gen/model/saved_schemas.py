@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from gen.errors import InputError
 from gen.kube.objects import Obj
-from gen.model.schema import FORMAT_VERSION, check_version
+from gen.model.parsing import FORMAT_VERSION, check_version
 
 _SERVED = "served.json"
 

@@ -8,12 +8,12 @@ from gen.kube.objects import Obj, Ref
 from gen.model.app import AppSpec
 from gen.model.catalog import Catalog
 from gen.model.lock import AppFacts, Lock
-from gen.model.operators import OlmFacts
+from gen.model.manifest import revision_of
+from gen.model.olm_settings import OlmFacts
 from gen.model.overlay import Overlay
 from gen.model.records import Record
-from gen.model.rendering import revision_of
 from gen.model.saved_schemas import SavedSchemas
-from gen.model.values import layered
+from gen.model.values import merge_values
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ class Sources:
         return self.overlay.apps[app].namespace or app
 
     def values_of(self, app: str) -> dict[str, Any]:
-        values: dict[str, Any] = layered(self.spec_of(app).values, self.overlay.apps[app].values)
+        values: dict[str, Any] = merge_values(self.spec_of(app).values, self.overlay.apps[app].values)
         return values
 
     def facts_of(self, app: str) -> AppFacts:

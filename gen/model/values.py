@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import Any
 
 
-def layered(base: Any, over: Any, appended: Container[str] = ()) -> Any:
+def merge_values(base: Any, over: Any, appended: Container[str] = ()) -> Any:
     """Mappings merge, and anything else replaces what is below it. Lists under the keys `appended` add up."""
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
@@ -12,6 +12,6 @@ def layered(base: Any, over: Any, appended: Container[str] = ()) -> Any:
     for key, value in over.items():
         adds_up = key in appended and isinstance(base.get(key), list) and isinstance(value, list)
         result[key] = (
-            base[key] + value if adds_up else layered(base.get(key), value, () if key == "values" else appended)
+            base[key] + value if adds_up else merge_values(base.get(key), value, () if key == "values" else appended)
         )
     return result

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from gen.apiserver.naming_rules import ANNOTATION_BYTES, SUBDOMAIN, annotation_bytes, is_legal
 from gen.errors import InputError
-from gen.kube.naming_rules import ANNOTATION_BYTES, SUBDOMAIN, annotation_bytes, fits
 from gen.kube.objects import Obj, Ref, with_metadata
 
 
@@ -26,10 +26,10 @@ class Claim:
         return "/".join(filter(None, self.parts))
 
 
-def claimed(obj: Obj, claims: Iterable[Claim]) -> Obj:
+def add_claims(obj: Obj, claims: Iterable[Claim]) -> Obj:
     holders: dict[str, Claim] = {}
     for claim in claims:
-        if not fits(SUBDOMAIN, claim.prefix.lower()):
+        if not is_legal(SUBDOMAIN, claim.prefix.lower()):
             raise InputError(
                 f"{claim} cannot claim {Ref.of(obj)}: Kubernetes refuses {claim.prefix!r} as an annotation's prefix",
                 "Use names of letters, digits, hyphens and dots, 253 characters in all at most.",

@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
+from gen.apiserver.managed_fields import managers_of
 from gen.errors import InputError
-from gen.kube.commands import kubectl
 from gen.kube.kinds import HOLDS_DATA, NEVER_OWNED
-from gen.kube.managed import managers_of
+from gen.kube.kubectl import kubectl
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
-from gen.kube.snapshot import EVERYWHERE, Snapshot
 from gen.model import names
-from gen.model.lock import OwnerFacts, Seen, Step
-from gen.ownership.references import can_own
-from gen.ownership.seats import Seat
+from gen.model.lock import OwnerFacts, OwnerIdentity, Step
+from gen.model.snapshot import EVERYWHERE, Snapshot
+from gen.ownership.declarations import OwnerDeclaration
+from gen.ownership.owner_references import can_own
 
 _NEXT = {
     Step.CREATE: "step 1 of 4: {new} is created. Next, the dependents will list it as their controller",
@@ -26,7 +26,7 @@ _GO_ON = "Commit, let it sync, and run `gitops-gen observe`."
 _MOST_BLOCKERS = 20
 
 
-def progress(seat: Seat) -> Iterator[str]:
+def progress(seat: OwnerDeclaration) -> Iterator[str]:
     """What the user should know, from the lock."""
     facts, new = seat.facts, f"{seat.owner.kind} {seat.name}"
     if facts.previous and facts.step in _NEXT:
@@ -41,7 +41,7 @@ def progress(seat: Seat) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Survey:
-    seat: Seat
+    seat: OwnerDeclaration
     snapshot: Snapshot
     dependents: Collection[Ref]  # the rendered objects that the seat is over
     settings_of: Callable[[Obj], Obj]  # gives the part of a live owner that may go to git
@@ -152,8 +152,8 @@ def _uid(obj: Obj | None) -> str:
     return dig(obj, "metadata", "uid") or ""
 
 
-def _seen(obj: Obj) -> Seen:
-    return Seen(object=Ref.of(obj).key, apiVersion=obj["apiVersion"], uid=_uid(obj))
+def _seen(obj: Obj) -> OwnerIdentity:
+    return OwnerIdentity(object=Ref.of(obj).key, apiVersion=obj["apiVersion"], uid=_uid(obj))
 
 
 def _entry(obj: Obj, uid: str) -> Obj | None:

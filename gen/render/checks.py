@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
+from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.errors import InputError
 from gen.kube.kinds import SECRET
-from gen.kube.managed import LAST_APPLIED
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig
 from gen.kube.paths import leaves
+from gen.model.manifest import Manifest
 from gen.model.overlay import Overlay
-from gen.model.rendering import Manifest
 
 
 def unique(manifests: Iterable[Manifest]) -> dict[Ref, Manifest]:

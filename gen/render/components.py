@@ -6,11 +6,11 @@ from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.images import Image
 from gen.kube.objects import Obj, Ref, dig
-from gen.kube.paths import ABSENT, Path, find, get, replaced
+from gen.kube.paths import ABSENT, Path, find, get, with_value
 from gen.kube.references import containers, links
 from gen.model.app import Component
 from gen.model.lock import Installed
-from gen.model.rendering import OURSELVES, Manifest
+from gen.model.manifest import TOOL_NAME, Manifest
 from gen.model.sources import Sources
 
 
@@ -56,7 +56,7 @@ def _decision(sources: Sources, app: str, name: str) -> Installed | None:
     return facts.found[0] if facts.found else None
 
 
-def fitted(
+def fit_to_installed(
     sources: Sources, app: str, manifests: Sequence[Manifest], installed: Mapping[str, Installed | None]
 ) -> list[Manifest]:
     components, namespace = sources.spec_of(app).components, sources.namespace_of(app)
@@ -68,7 +68,7 @@ def fitted(
     index = {each.component: each.ref.name for each in result if each.component}
     metadata = {"name": f"{app}-components", "namespace": namespace}
     listing = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": index}
-    return [*result, Manifest(app, ((OURSELVES, listing),), templated=True)] if index else result
+    return [*result, Manifest(app, ((TOOL_NAME, listing),), templated=True)] if index else result
 
 
 def _component_of(manifest: Manifest, components: Mapping[str, Component], namespace: str) -> str:
@@ -88,7 +88,7 @@ def _fitted(obj: Obj, manifests: Sequence[Manifest], parts: Mapping[Ref, Install
     if part and part.selector:
         changes["spec", "selector"] = part.selector
     for path, value in changes.items():
-        obj = obj if get(obj, path) == value else replaced(obj, path, value)
+        obj = obj if get(obj, path) == value else with_value(obj, path, value)
     return obj
 
 

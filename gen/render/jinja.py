@@ -17,8 +17,8 @@ from jinja2.filters import do_indent
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
+from gen import yaml
 from gen.errors import InputError
-from gen.kube import yaml
 from gen.kube.objects import Obj, objects_in
 from gen.model.sources import Text
 

@@ -5,12 +5,12 @@ A selector cannot be changed, and a change to a pod template restarts the pods.
 
 from collections.abc import Mapping
 
-from gen.kube.naming_rules import LABEL_VALUE, fits
+from gen.apiserver.naming_rules import LABEL_VALUE, is_legal
 from gen.kube.objects import Obj, labels, with_metadata
 from gen.model import names
-from gen.model.rendering import OURSELVES, Manifest, revision_of
+from gen.model.manifest import TOOL_NAME, Manifest, revision_of
 from gen.model.sources import Sources
-from gen.ownership.claims import Claim, claimed
+from gen.ownership.claims import Claim, add_claims
 
 
 class Labeller:
@@ -27,7 +27,7 @@ class Labeller:
             {names.COMPONENT_LABEL: manifest.component} if manifest.component else {}
         )
         obj = with_metadata(obj, "labels", ours | self._revision(manifest))
-        return manifest.marked(claimed(obj, self._claims(manifest)) if manifest.templated else obj)
+        return manifest.marked(add_claims(obj, self._claims(manifest)) if manifest.templated else obj)
 
     def _with_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
         """Neither git's value of a label is changed, nor one that only the live object has."""
@@ -41,8 +41,8 @@ class Labeller:
 
     def _recommended(self, manifest: Manifest) -> dict[str, str]:
         product = self._sources.overlay.apps[manifest.app].template or manifest.app
-        version = manifest.version if fits(LABEL_VALUE, manifest.version) else ""
-        values = (product, manifest.app, version, manifest.component, product, OURSELVES)
+        version = manifest.version if is_legal(LABEL_VALUE, manifest.version) else ""
+        values = (product, manifest.app, version, manifest.component, product, TOOL_NAME)
         return {key: value for key, value in zip(names.RECOMMENDED_LABELS, values, strict=True) if value}
 
     def _claims(self, manifest: Manifest) -> list[Claim]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Obj
 from gen.model import names
-from gen.model.rendering import GENERATED, Manifest, Mapper, Rendering
+from gen.model.documents import dump_object
+from gen.model.manifest import GENERATED, Manifest, Mapper, Rendering
 
 
 def path_of(env: str, manifest: Manifest) -> str:
@@ -23,8 +24,7 @@ def output_files(rendering: Rendering, mapper: Mapper = map) -> dict[str, str]:
         directory, _, name = path.rpartition("/")
         listings.setdefault(directory, []).append(name)
     files = {
-        path: GENERATED + text
-        for path, text in zip(objects, mapper(yaml.dump_object, list(objects.values())), strict=True)
+        path: GENERATED + text for path, text in zip(objects, mapper(dump_object, list(objects.values())), strict=True)
     }
     return files | {
         f"{directory}/kustomization.yaml": GENERATED + yaml.dump(_kustomization(listed))

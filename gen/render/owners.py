@@ -6,9 +6,9 @@ from gen.kube.objects import Ref, with_metadata
 from gen.kube.paths import without
 from gen.model import names
 from gen.model.lock import Step
+from gen.model.manifest import Manifest
 from gen.model.overlay import Applier
-from gen.model.rendering import Manifest
-from gen.ownership.references import Owners
+from gen.ownership.owner_references import Owners
 from gen.render.safeguards import protected, unprotected
 
 

@@ -9,17 +9,17 @@ from typing import Any
 import jsonpatch
 from jsonpointer import JsonPointerException
 
+from gen import yaml
 from gen.errors import InputError, well_formed
-from gen.kube import yaml
-from gen.kube.delta import differences
+from gen.kube.differences import differences
 from gen.kube.images import Image, images_in
 from gen.kube.objects import Kind, Obj, Ref, check_identity, dig
-from gen.kube.patching import DIRECTIVE, BadPatch, patched
-from gen.kube.paths import replaced, show
+from gen.kube.paths import show, with_value
 from gen.kube.references import containers
+from gen.kube.strategic_merge import DIRECTIVE, BadPatch, apply_patch
+from gen.model.manifest import Manifest
 from gen.model.matching import Match
 from gen.model.overlay import ImageOverride, Patch
-from gen.model.rendering import Manifest
 from gen.model.sources import Sources, Text
 
 
@@ -96,7 +96,7 @@ def _applied(document: _Document, manifest: Manifest) -> Manifest | None:
             obj = (
                 jsonpatch.apply_patch(manifest.obj, patch)
                 if isinstance(patch, list)
-                else patched(ref.kind, manifest.obj, _changes(patch))
+                else apply_patch(ref.kind, manifest.obj, _changes(patch))
             )
         except (BadPatch, jsonpatch.JsonPatchException, JsonPointerException) as error:
             # The libraries quote the object, which may be long or secret.
@@ -147,7 +147,7 @@ def with_images(
 def _overridden(obj: Obj, places: Sequence[Any], override: ImageOverride) -> Obj:
     for path, image in places:
         pin = (override.new_tag or "", override.digest or "") if override.new_tag or override.digest else image[1:]
-        obj = replaced(obj, path, str(Image(override.new_name or image.repository, *pin)))
+        obj = with_value(obj, path, str(Image(override.new_name or image.repository, *pin)))
     return obj
 
 

@@ -4,29 +4,29 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from gen.errors import well_formed
+from gen.generators.odlm.subscriptions import generating_app, subscriptions
+from gen.generators.olm.extensions import extensions
 from gen.kube.objects import Ref
 from gen.kube.references import scale_targets
-from gen.model.rendering import Manifest, Rendering
+from gen.model.manifest import Manifest, Rendering
 from gen.model.sources import Sources
-from gen.olm.extensions import extensions
-from gen.olm.subscriptions import generating_app, subscriptions
 from gen.ownership import handover
-from gen.ownership.references import Owners, announced, without_references
-from gen.ownership.seats import Seat, seats_of
+from gen.ownership.declarations import OwnerDeclaration, owner_declarations
+from gen.ownership.owner_references import Owners, announced, without_references
 from gen.render import components, templates
 from gen.render.checks import check, unique
 from gen.render.labels import Labeller
+from gen.render.namespacing import Scopes, scopes_of
 from gen.render.owners import guarded, with_previous_owners
 from gen.render.patches import pinned_images, with_images, with_patches
 from gen.render.safeguards import safeguarded
-from gen.render.scopes import Scopes, scopes_of
 from gen.render.sync import sync_objects
 from gen.render.versions import check_upgrade
 
 
 def render(sources: Sources, *, without_owners: bool = False, draft: bool = False) -> Rendering:
     """A draft shows what to read from the cluster. It guesses where the lock is silent, and is never saved."""
-    overlay, owners = sources.overlay, Owners(sources, list(seats_of(sources)))
+    overlay, owners = sources.overlay, Owners(sources, list(owner_declarations(sources)))
     if not draft:
         _check_facts(sources, owners.seats)
     manifests, scopes, remarks = _authored(sources, owners, draft)
@@ -71,7 +71,7 @@ def _authored(sources: Sources, owners: Owners, draft: bool) -> tuple[list[Manif
     return manifests, scopes, [each for each in generated if isinstance(each, str)]
 
 
-def _check_facts(sources: Sources, seats: Sequence[Seat]) -> None:
+def _check_facts(sources: Sources, seats: Sequence[OwnerDeclaration]) -> None:
     for seat in seats:
         seat.check_facts()
     for app in sources.overlay.apps:
@@ -80,7 +80,7 @@ def _check_facts(sources: Sources, seats: Sequence[Seat]) -> None:
         )
 
 
-def _gathered(sources: Sources, seats: Sequence[Seat], draft: bool) -> tuple[list[Manifest], Scopes]:
+def _gathered(sources: Sources, seats: Sequence[OwnerDeclaration], draft: bool) -> tuple[list[Manifest], Scopes]:
     """Every source's objects, under the names that they have in the cluster."""
     templated = [name for name, app in sorted(sources.overlay.apps.items()) if app.template]
     installed = {app: components.decisions(sources, app, draft=draft) for app in templated}
@@ -94,7 +94,7 @@ def _gathered(sources: Sources, seats: Sequence[Seat], draft: bool) -> tuple[lis
     manifests = [templates.placed(each, scopes) for each in built]
     for app, objects in made.items():
         together = templates.shared([templates.placed(each, scopes) for each in objects])
-        manifests += components.fitted(sources, app, together, installed[app])
+        manifests += components.fit_to_installed(sources, app, together, installed[app])
     # `adopt` is about to move such a file onto the template.
     superseded = {each.ref for each in manifests} if draft else set()
     return manifests + [each for each in adopted if each.ref not in superseded], scopes

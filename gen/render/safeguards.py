@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 
+from gen.appliers.tracking import ARGO_OPTIONS, FLUX_PREFIX, argo_options
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref, annotations, with_metadata
 from gen.kube.paths import find, leaves, without
-from gen.kube.tracking import ARGO_OPTIONS, FLUX_PREFIX, argo_options
+from gen.model.manifest import Manifest
 from gen.model.overlay import Applier, ApplierType
-from gen.model.rendering import Manifest
 
 # Annotations that ask a controller to fill in CA bundles.
 _INJECTORS = (

@@ -11,7 +11,7 @@ from gen.kube.kinds import CRD, NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, with_metadata
 from gen.kube.references import defined_kind
 from gen.model import names
-from gen.model.rendering import Manifest
+from gen.model.manifest import Manifest
 from gen.model.sources import Sources
 from gen.render.checks import unique
 from gen.render.jinja import Templates

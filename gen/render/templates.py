@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from gen.errors import InputError
-from gen.kube.delta import differences
+from gen.kube.differences import differences
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import show
 from gen.model.lock import Installed
-from gen.model.rendering import Manifest
+from gen.model.manifest import Manifest
 from gen.model.sources import Sources
-from gen.model.values import layered
-from gen.ownership.seats import Seat
+from gen.model.values import merge_values
+from gen.ownership.declarations import OwnerDeclaration
 from gen.render.jinja import Templates
-from gen.render.scopes import Scopes
+from gen.render.namespacing import Scopes
 
 _SUFFIXES = tuple(f"{suffix}{template}" for suffix in (".yaml", ".yml", ".json") for template in ("", ".j2"))
 
@@ -29,7 +29,7 @@ class Run:
 
 
 def from_template(
-    sources: Sources, app: str, seats: Sequence[Seat], installed: Mapping[str, Installed | None]
+    sources: Sources, app: str, seats: Sequence[OwnerDeclaration], installed: Mapping[str, Installed | None]
 ) -> list[Manifest]:
     """The objects as the template gives them. Those that lack a namespace get the level's when the scopes are known."""
     files = sources.templates[sources.overlay.apps[app].template or ""].files
@@ -67,7 +67,7 @@ def _version(run: Run) -> str:
 
 
 def _runs(
-    sources: Sources, name: str, seats: Sequence[Seat], installed: Mapping[str, Installed | None]
+    sources: Sources, name: str, seats: Sequence[OwnerDeclaration], installed: Mapping[str, Installed | None]
 ) -> Iterator[Run]:
     app, spec = sources.overlay.apps[name], sources.spec_of(name)
     if has_instances(sources, name) and not app.instances:
@@ -84,7 +84,7 @@ def _runs(
     }
     yield Run("", "", shared | owners.get("", {}))
     for key, instance in sorted(app.instances.items()):
-        namespace, values = instance.namespace or key, layered(shared["values"], instance.values)
+        namespace, values = instance.namespace or key, merge_values(shared["values"], instance.values)
         targets = list(dict.fromkeys(instance.target_namespaces)) or [namespace]
         described = {"name": key, "namespace": namespace, "targetNamespaces": targets, "values": values}
         own = shared | owners.get(key, {}) | {"instance": described, "values": values}

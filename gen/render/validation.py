@@ -3,20 +3,20 @@
 import difflib
 from collections.abc import Iterator
 
+from gen.apiserver import naming_rules, openapi
+from gen.apiserver.defaults import CrdSchemas
+from gen.apiserver.openapi import Shape
 from gen.errors import InputError, well_formed
-from gen.kube import naming_rules, schemas
-from gen.kube.defaults import Definitions
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import Path, get, show
-from gen.kube.schemas import Shape
-from gen.model.rendering import OURSELVES, Manifest, Rendering
+from gen.model.manifest import TOOL_NAME, Manifest, Rendering
 from gen.model.sources import Sources
-from gen.review.words import some
+from gen.words import short_list
 
 
 def validate(sources: Sources, rendering: Rendering) -> Iterator[str]:
     """Gives a warning about what could not be checked."""
-    definitions = Definitions(each.obj for each in rendering.manifests.values())
+    definitions = CrdSchemas(each.obj for each in rendering.manifests.values())
     shapes: dict[tuple[str, str], Shape | None] = {}
     for manifest in rendering.manifests.values():
         obj = manifest.obj
@@ -30,17 +30,17 @@ def validate(sources: Sources, rendering: Rendering) -> Iterator[str]:
             for path, problem in naming_rules.faults(obj, has_been_live=manifest.ref in sources.records):
                 raise _refusal(manifest, path, problem, "Correct it.")
     if unchecked := sorted({kind for (_, kind), shape in shapes.items() if shape is None}):
-        yield f"unchecked, for want of a schema: {some(unchecked, 8)}. `gitops-gen observe` saves the cluster's."
+        yield f"unchecked, for want of a schema: {short_list(unchecked, 8)}. `gitops-gen observe` saves the cluster's."
 
 
-def _shape(sources: Sources, obj: Obj, definitions: Definitions) -> Shape | None:
+def _shape(sources: Sources, obj: Obj, definitions: CrdSchemas) -> Shape | None:
     if schema := definitions.schema(obj):
-        return Shape(schemas.of_crd(schema), "")
+        return Shape(openapi.of_crd(schema), "")
     saved = sources.schemas.shapes.get(obj["apiVersion"])
     return Shape(saved, obj["kind"]) if saved and obj["kind"] in saved["kinds"] else None
 
 
-def _check_served(sources: Sources, manifest: Manifest, definitions: Definitions) -> None:
+def _check_served(sources: Sources, manifest: Manifest, definitions: CrdSchemas) -> None:
     """A custom kind that the cluster lacks altogether may be about to come with an operator."""
     obj, served = manifest.obj, sources.schemas.served
     kind, version = Kind.of(obj), obj["apiVersion"].rpartition("/")[2]
@@ -56,7 +56,7 @@ def _check_served(sources: Sources, manifest: Manifest, definitions: Definitions
         for each, listed in known.items()
         if each.name in alike
     ]
-    advice = f"It has {some(offers)}." if offers else "Correct it."
+    advice = f"It has {short_list(offers)}." if offers else "Correct it."
     raise _refusal(
         manifest,
         ("apiVersion",),
@@ -67,5 +67,5 @@ def _check_served(sources: Sources, manifest: Manifest, definitions: Definitions
 
 def _refusal(manifest: Manifest, path: Path, problem: str, next_step: str) -> InputError:
     value = get(manifest.obj, path)
-    setters = (cause for cause, obj in manifest.history if get(obj, path) == value and cause != OURSELVES)
+    setters = (cause for cause, obj in manifest.history if get(obj, path) == value and cause != TOOL_NAME)
     return InputError(f"{next(setters, manifest.origin)}: {manifest.ref}: {show(path)} {problem}", next_step)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from gen.apiserver.managed_fields import managers_of
+from gen.appliers.tracking import UNNAMED, argo_options, tells_flux, tracker_of
 from gen.kube.kinds import CRD
-from gen.kube.managed import managers_of
 from gen.kube.objects import Obj, Ref, dig, labels
 from gen.kube.paths import find
-from gen.kube.snapshot import Snapshot
-from gen.kube.tracking import UNNAMED, argo_options, tells_flux, tracker_of
 from gen.model import names
-from gen.model.rendering import Rendering
+from gen.model.manifest import Rendering
+from gen.model.snapshot import Snapshot
 from gen.review.takeover import MANAGERS, is_ignored_by_flux
 
 _LABEL = ("metadata", "labels", names.APP_LABEL)

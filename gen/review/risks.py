@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from gen.apiserver.immutability import contradictions, is_immutable
 from gen.kube import kinds
-from gen.kube.delta import Difference
+from gen.kube.differences import Difference
 from gen.kube.objects import Obj, Ref, dig, owner_references
 from gen.kube.paths import ABSENT, get, show
-from gen.kube.refusals import contradictions, is_immutable
 from gen.model import names
-from gen.review.changes import Risk
-from gen.review.rights import widenings
-from gen.review.words import some
+from gen.model.changes import Risk
+from gen.review.rbac import gained_rights
+from gen.words import short_list
 
 _ROLLED = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET)
 _TAKES_ALONG = {
     kinds.NAMESPACE: "deleting a Namespace deletes everything in it",
     kinds.CRD: "deleting a CRD deletes every object of its kind",
-    kinds.CLAIM: "deleting a claim deletes its data, unless the volume is set to Retain",
-    kinds.VOLUME: "deleting a volume cuts its claim off from the data",
+    kinds.PVC: "deleting a claim deletes its data, unless the volume is set to Retain",
+    kinds.PV: "deleting a volume cuts its claim off from the data",
     kinds.SECRET: "the Secret's values are deleted",
 }
 
@@ -51,8 +51,8 @@ def _data_loss(edit: Edit) -> Iterator[Risk]:
             yield Risk("data-loss", "scaling down deletes the claims of the pods that go")
     erased = [show(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
     if kind == kinds.SECRET and erased:
-        yield Risk("data-loss", f"erases {some(erased)}")
-    for each in edit.differences if kind == kinds.VOLUME else ():
+        yield Risk("data-loss", f"erases {short_list(erased)}")
+    for each in edit.differences if kind == kinds.PV else ():
         if each.path == ("spec", "persistentVolumeReclaimPolicy") and each.before == "Retain":
             yield Risk("data-loss", "the data will now be deleted when the claim goes, or at once if it has gone")
 
@@ -64,7 +64,7 @@ def _replicas(workload: Obj) -> int:
 
 def _immutable(edit: Edit) -> Iterator[Risk]:
     if fixed := [show(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]:
-        yield Risk("immutable", f"{some(fixed, 3)} cannot be changed, so the sync will fail")
+        yield Risk("immutable", f"{short_list(fixed, 3)} cannot be changed, so the sync will fail")
 
 
 def _invalid(edit: Edit) -> Iterator[Risk]:
@@ -84,19 +84,19 @@ def _restart(edit: Edit) -> Iterator[Risk]:
 def _field_removed(edit: Edit) -> Iterator[Risk]:
     gone = [each for each in edit.differences if each.before is not ABSENT and get(edit.written, each.path) is ABSENT]
     if removed := [show(each.path) for each in gone if each.after is ABSENT]:
-        yield Risk("field-removed", f"removes {some(removed, 3)}")
+        yield Risk("field-removed", f"removes {short_list(removed, 3)}")
     if reset := [show(each.path) for each in gone if each.after is not ABSENT]:
-        yield Risk("field-removed", f"resets {some(reset, 3)} to the default")
+        yield Risk("field-removed", f"resets {short_list(reset, 3)} to the default")
 
 
 def _rbac(edit: Edit) -> Iterator[Risk]:
-    return (Risk("rbac", message) for message in (widenings(edit.before, edit.after) if edit.after else ()))
+    return (Risk("rbac", message) for message in (gained_rights(edit.before, edit.after) if edit.after else ()))
 
 
 def _owner_change(edit: Edit) -> Iterator[Risk]:
     if any(each.path[:2] == ("metadata", "ownerReferences") for each in edit.differences):
         old, new = (
-            some(f"{each.get('kind')} {each.get('name')}" for each in owner_references(obj)) or "none"
+            short_list(f"{each.get('kind')} {each.get('name')}" for each in owner_references(obj)) or "none"
             for obj in (edit.before, edit.after)
             if obj
         )
@@ -109,7 +109,8 @@ def _channel_change(edit: Edit) -> Iterator[Risk]:
     for path, before, after in () if edit.ref.kind.builtin else edit.differences:
         if path in (("spec", "channel"), ("spec", "source", "catalog", "channels")):
             old, new = (
-                some(each) if isinstance(each, list) else "none" if each is ABSENT else each for each in (before, after)
+                short_list(each) if isinstance(each, list) else "none" if each is ABSENT else each
+                for each in (before, after)
             )
             yield Risk("channel-change", f"the channel goes from {old} to {new}")
 

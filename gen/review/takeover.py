@@ -7,13 +7,13 @@ git lacks is then removed.
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from gen.apiserver.managed_fields import ARGO_MANAGER, FLUX_MANAGER, LAST_APPLIED, Manager, managers_of
+from gen.apiserver.normal_forms import as_sent
+from gen.apiserver.server_side_apply import server_side_apply
+from gen.appliers.tracking import tells_flux
 from gen.kube import kinds
-from gen.kube.apply import applied
-from gen.kube.managed import ARGO_MANAGER, FLUX_MANAGER, LAST_APPLIED, Manager, managers_of
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import Path, find
-from gen.kube.stored import as_sent
-from gen.kube.tracking import tells_flux
 from gen.model.overlay import ApplierType
 
 MANAGERS: dict[ApplierType, str] = {"argocd": ARGO_MANAGER, "flux": FLUX_MANAGER}
@@ -51,7 +51,7 @@ class Takeover:
 
     def _after(self, released: list[Manager]) -> Obj:
         held = [each.fields for each in managers_of(self.live, of_status=True) if each not in released]
-        return applied(
+        return server_side_apply(
             as_sent(self.live), as_sent(self.manifest), [each.fields for each in released], held, self.schema
         )
 

@@ -1,16 +1,16 @@
 """Each command as a function: load, compute, save. These names are the Python API."""
 
+from gen.cluster.access import Access
 from gen.errors import GenError
-from gen.workflows.adopting import adopt
-from gen.workflows.committing import commit
-from gen.workflows.diffing import diff
-from gen.workflows.explaining import explain
-from gen.workflows.initialising import init
-from gen.workflows.live import Access
-from gen.workflows.observing import observe
-from gen.workflows.operators import olm_resolve, olm_upgrade
-from gen.workflows.planning import plan
-from gen.workflows.rendering import render
+from gen.workflows.adopt import adopt
+from gen.workflows.commit import commit
+from gen.workflows.diff import diff
+from gen.workflows.explain import explain
+from gen.workflows.init import init
+from gen.workflows.observe import observe
+from gen.workflows.olm import olm_resolve, olm_upgrade
+from gen.workflows.plan import plan
+from gen.workflows.render import render
 
 __all__ = [
     "Access",

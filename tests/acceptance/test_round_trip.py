@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from gen import workflows
-from gen.kube import yaml
+from gen import workflows, yaml
 from gen.kube.objects import Ref, annotations, labels
 from gen.kube.paths import ABSENT, get, leaves, show
 from gen.kube.references import scale_targets

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Ref
 from lab.processes import wait_for
 from tests.support import container_of, deployment, thing

@@ -2,11 +2,13 @@
 
 import pytest
 
-from gen.cluster import Target, connect, listing, transport
+from gen.cluster import listing, transport
+from gen.cluster.kubeconfig import Target
+from gen.cluster.server import connect
 from gen.errors import ClusterError
 from gen.kube.kinds import CONFIG_MAP, POD, REPLICA_SET, SECRET, SERVICE
 from gen.kube.objects import Ref
-from gen.kube.snapshot import Gap, Scope
+from gen.model.snapshot import Gap, Scope
 from lab.processes import wait_for
 from lab.proxy import proxy_for
 from tests.support import config_map, deployment, thing

@@ -6,7 +6,7 @@ import subprocess
 
 import jsonschema_rs
 
-from gen.kube import yaml
+from gen import yaml
 from lab.processes import wait_for
 from tests.support import REPOSITORY, Project, container_of, deployment
 

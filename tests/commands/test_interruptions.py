@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
+from gen import parallel
 from gen.errors import InputError
-from gen.project import cores
 from tests.support import Project, config_map
 
 MINE = "overlays/prod/adopted/shop/mine.yaml"
@@ -114,9 +114,9 @@ def test_work_that_is_spread_over_cores_keeps_its_order_and_its_errors(monkeypat
             raise InputError("seven", "Leave it out.")
         return number, os.getpid()
 
-    monkeypatch.setattr(cores, "LEAST_PER_CORE", 2)
+    monkeypatch.setattr(parallel, "LEAST_PER_CORE", 2)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    numbers, workers = zip(*cores.spread(work, range(7)), strict=True)
+    numbers, workers = zip(*parallel.parallel_map(work, range(7)), strict=True)
     assert (numbers, len(set(workers))) == (tuple(range(7)), 2 if sys.platform == "linux" else 1)
     with pytest.raises(InputError, match="seven"):
-        cores.spread(work, range(9))
+        parallel.parallel_map(work, range(9))

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from gen import workflows
-from gen.project import files, programs
+from gen.programs import process
+from gen.repo import files
 from tests.support import config_map, container_of, deployment, thing
 
 
@@ -115,4 +116,4 @@ def test_a_string_is_one_name_where_python_takes_several(offline):
 @pytest.mark.parametrize(("script", "cause"), [("exit 3", "exit status 3"), ("kill -KILL $$", "Killed")])
 def test_a_program_that_fails_in_silence_still_has_a_cause(tmp_path, script, cause):
     with pytest.raises(workflows.GenError, match=cause):
-        programs.run(["sh", "-c", script], tmp_path, "Try again.")
+        process.run(["sh", "-c", script], tmp_path, "Try again.")

@@ -1,12 +1,14 @@
 import pytest
 
-from gen.adopt.clean import _without_nulls
-from gen.kube import defaults, kinds, yaml
-from gen.kube.default_table import DEFAULTS
-from gen.kube.defaults import Definitions, fill_defaults, strip_defaults
+from gen import yaml
+from gen.apiserver import defaults
+from gen.apiserver.default_table import DEFAULTS
+from gen.apiserver.defaults import CrdSchemas, fill_defaults, strip_defaults
+from gen.apiserver.quantities import canonical
+from gen.clean.cleaner import _without_nulls
+from gen.kube import kinds
 from gen.kube.objects import Kind
-from gen.kube.paths import find, get, replaced, without
-from gen.kube.quantities import canonical
+from gen.kube.paths import find, get, with_value, without
 from lab.processes import wait_for
 from lab.tools import KUBERNETES, NEWEST
 from tests.support import REPOSITORY, content, custom_kind, thing
@@ -28,7 +30,7 @@ def stored(cluster, namespace):
         for path, _ in [found for pattern in allocated for found in find(live, pattern)]:
             live = without(live, path)
         if obj["kind"] == "Job":
-            live = replaced(without(live, ("spec", "selector")), ("spec", "template", "metadata"), {})
+            live = with_value(without(live, ("spec", "selector")), ("spec", "template", "metadata"), {})
         # Before 1.34, the server spells some fields that are not set as null, such as a template's creationTimestamp.
         return content(live) if KUBERNETES == NEWEST else _without_nulls(content(live))
 
@@ -67,7 +69,7 @@ def variations(examples):
         return []
     spec, names = (*template, "spec"), ("serviceAccount", "serviceAccountName")
     bare = {key: value for key, value in get(examples[0], spec).items() if key not in names}
-    return [replaced(examples[0], spec, bare | {name: "default"}) for name in names]
+    return [with_value(examples[0], spec, bare | {name: "default"}) for name in names]
 
 
 def test_a_value_that_is_not_the_default_stays():
@@ -86,7 +88,7 @@ def test_a_custom_kind_loses_the_defaults_of_its_schema(cluster, namespace):
     authored = thing(
         f"{namespace}.example.com/v1", "Widget", "a", namespace, spec={"size": 2, "ports": [{"name": "a"}]}
     )
-    live, schema = cluster.create(authored), Definitions([crd]).schema(authored)
+    live, schema = cluster.create(authored), CrdSchemas([crd]).schema(authored)
 
     assert fill_defaults(authored, schema)["spec"] == live["spec"] != authored["spec"]
     assert strip_defaults(live, schema)["spec"] == authored["spec"]

@@ -1,10 +1,10 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gen import yaml
 from gen.adopt.hotfixes import Versions, base_of, merge
-from gen.kube import yaml
-from gen.kube.delta import differences
-from gen.kube.merge import carried
+from gen.kube.differences import differences
+from gen.kube.merge import copy_field
 from gen.kube.objects import Kind
 from tests.support import thing
 
@@ -30,7 +30,7 @@ def widget(**spec):
 def test_carrying_every_difference_over_leaves_none(old, new):
     kind, result = Kind("example.com", "Widget"), {"spec": old}
     for path, _, _ in differences(kind, {"spec": old}, {"spec": new}):
-        result = carried(result, {"spec": new}, path)
+        result = copy_field(result, {"spec": new}, path)
     assert result == {"spec": new}
 
 
@@ -52,7 +52,7 @@ def test_two_changes_to_one_field_conflict(base, edited, hotfixed):
 @given(SPEC, SPEC)
 def test_editing_a_file_gives_the_new_data_and_keeps_the_comments(old, new):
     text = f"# top\nother: document\n---\n{yaml.dump({'spec': old})}# about last\nlast: 0644  # mode\n"
-    result = yaml.edited(text, "file", {"spec": old, "last": 420}, {"spec": new, "last": 420})
+    result = yaml.edit(text, "file", {"spec": old, "last": 420}, {"spec": new, "last": 420})
     assert yaml.load_all(result, "file")[1][1]["spec"] == new
     assert result.startswith("# top\nother: document\n---\n")
     assert result.endswith("# about last\nlast: 0644  # mode\n")
@@ -61,7 +61,7 @@ def test_editing_a_file_gives_the_new_data_and_keeps_the_comments(old, new):
 def test_editing_keeps_a_persons_layout():
     text = "list:\n    -   name: a   # first\n        size: 1\n\n    # second\n    -   {name: b}\ngone: 1\n# end"
     new = {"list": [{"name": "a", "size": 2, "more": "y"}, {"name": "b"}, {"name": "c"}]}
-    assert yaml.edited(text, "file", yaml.load(text, "file"), new) == (
+    assert yaml.edit(text, "file", yaml.load(text, "file"), new) == (
         'list:\n    -   name: a   # first\n        size: 2\n        more: "y"\n\n    # second\n    -   {name: b}\n'
         "    - name: c\n# end\n"
     )

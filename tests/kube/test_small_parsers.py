@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gen.errors import InputError
-from gen.kube.credentials import find_credentials
 from gen.kube.objects import Kind, Ref
 from gen.kube.paths import show
 from gen.kube.selectors import Selector
 from gen.model.names import file_name
+from gen.secrets.credentials import find_credentials
 from tests.support import config_map, deployment, thing
 
 SELECTORS = ["a=1", "a==1", "a!=1", "a", "!a", "a in (1, 2)", "a notin (1)", "a=1,b", "a=", "x.io/a in (1),!b"]

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gen import yaml
 from gen.errors import InputError
-from gen.kube import yaml
+from gen.model.documents import dump_object
 from tests.support import config_map, deployment
 
 TRAPS = [
@@ -78,10 +79,10 @@ def test_any_text_gives_data_or_an_error_with_a_line(text):
 def test_kubectl_and_kustomize_read_back_what_we_write(programs, tmp_path):
     texts = [text for text in (*TRAPS, *generated(3000)) if not yaml.kustomize_alters(text)]
     obj = config_map() | {"data": {text: text for text in texts if text != "<<"}}
-    (tmp_path / "a.yaml").write_text(yaml.dump_object(obj))
+    (tmp_path / "a.yaml").write_text(dump_object(obj))
     (tmp_path / "kustomization.yaml").write_text("resources: [a.yaml]")
     built = subprocess.run(["kustomize", "build", tmp_path], capture_output=True, check=True).stdout.decode()
-    assert through_kubectl(yaml.dump_object(obj))["data"] == obj["data"]
+    assert through_kubectl(dump_object(obj))["data"] == obj["data"]
     assert through_kubectl(built)["data"] == obj["data"]
 
 
@@ -101,7 +102,7 @@ def test_we_read_plain_scalars_as_kubectl_does(programs):
 def test_output_is_readable():
     obj = deployment(container={"command": ["sh", "-c", "set -e \nrun\n"]})
     obj["metadata"]["labels"] = obj["spec"]["selector"]["matchLabels"]
-    text = yaml.dump_object(dict(reversed(obj.items())))
+    text = dump_object(dict(reversed(obj.items())))
     assert text.startswith("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n  namespace: shop\n")
     assert "- |\n          set -e \n          run\n" in text
     assert "- name: app\n        image:" in text

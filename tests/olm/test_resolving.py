@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from semver import Version
 
+from gen.generators.olm.catalog_blobs import packages_of
+from gen.generators.olm.ranges import skip_range, wanted_range
+from gen.generators.olm.resolver import Query, Unresolved, edge_type, entries_of, rank, resolve, verdicts
 from gen.model.catalog import Bundle, Catalog
-from gen.olm.catalogs import packages_of
-from gen.olm.formats import explained
-from gen.olm.ranges import skip_range, wanted_range
-from gen.olm.resolving import Query, Unresolved, edge_type, entries_of, rank, resolve, verdicts
-from gen.project.catalogs import load_catalog
+from gen.repo.data_trees import load_catalog
+from gen.report.resolution import explained
 from tests.olm.conftest import blobs
 from tests.support import REPOSITORY
 

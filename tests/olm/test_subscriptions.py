@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from gen.errors import InputError
 from gen.kube.objects import Ref, annotations
-from gen.kube.snapshot import Snapshot
 from gen.model.overlay import Overlay
+from gen.model.snapshot import Snapshot
 from gen.model.sources import Document, Sources
-from gen.project import shipped
+from gen.observe.observation import with_facts
 from gen.render import pipeline
-from gen.workflows.observing import with_facts
+from gen.repo import shipped
 from tests.support import thing
 
 API = "operator.ibm.com/v1alpha1"

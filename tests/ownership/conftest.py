@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import owner_references
 from lab.controlplane import ControlPlane
 from lab.processes import wait_for

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Ref
 from lab import flux
 from lab.controlplane import ApiRefusal

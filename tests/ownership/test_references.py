@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from gen.kube.kinds import HOLDS_DATA
 from gen.kube.objects import Ref, annotations, owner_references
-from gen.kube.snapshot import Snapshot
 from gen.model.overlay import Overlay
+from gen.model.snapshot import Snapshot
 from gen.model.sources import Document, Sources
-from gen.project import shipped
+from gen.observe.observation import with_facts
 from gen.render import pipeline
-from gen.workflows.observing import with_facts
+from gen.repo import shipped
 from tests.ownership.conftest import reference
 from tests.support import config_map, thing
 

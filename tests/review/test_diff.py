@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from gen.kube.objects import Kind, Ref
-from gen.kube.paths import replaced
-from gen.review.changes import Change, FieldChange, Note, Review, Risk
-from gen.review.markdown import LIMIT, as_markdown
+from gen.kube.paths import with_value
+from gen.model.changes import Change, FieldChange, Note, Review, Risk
+from gen.report.review_markdown import LIMIT, as_markdown
 from tests.support import Project, codes, config_map, container_of, custom_kind, deployment, key_of, thing
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -67,7 +67,7 @@ def owned(uid="1"):
 
 
 def with_pod_labels(**labels):
-    return replaced(deployment(), ("spec", "template", "metadata", "labels"), labels)
+    return with_value(deployment(), ("spec", "template", "metadata", "labels"), labels)
 
 
 PINNED = thing("example.com/v1", "Operator", "a", metadata={"annotations": {"gitops-gen/package": "a"}})

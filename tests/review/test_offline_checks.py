@@ -2,7 +2,7 @@
 
 import pytest
 
-from gen.kube.paths import parse_path, replaced
+from gen.kube.paths import parse_path, with_value
 from lab.controlplane import ApiRefusal
 from lab.processes import wait_for
 from tests.support import config_map, custom_kind, deployment, thing
@@ -67,14 +67,14 @@ def test_render_and_the_server_agree(cluster, namespace, project, crd_is_in_git)
         "Service": thing("v1", "Service", "a", spec={"ports": [{"port": 1}]}),
         "Widget": thing(f"{group}/v1", "Widget", "a"),
     }
-    objects = {kind: replaced(obj, ("metadata", "namespace"), namespace) for kind, obj in objects.items()}
+    objects = {kind: with_value(obj, ("metadata", "namespace"), namespace) for kind, obj in objects.items()}
     for kind, obj in (objects | ({"crd": crd} if crd_is_in_git else {})).items():
         project.write(f"overlays/prod/adopted/a/{kind}.yaml", obj)
     assert "unchecked, for want of a schema: ConfigMap" in project.run("render").stderr
     assert "unchecked" not in project.run("observe", "prod").stderr
 
     for kind, field, value, is_legal in (case for case in CASES if case[0] == "Widget" or not crd_is_in_git):
-        obj = replaced(
+        obj = with_value(
             objects[kind], parse_path(field), value.replace("GROUP", group) if isinstance(value, str) else value
         )
         project.write(

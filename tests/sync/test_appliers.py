@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Ref
 from lab import shop
 from lab.processes import wait_for

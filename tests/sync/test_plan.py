@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from lab.processes import wait_for
 from lab.proxy import proxy_for
 from tests.support import (

@@ -3,7 +3,7 @@
 import json
 from itertools import product
 
-from gen.kube import yaml
+from gen import yaml
 from tests.support import codes, container_of, deployment, fields_between, sorted_fields
 
 ROUTES = ("client-side", "create", "patch", "server-side", "helm-3", "helm-4")

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from tests.support import container_of, deployment, thing
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gen.kube import yaml
+from gen import yaml
 from gen.kube.objects import Ref
 from gen.kube.references import containers
 from lab.proxy import proxy_for

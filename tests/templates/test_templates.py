@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gen.kube.kinds import DEPLOYMENT
-from gen.kube.patching import patch_between, patched
+from gen.kube.strategic_merge import apply_patch, patch_between
 from gen.model.sources import Text
 from gen.render.jinja import Templates
 from tests.support import REPOSITORY, config_map, container_of, deployment
@@ -196,7 +196,7 @@ CONTAINER = st.fixed_dictionaries(
 @given(CONTAINER, CONTAINER)
 def test_the_patch_between_two_objects_turns_one_into_the_other(one, other):
     old, new = deployment(container=one), deployment(container=other)
-    assert patched(DEPLOYMENT, old, patch_between(DEPLOYMENT, old, new)) == new
+    assert apply_patch(DEPLOYMENT, old, patch_between(DEPLOYMENT, old, new)) == new
 
 
 def test_a_live_change_to_a_patched_field_is_a_conflict(offline):

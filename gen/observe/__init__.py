@@ -1,0 +1,1 @@
+"""Says what to read from a cluster, and turns what was read into `cluster.lock` and `state/`. No I/O."""

@@ -1,0 +1,1 @@
+"""Turns results into text, Markdown, JSON and commit messages. No I/O."""

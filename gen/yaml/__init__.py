@@ -1,0 +1,13 @@
+"""YAML as kubectl reads it, written so that every common reader agrees. Text in, text out.
+
+Python's YAML libraries give `on`, `0644` and `1e3` other types than kubectl does, so ruamel.yaml only parses and
+emits here. What a scalar means, and when it needs quotes, is decided in `scalars`.
+"""
+
+from gen.yaml.editing import edit
+from gen.yaml.lines import line_of
+from gen.yaml.reading import load, load_all
+from gen.yaml.scalars import kustomize_alters
+from gen.yaml.writing import dump
+
+__all__ = ["dump", "edit", "kustomize_alters", "line_of", "load", "load_all"]
