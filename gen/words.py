@@ -1,19 +1,26 @@
-"""Small pieces of English."""
+"""Formats counts, lists and untrusted text for messages."""
 
 from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Return the number with its noun: `1 object`, `1,200 objects`."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def short_list(items: Iterable[object], most: int = 5) -> str:
-    """A list in a sentence, cut short if it is long."""
+    """Join the first `most` items with commas, and say how many more there are."""
     texts = list(map(str, items))
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
 
 
 def printable(text: str) -> str:
-    """On one line, and unable to move a cursor or turn the text around."""
-    return text if text.isprintable() else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    """Escape the characters that are not printable.
+
+    The result is one line, and cannot move a terminal's cursor or reverse the direction of the text.
+    """
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,4 +1,4 @@
-"""YAML as kubectl reads it, written so that every common reader agrees. Text in, text out.
+"""Reads YAML as kubectl does, and writes YAML on which every common reader agrees. It opens no files.
 
 Python's YAML libraries give `on`, `0644` and `1e3` other types than kubectl does, so ruamel.yaml only parses and
 emits here. What a scalar means, and when it needs quotes, is decided in `scalars`.

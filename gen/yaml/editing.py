@@ -1,7 +1,8 @@
-"""Changes a person's file in as few places as possible, so that their comments and layout stay."""
+"""Edits a YAML file in as few places as possible, so that its comments and layout stay."""
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -16,107 +17,152 @@ from gen.yaml.writing import dump
 
 
 class Splice(NamedTuple):
+    """A replacement for the characters from `start` up to `end`."""
+
     start: int
     end: int
     text: str
 
 
 def edit(text: str, source: str, old: Any, new: Any) -> str:
-    """The text with its document `old` turned into `new`."""
-    documents = [document for _, document in load_all(text, source)]
+    """Return the text with its document `old` changed into `new`.
+
+    The result is read back, and the edit is refused unless it gives exactly the expected documents.
+    """
+    documents = _documents(text, source)
     if documents == [old] and text.lstrip().startswith("{") and source.endswith(".json"):
         return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
-    text = text if text.endswith("\n") else f"{text}\n"
-    try:
+    if not text.endswith("\n"):
+        text += "\n"
+    with suppress(YAMLError, InputError, ValueError, LookupError):
         index = documents.index(old)
-        nodes = [node for node in YAML(pure=True).compose_all(text) if not isinstance(node, ScalarNode)]
-        result = text
-        for splice in sorted(_Editor(text).document(nodes[index], old, new), key=lambda each: each[:2])[::-1]:
-            result = result[: splice.start] + splice.text + result[splice.end :]
-        if [document for _, document in load_all(result, source)] == [*documents[:index], new, *documents[index + 1 :]]:
+        roots = [node for node in YAML(pure=True).compose_all(text) if not isinstance(node, ScalarNode)]
+        result = _apply_splices(text, _Editor(text).edit_document(roots[index], old, new))
+        expected = [*documents[:index], new, *documents[index + 1 :]]
+        if _documents(result, source) == expected:
             return result
-    except (YAMLError, InputError, ValueError, LookupError):
-        pass
     raise InputError(
         f"{source} cannot be changed in place: an anchor, a merge key or a List is in the way",
         "Spell out the part that they share, or make the change by hand.",
     )
 
 
+def _documents(text: str, source: str) -> list[Any]:
+    return [document for _, document in load_all(text, source)]
+
+
+def _apply_splices(text: str, splices: list[Splice]) -> str:
+    """Apply the splices from the last to the first, so that the positions of the others stay valid."""
+    ordered = sorted(splices, key=lambda splice: (splice.start, splice.end))
+    for splice in reversed(ordered):
+        text = text[: splice.start] + splice.text + text[splice.end :]
+    return text
+
+
 class _Editor:
+    """Works out the splices that change the value of a parsed node from `old` to `new`."""
+
     def __init__(self, text: str) -> None:
         self._text = text
 
-    def document(self, node: Node, old: Any, new: Any) -> list[Splice]:
-        splices = self._within(node, old, new)
-        return [Splice(node.start_mark.index, self._end(node), dump(new).rstrip("\n"))] if splices is None else splices
+    def edit_document(self, root: Node, old: Any, new: Any) -> list[Splice]:
+        splices = self._edit_node(root, old, new)
+        if splices is None:
+            return [Splice(root.start_mark.index, self._end(root), dump(new).rstrip("\n"))]
+        return splices
 
-    def _within(self, node: Node, old: Any, new: Any) -> list[Splice] | None:
-        """None where the node has to be written anew."""
+    def _edit_node(self, node: Node, old: Any, new: Any) -> list[Splice] | None:
+        """Return the splices inside the node, or None if the whole node has to be replaced."""
         if old == new:
             return []
-        if not new or type(old) is not type(new) or isinstance(node, ScalarNode) or node.flow_style:  # type: ignore[attr-defined]
+        if not new or type(old) is not type(new):
             return None
-        return list(self._mapping(node, old, new) if isinstance(node, MappingNode) else self._list(node, old, new))
+        if isinstance(node, ScalarNode) or node.flow_style:  # type: ignore[attr-defined]
+            return None
+        if isinstance(node, MappingNode):
+            return list(self._edit_mapping(node, old, new))
+        return list(self._edit_list(node, old, new))
 
-    def _mapping(self, node: Node, old: Any, new: Any) -> Iterator[Splice]:
+    def _edit_mapping(self, node: Node, old: Any, new: Any) -> Iterator[Splice]:
         entries = {key.value: (key, value) for key, value in node.value}
-        first = node.value[0][0].start_mark
-        leads_line = not self._text[first.index - first.column : first.index].strip()
-        if not leads_line and node.value[0][0].value not in new:  # it shares its line with a list's dash
-            yield self._rewritten(first.index, first.column, node, new)
+        first_key, first_value = node.value[0]
+        start = first_key.start_mark.index
+        column = first_key.start_mark.column
+        follows_dash = bool(self._text[start - column : start].strip())
+        if follows_dash and first_key.value not in new:
+            # Removing the first key's line would also remove the dash of the list item.
+            yield self._replace(start, column, node, new)
             return
-        behind = node.value[0][1]
+        previous = first_value  # a new key goes after this node
         for name, wanted in new.items():
             if name not in entries:
-                yield self._inserted(self._line_end(self._end(behind)), first.column, {name: wanted})
+                yield self._insert(self._line_after(previous), column, {name: wanted})
                 continue
-            key, behind = entries[name]
-            splices = self._within(behind, old[name], wanted)
-            yield from (
-                [self._rewritten(key.start_mark.index, first.column, behind, {name: wanted})]
-                if splices is None
-                else splices
-            )
+            key, value = entries[name]
+            splices = self._edit_node(value, old[name], wanted)
+            if splices is None:
+                yield self._replace(key.start_mark.index, column, value, {name: wanted})
+            else:
+                yield from splices
+            previous = value
         for name in old.keys() - new.keys():
-            yield self._removed(entries[name][0].start_mark.index, entries[name][1])
+            key, value = entries[name]
+            yield self._remove(key.start_mark.index, value)
 
-    def _list(self, node: Node, old: Any, new: Any) -> Iterator[Splice]:
-        dashes = [self._text.rindex("-", 0, item.start_mark.index) for item in node.value]
-        column = dashes[0] - self._line_start(dashes[0])
+    def _edit_list(self, node: Node, old: Any, new: Any) -> Iterator[Splice]:
+        items = node.value
+        dashes = [self._text.rindex("-", 0, item.start_mark.index) for item in items]
+        first_line = self._line_start(dashes[0])
+        column = dashes[0] - first_line
         matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)), autojunk=False)
-        for _, start, stop, new_start, new_stop in matcher.get_opcodes():
-            paired = min(stop - start, new_stop - new_start)
-            for index, wanted in zip(range(start, start + paired), new[new_start:], strict=False):
-                splices = self._within(node.value[index], old[index], wanted)
-                yield from (
-                    [self._rewritten(dashes[index], column, node.value[index], [wanted])]
-                    if splices is None
-                    else splices
-                )
-            yield from (self._removed(dashes[index], node.value[index]) for index in range(start + paired, stop))
-            if added := new[new_start + paired : new_stop]:
-                at = self._line_end(self._end(node.value[stop - 1])) if stop else self._line_start(dashes[0])
-                yield self._inserted(at, column, added)
+        for _, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
+            # In each run, old and new elements are paired off. Those left over are removed or added.
+            paired = min(old_stop - old_start, new_stop - new_start)
+            for offset in range(paired):
+                index = old_start + offset
+                wanted = new[new_start + offset]
+                splices = self._edit_node(items[index], old[index], wanted)
+                if splices is None:
+                    yield self._replace(dashes[index], column, items[index], [wanted])
+                else:
+                    yield from splices
+            for index in range(old_start + paired, old_stop):
+                yield self._remove(dashes[index], items[index])
+            added = new[new_start + paired : new_stop]
+            if added:
+                position = self._line_after(items[old_stop - 1]) if old_stop else first_line
+                yield self._insert(position, column, added)
 
-    def _rewritten(self, start: int, column: int, last: Node, value: Any) -> Splice:
+    def _replace(self, start: int, column: int, last: Node, value: Any) -> Splice:
+        """Replace the text from `start` through the node `last`, and keep the comment that follows it."""
         end = self._end(last)
         comment = self._text[end : self._line_end(end) - 1]
         head, _, rest = _block(value, column)[column:].partition("\n")
         return Splice(start, self._line_end(end), f"{head}{comment}\n{rest}")
 
-    def _inserted(self, at: int, column: int, value: Any) -> Splice:
-        return Splice(at, at, _block(value, column))
+    def _insert(self, position: int, column: int, value: Any) -> Splice:
+        return Splice(position, position, _block(value, column))
 
-    def _removed(self, start: int, last: Node) -> Splice:
-        return Splice(self._line_start(start), self._line_end(self._end(last)), "")
+    def _remove(self, start: int, last: Node) -> Splice:
+        """Remove the whole lines from `start` through the node `last`."""
+        return Splice(self._line_start(start), self._line_after(last), "")
 
     def _end(self, node: Node) -> int:
-        """Where its last character is. The parser's mark also covers the comments that follow a block."""
-        if isinstance(node, MappingNode | SequenceNode) and not node.flow_style:
-            return self._end(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])
+        """Return the position after the node's last character.
+
+        The parser's own end mark will not do for a block, because it also covers the comments that follow.
+        """
+        if isinstance(node, MappingNode) and not node.flow_style:
+            _, last_value = node.value[-1]
+            return self._end(last_value)
+        if isinstance(node, SequenceNode) and not node.flow_style:
+            return self._end(node.value[-1])
         end: int = node.end_mark.index
         return end - 1 if self._text[end - 1] == "\n" else end
+
+    def _line_after(self, node: Node) -> int:
+        """Return the position at which the first line after the node starts."""
+        return self._line_end(self._end(node))
 
     def _line_start(self, index: int) -> int:
         return self._text.rfind("\n", 0, index) + 1
@@ -126,8 +172,12 @@ class _Editor:
 
 
 def _block(value: Any, column: int) -> str:
+    """Return the value as YAML, indented to this column."""
     return indent(dump(value), " " * column, lambda line: line != "\n")
 
 
 def _identity(element: Any) -> str:
-    return json.dumps(element.get("name", element) if isinstance(element, dict) else element, sort_keys=True)
+    """Return the text by which list elements are matched: the name if there is one, or else the whole value."""
+    if isinstance(element, dict) and "name" in element:
+        return json.dumps(element["name"], sort_keys=True)
+    return json.dumps(element, sort_keys=True)

@@ -1,4 +1,4 @@
-"""How much a document may ask of us, and how a fault in one is reported."""
+"""Limits on a document's depth and aliases, and the exception that the readers raise."""
 
 from gen.errors import InputError
 
@@ -10,14 +10,21 @@ CHARACTERS_PER_VALUE = 100
 
 
 class Fault(Exception):
-    """Something wrong on a line. It may name a key, but quotes nothing else: the text may be a Secret."""
+    """An error on one line of a text.
+
+    Its message may name a key, but quotes nothing else, because the text may be a Secret.
+    """
 
     def __init__(self, line: int, cause: str, next_step: str) -> None:
-        self.line, self.cause, self.next_step = line, cause, next_step
+        self.line = line
+        self.cause = cause
+        self.next_step = next_step
 
     def error(self, source: str) -> InputError:
+        """Return the error to show the user. `source` names the text."""
         return InputError(f"{source}:{self.line}: {self.cause}", self.next_step)
 
 
 def too_deep(line: int) -> Fault:
+    """Return the fault for a document that is nested deeper than MAX_DEPTH."""
     return Fault(line, f"nested more than {MAX_DEPTH} levels deep", "Flatten the document.")

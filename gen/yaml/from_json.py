@@ -9,25 +9,32 @@ from typing import Any
 from gen.yaml.faults import MAX_DEPTH, Fault
 from gen.yaml.from_yaml import yaml_documents
 
+# What may stand between two documents: white space, comments and `---`.
 _GAP = re.compile(r"(?:[ \t\r\n]+|#[^\r\n]*|^---(?=\s|\Z))*+", re.MULTILINE)
 _SURROGATE = re.compile(r"\\u[dD](?=[89a-fA-F])")
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<lone>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
 
 class NotJson(Fault):
-    """The text may still be YAML."""
+    """The text is not JSON, but may still be YAML."""
 
 
 def json_documents(text: str) -> Iterator[tuple[int, Any]]:
-    """The first line and the data of each object or array, where the text holds nothing else."""
-    line, counted, start = 1, 0, _after_gap(text, 0)
+    """Yield the first line number and the data of each JSON object or array.
+
+    Raises NotJson if the text holds anything else.
+    """
+    start = _after_gap(text, 0)
     if not text.startswith(("{", "["), start):
         raise NotJson(0, "not JSON", "Read it as YAML.")
     if _SURROGATE.search(text):
-        # Half a pair cannot be written to a file. kubectl replaces it too.
+        # Half a surrogate pair cannot be written to a file. kubectl replaces it too.
         text = _ESCAPE.sub(lambda escape: r"\ufffd" if escape["lone"] else escape[0], text)
+    line = 1
+    previous_start = 0
     while start < len(text):
-        line, counted = line + text.count("\n", counted, start), start
+        line += text.count("\n", previous_start, start)
+        previous_start = start
         if text[start] not in "{[":
             raise NotJson(line, "not valid JSON: expected an object or an array", "Mend the syntax there.")
         try:
@@ -37,13 +44,16 @@ def json_documents(text: str) -> Iterator[tuple[int, Any]]:
             cause = error.msg.removesuffix(" at").removesuffix(" starting")
             raise NotJson(error.lineno, f"not valid JSON: {cause}", "Mend the syntax there.") from None
         except (ValueError, RecursionError):
-            raise _locate(text[start:], line) from None
+            raise _locate_fault(text[start:], line) from None
         yield line, value
         start = _after_gap(text, end)
 
 
 def as_yaml(text: str) -> str:
-    """JSON with the same lines, less what a YAML parser refuses: good for finding places, not values."""
+    """Replace the characters of a JSON text that a YAML parser refuses.
+
+    The lines stay the same and values may change, so the result is good only for finding positions.
+    """
     text = re.sub(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]", "?", _SURROGATE.sub(r"\\ue", text))
     return text.replace("\t", " ")
 
@@ -53,8 +63,11 @@ def _after_gap(text: str, start: int) -> int:
     return gap.end() if gap else start
 
 
-def _locate(text: str, line: int) -> Fault:
-    """The json module tells its hooks no position, so the YAML reader finds the same fault again."""
+def _locate_fault(text: str, line: int) -> Fault:
+    """Return the fault in a JSON document that starts on `line`.
+
+    The json module gives its hooks no position, so the YAML reader has to find the same fault again.
+    """
     try:
         next(yaml_documents(as_yaml(text)))
     except Fault as fault:
@@ -63,6 +76,7 @@ def _locate(text: str, line: int) -> Fault:
 
 
 def _check_depth(value: Any) -> None:
+    """Raise RecursionError if the value is nested deeper than MAX_DEPTH."""
     level = [value]
     for _ in range(MAX_DEPTH):
         level = [
@@ -76,18 +90,19 @@ def _check_depth(value: Any) -> None:
     raise RecursionError
 
 
-def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         raise ValueError("duplicate key")
     return mapping
 
 
-def _finite(text: str) -> float:
-    if math.isinf(number := float(text)):
+def _finite_float(text: str) -> float:
+    number = float(text)
+    if math.isinf(number):
         raise ValueError("too large")
     return number
 
 
 # NaN and Infinity are not JSON, so kubectl reads them as YAML, where they are strings.
-_DECODER = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=str)
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique_mapping, parse_float=_finite_float, parse_constant=str)

@@ -14,14 +14,23 @@ from gen.yaml.scalars import key_text
 
 
 def line_of(text: str, path: Sequence[str | int]) -> int:
-    """The line of this key or item in the first document that is not empty, or of its nearest ancestor."""
-    line, text = 1, text.removeprefix("\ufeff")
+    """Return the line number of the key or item at `path`, or else of its nearest ancestor.
+
+    Only the first document that is not empty is searched.
+    """
+    line = 1
+    text = text.removeprefix("\ufeff")
     with suppress(StopIteration, YAMLError, Fault, UnicodeError):
-        events = events_of(as_yaml(text) if text.lstrip().startswith(("{", "[")) else text)
+        if text.lstrip().startswith(("{", "[")):
+            text = as_yaml(text)
+        events = events_of(text)
         node = next(event for event in events if isinstance(event, NodeEvent) and not _is_null(event))
         line = line_at(node)
         for step in path:
-            line, node = next((at, child) for name, at, child in _children(node, events) if name == str(step))
+            found = _find_child(node, str(step), events)
+            if found is None:
+                break
+            line, node = found
     return line
 
 
@@ -29,25 +38,32 @@ def _is_null(event: Any) -> bool:
     return isinstance(event, ScalarEvent) and scalar_of(event) is None
 
 
-def _children(parent: Any, events: Iterator[Any]) -> Iterator[tuple[str | None, int, Any]]:
-    """The key or index, the line and the first event of each child. Asking for the next one skips the rest."""
+def _find_child(parent: Any, wanted: str, events: Iterator[Any]) -> tuple[int, Any] | None:
+    """Advance to the child with this key or index, and return its line number and its first event."""
     if not isinstance(parent, CollectionStartEvent):
-        return
+        return None
     for index, event in enumerate(events):
         if isinstance(event, CollectionEndEvent):
-            return
-        name: str | None = str(index)
-        child = event
+            break
         if isinstance(parent, MappingStartEvent):
             name = key_text(scalar_of(event)) if isinstance(event, ScalarEvent) else None
             _skip(event, events)
             child = next(events)
-        yield name, line_at(event), child
+        else:
+            name = str(index)
+            child = event
+        if name == wanted:
+            return line_at(event), child
         _skip(child, events)
+    return None
 
 
 def _skip(first: Any, events: Iterator[Any]) -> None:
-    depth = int(isinstance(first, CollectionStartEvent))
+    """Consume the remaining events of the value that starts with `first`."""
+    depth = 1 if isinstance(first, CollectionStartEvent) else 0
     while depth:
         event = next(events)
-        depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+        if isinstance(event, CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, CollectionEndEvent):
+            depth -= 1

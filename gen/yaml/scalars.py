@@ -1,4 +1,4 @@
-"""What a scalar means to kubectl, and which strings other readers would take for something else."""
+"""Decides what a scalar means to kubectl, and which strings need quotes for other readers."""
 
 import base64
 import math
@@ -11,7 +11,7 @@ Scalar = str | int | float | bool | None
 
 TAG = "tag:yaml.org,2002:"
 
-_WORDS: dict[str, Scalar] = {
+_KEYWORDS: dict[str, Scalar] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"), True),
     **dict.fromkeys(("n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"), False),
@@ -51,16 +51,20 @@ _TAGGED_TYPES = {f"{TAG}null": type(None), f"{TAG}bool": bool, f"{TAG}int": int,
 
 @lru_cache(maxsize=1 << 14)
 def resolve_plain(text: str) -> Scalar:
-    """What kubectl makes of an unquoted scalar, except that a decimal past 64 bits keeps all its digits."""
-    if text in _WORDS:
-        return _WORDS[text]
+    """Return the value that kubectl reads from an unquoted scalar.
+
+    Unlike in kubectl, a decimal past 64 bits keeps all its digits.
+    """
+    if text in _KEYWORDS:
+        return _KEYWORDS[text]
     if text[0] not in "+-0123456789" and not _FRACTION.fullmatch(text):
         return text
     digits = text.replace("_", "")
     for pattern, base in _INTEGERS:
         if match := pattern.fullmatch(digits):
             number = int(match[1] + match[2], base)
-            if -(1 << 63) <= number < 1 << (63 if match[1] else 64):
+            limit = 2**63 if match[1] else 2**64  # with a sign it must fit an int64, and without one a uint64
+            if -(2**63) <= number < limit:
                 return number
     # A short commit hash such as 12e45678 overflows, and so stays text.
     if not _FLOAT.fullmatch(digits) or math.isinf(float(digits)):
@@ -70,13 +74,17 @@ def resolve_plain(text: str) -> Scalar:
 
 
 def resolve_tagged(tag: str, text: str) -> Scalar:
-    """What kubectl makes of a scalar with an explicit tag. ValueError if the tag is unknown or does not fit."""
+    """Return the value that kubectl reads from a scalar with an explicit tag.
+
+    Raises ValueError if the tag is unknown or does not fit the text.
+    """
     if tag in ("!", f"{TAG}str") or (tag == f"{TAG}timestamp" and _TIMESTAMP.fullmatch(text)):
         return text
     if tag == f"{TAG}binary":
         data = base64.b64decode(re.sub("[\r\n]", "", text), validate=True)
         return re.sub("[\udc80-\udcff]", "\ufffd", data.decode(errors="surrogateescape"))
-    value, wanted = resolve_plain(text), _TAGGED_TYPES.get(tag)
+    value = resolve_plain(text)
+    wanted = _TAGGED_TYPES.get(tag)
     if wanted is float and type(value) is int:
         return float(value)
     if type(value) is not wanted:
@@ -85,7 +93,7 @@ def resolve_tagged(tag: str, text: str) -> Scalar:
 
 
 def key_text(value: Any) -> str | None:
-    """The JSON key that kubectl makes of a YAML key, or None where it refuses the key."""
+    """Return the JSON key that kubectl makes of a YAML key, or None if it refuses the key."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
@@ -94,24 +102,27 @@ def key_text(value: Any) -> str | None:
 
 
 def _float_key(value: float) -> str:
-    """Go's shortest `%g` of a 32-bit float."""
-    single = _single(value)
+    """Format the value as Go's shortest `%g` formats a 32-bit float."""
+    single = _to_float32(value)
     if math.isinf(single):
         return ".inf" if single > 0 else "-.inf"
     spellings = (f"{single:.{places}e}" for places in range(9))
-    shortest = next(text for text in spellings if _single(float(text)) == single)
-    return repr(float(shortest)).removesuffix(".0") if -4 <= int(shortest.partition("e")[2]) < 6 else shortest
+    shortest = next(text for text in spellings if _to_float32(float(text)) == single)
+    exponent = int(shortest.partition("e")[2])
+    if -4 <= exponent < 6:
+        return repr(float(shortest)).removesuffix(".0")
+    return shortest
 
 
-def _single(value: float) -> float:
+def _to_float32(value: float) -> float:
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
 def retyped(text: str) -> bool:
-    """Whether any of kubectl, kustomize, PyYAML and ruamel.yaml reads this text, unquoted, as no string."""
+    """Say whether kubectl, kustomize, PyYAML or ruamel.yaml reads this text, unquoted, as something not a string."""
     return not isinstance(resolve_plain(text), str) or bool(_TYPED_ELSEWHERE.fullmatch(text))
 
 
 def kustomize_alters(text: str) -> bool:
-    """Whether `kustomize build` changes or refuses this string, however the file spells it."""
+    """Say whether `kustomize build` changes or refuses this string, however the file spells it."""
     return "\x85" in text

@@ -1,4 +1,4 @@
-"""Plain data to text in kubectl's style, through ruamel.yaml's C emitter."""
+"""Writes plain data as YAML in kubectl's style, through ruamel.yaml's C emitter."""
 
 import io
 import math
@@ -21,22 +21,24 @@ from ruamel.yaml.events import (
 
 from gen.yaml.scalars import retyped
 
-_MAPPING = MappingStartEvent(None, None, True, flow_style=False), MappingEndEvent()
-_SEQUENCE = SequenceStartEvent(None, None, True, flow_style=False), SequenceEndEvent()
+_MAPPING_START = MappingStartEvent(None, None, True, flow_style=False)
+_MAPPING_END = MappingEndEvent()
+_SEQUENCE_START = SequenceStartEvent(None, None, True, flow_style=False)
+_SEQUENCE_END = SequenceEndEvent()
 
-# Only an escape keeps these. A tab that opens a block is taken for indentation.
+# These characters survive only as escapes in double quotes. A tab that opens a block is taken for indentation.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\A\t")
 
 # libyaml escapes emoji, and gives up on a block that holds one, a tab or a trailing space, although every reader
 # takes them. They pass through it masked, as hexadecimal between two private-use characters.
 _MASK = "\ue000"
-_HIDDEN = re.compile(f"[{_MASK}\U00010000-\U0010ffff]+")
-_HIDDEN_IN_BLOCK = re.compile(rf"{_HIDDEN.pattern}|\t+|(?<= )$", re.MULTILINE)
+_NEEDS_MASK = re.compile(f"[{_MASK}\U00010000-\U0010ffff]+")
+_NEEDS_MASK_IN_BLOCK = re.compile(rf"{_NEEDS_MASK.pattern}|\t+|(?<= )$", re.MULTILINE)
 _MASKED = re.compile(f"{_MASK}([0-9a-f]*){_MASK}")
 
 
 def dump(value: Any) -> str:
-    """One document, with keys in the order given and no `---` or `...` around it."""
+    """Return the value as one document, with keys in the order given and no `---` or `...` around it."""
     stream = io.StringIO()
     emit = CEmitter(stream, allow_unicode=True, width=-1).emit
     emit(StreamStartEvent())
@@ -49,39 +51,43 @@ def dump(value: Any) -> str:
 
 def _emit(value: Any, emit: Callable[[Any], None]) -> None:
     if isinstance(value, str):
-        emit(_string(value))
+        emit(_string_event(value))
     elif isinstance(value, dict):
-        emit(_MAPPING[0])
+        emit(_MAPPING_START)
         for key, item in value.items():
-            emit(_string(key))
+            emit(_string_event(key))
             _emit(item, emit)
-        emit(_MAPPING[1])
+        emit(_MAPPING_END)
     elif isinstance(value, list | tuple):
-        emit(_SEQUENCE[0])
+        emit(_SEQUENCE_START)
         for item in value:
             _emit(item, emit)
-        emit(_SEQUENCE[1])
+        emit(_SEQUENCE_END)
     else:
-        emit(_scalar(_spelling(value), None))
+        emit(_scalar_event(_literal(value), None))
 
 
 @lru_cache(maxsize=1 << 12)
-def _string(text: str) -> ScalarEvent:
+def _string_event(text: str) -> ScalarEvent:
+    """Return the event for a string, in a style that every reader takes for that same string."""
     if _NEEDS_ESCAPE.search(text) or retyped(text):
-        style, hidden = '"', _HIDDEN
+        style = '"'
     elif "\n" in text:
-        style, hidden = "|", _HIDDEN_IN_BLOCK
+        style = "|"
     else:
-        style, hidden = None, _HIDDEN
-    # The emitter takes no subclass of str.
-    return _scalar(hidden.sub(lambda found: _MASK + found[0].encode().hex() + _MASK, str.__str__(text)), style)
+        style = None
+    needs_mask = _NEEDS_MASK_IN_BLOCK if style == "|" else _NEEDS_MASK
+    plain = str.__str__(text)  # the emitter takes no subclass of str
+    masked = needs_mask.sub(lambda found: _MASK + found[0].encode().hex() + _MASK, plain)
+    return _scalar_event(masked, style)
 
 
-def _scalar(text: str, style: str | None) -> ScalarEvent:
+def _scalar_event(text: str, style: str | None) -> ScalarEvent:
     return ScalarEvent(None, None, (True, True), text, style=style)
 
 
-def _spelling(value: Any) -> str:
+def _literal(value: Any) -> str:
+    """Return the YAML text of null, a boolean or a number."""
     if value is None:
         return "null"
     if isinstance(value, int):
