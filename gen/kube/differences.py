@@ -1,4 +1,4 @@
-"""The fields in which two versions of an object differ. List elements are matched by their keys."""
+"""Finds the fields in which two versions of an object differ. List elements are matched by their keys."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,16 +9,23 @@ from gen.kube.paths import ABSENT, Item, Path
 
 
 class Difference(NamedTuple):
+    """One field that differs, with its value on each side."""
+
     path: Path
     before: Any  # or ABSENT
     after: Any
 
 
 def differences(kind: Kind, before: Any, after: Any, path: Path = ()) -> Iterator[Difference]:
-    """A list element that comes or goes is one difference, and so is a list whose order changes."""
+    """Yield each field in which `before` and `after` differ.
+
+    A list element that is added or removed is one difference, and so is a list whose order changes.
+    """
     if before == after:
         return
-    old, new = children(kind, path, before), children(kind, path, after)
+    old = children(kind, path, before)
+    new = children(kind, path, after)
+    # Any other container that is added or removed is reported child by child.
     is_element = bool(path) and isinstance(path[-1], Item)
     if not is_element and before is ABSENT and new:
         old = {}
@@ -32,15 +39,20 @@ def differences(kind: Kind, before: Any, after: Any, path: Path = ()) -> Iterato
 
 
 def children(kind: Kind, path: Path, value: Any) -> dict[Any, Any] | None:
-    """What a value holds, by step. None for a scalar, and for a list whose elements have no keys."""
+    """Return the children of a mapping or a list, by the path step that leads to each.
+
+    The result is None for a scalar, and for a list whose elements have no keys.
+    """
     if isinstance(value, dict):
         return value
     if isinstance(value, list):
-        # Where the server sees one value, people still know elements by name.
+        # Even in a list that the server replaces whole, people know the elements by name.
         return by_item(value, server_key(kind, path) or ("name",))
     return None
 
 
 def _is_reordered(old: dict[Any, Any], new: dict[Any, Any]) -> bool:
-    kept = [step for step in old if isinstance(step, Item) and step in new]
-    return kept != [step for step in new if isinstance(step, Item) and step in old]
+    """Say whether the list elements that both sides have are in a different order."""
+    old_order = [step for step in old if isinstance(step, Item) and step in new]
+    new_order = [step for step in new if isinstance(step, Item) and step in old]
+    return old_order != new_order

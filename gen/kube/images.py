@@ -1,4 +1,4 @@
-"""Container image references."""
+"""Parses container image references, and finds them in objects."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,6 +8,8 @@ from gen.kube.paths import Path
 
 
 class Image(NamedTuple):
+    """An image reference: `repository:tag@digest`. The repository includes the registry."""
+
     repository: str
     tag: str = ""
     digest: str = ""
@@ -21,16 +23,22 @@ class Image(NamedTuple):
 
     @property
     def base(self) -> str:
-        """What a mirror leaves unchanged."""
+        """Return the last part of the repository, which stays the same when an image is mirrored."""
         return self.repository.rpartition("/")[2]
 
     def __str__(self) -> str:
-        return self.repository + (self.tag and f":{self.tag}") + (self.digest and f"@{self.digest}")
+        text = self.repository
+        if self.tag:
+            text += f":{self.tag}"
+        if self.digest:
+            text += f"@{self.digest}"
+        return text
 
 
 def images_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Image]]:
-    """Those of every list of containers, in custom kinds too."""
-    for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+    """Yield the path and image of each container in any list of containers, in custom kinds too."""
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, child in entries:
         if key == "image" and isinstance(child, str) and len(path) > 1 and path[-2] in CONTAINER_LISTS:
             yield (*path, key), Image.parse(child)
         elif isinstance(child, dict | list):

@@ -1,4 +1,4 @@
-"""The order in which people write the keys of a Kubernetes object. It depends on nothing but the keys."""
+"""Sorts the keys of a Kubernetes object as people write them. The order depends on nothing but the keys."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ _ITEM = "name *"
 # By the key that holds the mapping, with [] for the items of a list. The keys not named go, sorted, at the star.
 _ORDERS = {
     "metadata": "name generateName namespace labels annotations *",
-    # Workloads, pods, Services and CRDs share the key, and hardly a field.
+    # One order serves workloads, pods, Services and CRDs, because their specs have few fields in common.
     "spec": (
         "group names scope schedule type replicas serviceName selector serviceAccountName * "
         "ports initContainers containers volumes versions volumeClaimTemplates jobTemplate template"
@@ -43,30 +43,34 @@ _USER_KEYED = frozenset(
 
 
 def _ranks(order: str) -> dict[str, int]:
+    """Return a sort rank for each key of an order. The star has rank 0, as do the keys that are not named."""
     keys = order.split()
     return {key: index - keys.index("*") for index, key in enumerate(keys)}
 
 
-_RANKS = {place: _ranks(order) for place, order in _ORDERS.items()}
-_OBJECT_RANKS, _ITEM_RANKS = _ranks(_OBJECT), _ranks(_ITEM)
+_RANKS = {parent_key: _ranks(order) for parent_key, order in _ORDERS.items()}
+_OBJECT_RANKS = _ranks(_OBJECT)
+_ITEM_RANKS = _ranks(_ITEM)
 
 
 def in_order(obj: Obj) -> Obj:
-    """An equal object with its keys in conventional order. Lists keep theirs."""
-    return _mapping(obj, _OBJECT_RANKS, user_keyed=False)
+    """Return an equal object with its keys in conventional order. Lists keep their order."""
+    return _sort_mapping(obj, _OBJECT_RANKS, user_keyed=False)
 
 
-def _mapping(mapping: Obj, ranks: dict[str, int] | None, *, user_keyed: bool) -> Obj:
+def _sort_mapping(mapping: Obj, ranks: dict[str, int] | None, *, user_keyed: bool) -> Obj:
     keys = sorted(mapping)
     if ranks:
         keys.sort(key=lambda key: ranks.get(key, 0))
-    return {key: _value(mapping[key], "" if user_keyed else key) for key in keys}
+    return {key: _sort_value(mapping[key], "" if user_keyed else key) for key in keys}
 
 
-def _value(value: Any, place: str) -> Any:
+def _sort_value(value: Any, parent_key: str) -> Any:
     if isinstance(value, dict):
-        ranks = _RANKS.get(place, _ITEM_RANKS if place.endswith("[]") else None)
-        return _mapping(value, ranks, user_keyed=place in _USER_KEYED)
+        ranks = _RANKS.get(parent_key)
+        if ranks is None and parent_key.endswith("[]"):
+            ranks = _ITEM_RANKS
+        return _sort_mapping(value, ranks, user_keyed=parent_key in _USER_KEYED)
     if isinstance(value, list):
-        return [_value(item, f"{place}[]") for item in value]
+        return [_sort_value(item, f"{parent_key}[]") for item in value]
     return value

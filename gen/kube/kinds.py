@@ -47,6 +47,7 @@ POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
 # Deleting one of these deletes data, or every object of a namespace or a kind.
 HOLDS_DATA = frozenset({NAMESPACE, CRD, PV, PVC})
 
+# Where each kind keeps the CA certificate of a service that the API server calls.
 CA_BUNDLES = {
     API_SERVICE: "spec.caBundle",
     CRD: "spec.conversion.webhook.clientConfig.caBundle",
@@ -84,6 +85,7 @@ RUNTIME_KINDS = frozenset(
     )
 )
 
+# The runtime kinds that a search for owned objects leaves out.
 NEVER_OWNED = frozenset(kind for kind in RUNTIME_KINDS if kind.name.endswith(("Event", "Metrics", "ComponentStatus")))
 
 # Numerous, and nearly always a controller's children, whose metadata is all that we need.
@@ -91,8 +93,17 @@ CHILD_KINDS = frozenset({POD, REPLICA_SET, ENDPOINT_SLICE})
 
 # The other built-in kinds are namespaced.
 CLUSTER_SCOPED = frozenset(
-    {API_SERVICE, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, CRD, MUTATING_WEBHOOKS, NAMESPACE, STORAGE_CLASS}
-    | {VALIDATING_WEBHOOKS, PV}
+    {
+        API_SERVICE,
+        CLUSTER_ROLE,
+        CLUSTER_ROLE_BINDING,
+        CRD,
+        MUTATING_WEBHOOKS,
+        NAMESPACE,
+        STORAGE_CLASS,
+        VALIDATING_WEBHOOKS,
+        PV,
+    }
 ) | {
     Kind.parse(name)
     for name in (
@@ -120,12 +131,14 @@ CLUSTER_SCOPED = frozenset(
     )
 }
 
-_GROUPS = {
+_GROUP_BY_NAME = {
     kind.name: kind.group
     for kind in (*POD_TEMPLATES, *POD_SELECTORS, *CLUSTER_SCOPED, HPA, ROLE, ROLE_BINDING, ENDPOINT_SLICE, INGRESS)
 }
 
 
 def named(text: str) -> Kind:
-    """The kind that people mean by `Deployment`, or by `Route.route.openshift.io`."""
-    return Kind.parse(text) if "." in text else Kind(_GROUPS.get(text, ""), text)
+    """Return the kind that people mean by `Deployment`, or by `Route.route.openshift.io`."""
+    if "." in text:
+        return Kind.parse(text)
+    return Kind(_GROUP_BY_NAME.get(text, ""), text)

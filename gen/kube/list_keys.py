@@ -1,4 +1,4 @@
-"""Which lists the server merges element by element, and by which fields."""
+"""Says which lists the server merges element by element, and by which fields."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ KEY_FIELDS = frozenset(field for key in (*KEYS.values(), CONTAINER_PORT, SERVICE
 
 
 def server_key(kind: Kind, path: Path) -> tuple[str, ...]:
-    """The fields that tell the elements of this list apart. Empty where the list is one value."""
+    """Return the fields that identify an element of the list at `path`, or () if the list is replaced whole."""
     if not kind.builtin and path[0] != "metadata":
         return ()
     if (kind, path) in EXCEPTIONS:
@@ -50,26 +50,33 @@ def server_key(kind: Kind, path: Path) -> tuple[str, ...]:
 
 
 def by_item(elements: list[Any], fields: tuple[str, ...]) -> dict[Item, Any] | None:
-    """The elements under their keys, in order. None unless each has a key of its own."""
-    items = _items(elements, fields)
+    """Return the elements by their keys, in order, or None unless each has a unique key."""
+    items = _element_keys(elements, fields)
     keyed = dict(zip(items, elements, strict=False))
     return keyed if len(keyed) == len(elements) else None
 
 
-def _items(elements: list[Any], fields: tuple[str, ...]) -> list[Item]:
+def _element_keys(elements: list[Any], fields: tuple[str, ...]) -> list[Item]:
+    """Return the keys of those elements that have a complete one."""
     items = [Item.of(element, fields) for element in elements if fields and isinstance(element, dict)]
     return [item for item in items if all(isinstance(value, str | int) for _, value in item.key)]
 
 
 def duplicates(obj: Obj) -> Iterator[Path]:
-    """Elements that share a key. `kubectl create` accepts them, and server-side apply does not."""
+    """Yield the path of each key that several elements of a list share.
+
+    `kubectl create` accepts such a list, and server-side apply does not.
+    """
     kind = Kind.of(obj)
 
     def search(value: Any, path: Path) -> Iterator[Path]:
         if isinstance(value, list) and len(value) > 1:
-            counts = Counter(_items(value, server_key(kind, path)))
-            yield from ((*path, item) for item, count in counts.items() if count > 1)
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            counts = Counter(_element_keys(value, server_key(kind, path)))
+            for item, count in counts.items():
+                if count > 1:
+                    yield (*path, item)
+        entries = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, child in entries:
             if isinstance(child, dict | list):
                 yield from search(child, (*path, key))
 

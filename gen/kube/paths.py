@@ -1,4 +1,4 @@
-"""Addresses of fields inside an object."""
+"""Paths to the fields of an object, and functions that read, set and remove a field by its path."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _STEP = re.compile(r'\.(?P<name>[\w-]+)|\[(?P<json>0|[1-9]\d*|"(?:[^"\\]|\\["\\]
 
 
 class Absent(Enum):
-    """No value at all. Unlike null and the empty values, which can mean something."""
+    """The type of ABSENT, which marks a missing field. Null and empty values differ from it, and can have a meaning."""
 
     ABSENT = "absent"
 
@@ -25,12 +25,13 @@ ABSENT = Absent.ABSENT
 
 
 class Item(NamedTuple):
-    """The element of a list that has these values, wherever in the list it stands."""
+    """A path step that selects a list element by the values of its key fields, and not by its index."""
 
     key: tuple[tuple[str, Any], ...]
 
     @classmethod
     def of(cls, element: dict[str, Any], fields: tuple[str, ...]) -> "Item":
+        """Return the step that selects this element by these fields."""
         return cls(tuple((name, element.get(name, KEY_DEFAULTS.get(name))) for name in fields))
 
     def matches(self, element: Any) -> bool:
@@ -44,114 +45,139 @@ Path = tuple[Step, ...]
 
 
 def show(path: Path) -> str:
-    """For people: `spec.containers[name=web].args[0]`, `metadata.labels["example.com/team"]`."""
+    """Format a path for people: `spec.containers[name=web].args[0]`, `metadata.labels["example.com/team"]`."""
     return "".join(map(_show_step, path)).removeprefix(".")
 
 
 def _show_step(step: Step) -> str:
     if isinstance(step, Item):
-        said = [f"{name}={value}" for name, value in step.key if KEY_DEFAULTS.get(name, ABSENT) != value]
-        return f"[{','.join(said)}]"
+        pairs = [f"{name}={value}" for name, value in step.key if KEY_DEFAULTS.get(name, ABSENT) != value]
+        return f"[{','.join(pairs)}]"
     if isinstance(step, str) and re.fullmatch(r"[\w-]+", step):
         return f".{step}"
     return f"[{json.dumps(step, ensure_ascii=False)}]"
 
 
 def parse_path(text: str) -> Path:
-    """The inverse of `show`."""
+    """Parse a path as `show` formats it. Raises ValueError if the text is not a path."""
     steps: list[Step] = []
     rest = f".{text}"
     while found := _STEP.match(rest):
-        if found["item"]:
-            pairs = (pair.partition("=") for pair in found["item"].split(","))
-            steps.append(Item(tuple((name, int(value) if value.isdecimal() else value) for name, _, value in pairs)))
-        else:
-            steps.append(found["name"] or json.loads(found["json"]))
+        steps.append(_parse_step(found))
         rest = rest[found.end() :]
     if rest:
         raise ValueError(f'{text!r} is not a path such as spec.containers[name=a].env[0] or metadata.labels["a.b/c"]')
     return tuple(steps)
 
 
+def _parse_step(found: re.Match[str]) -> Step:
+    if found["name"]:
+        return found["name"]
+    if found["json"]:
+        index_or_key: int | str = json.loads(found["json"])
+        return index_or_key
+    key = []
+    for pair in found["item"].split(","):
+        name, _, value = pair.partition("=")
+        key.append((name, int(value) if value.isdecimal() else value))
+    return Item(tuple(key))
+
+
 def locate(parent: Any, step: Step) -> str | int | None:
-    """The key or index that `step` means in `parent`, if it is there."""
+    """Return the key or index that `step` selects in `parent`, or None if it selects nothing."""
     if isinstance(step, str):
         return step if isinstance(parent, dict) and step in parent else None
     if not isinstance(parent, list):
         return None
     if isinstance(step, int):
         return step if step < len(parent) else None
-    return next((index for index, element in enumerate(parent) if step.matches(element)), None)
+    for index, element in enumerate(parent):
+        if step.matches(element):
+            return index
+    return None
 
 
 def get(value: Any, path: Path) -> Any:
-    """The value at `path`, or ABSENT."""
+    """Return the value at `path`, or ABSENT."""
     for step in path:
-        if (at := locate(value, step)) is None:
+        key = locate(value, step)
+        if key is None:
             return ABSENT
-        value = value[at]
+        value = value[key]
     return value
 
 
 def without(value: T, path: Path) -> T:
-    """A copy that lacks the field, and any parent that held nothing else. The rest is shared."""
+    """Return a copy without the field at `path`, and without any parent that held nothing else.
+
+    The copy shares all other values with the original.
+    """
     if get(value, path) is ABSENT:
         return value
     copy: Any = shallow_copy(value)
-    at = locate(value, path[0])
-    if rest := path[1:] and without(copy[at], path[1:]):
-        copy[at] = rest
+    key = locate(value, path[0])
+    remainder = without(copy[key], path[1:]) if len(path) > 1 else None
+    if remainder:
+        copy[key] = remainder
     else:
-        del copy[at]
+        del copy[key]
     return cast(T, copy)
 
 
 def with_value(value: Any, path: Path, new: Any) -> Any:
-    """A copy with `new` at `path`. Missing mappings on the way are made, and the rest is shared."""
+    """Return a copy with `new` at `path`.
+
+    Missing mappings on the way are created. The copy shares all other values with the original.
+    """
     if not path:
         return new
     step = path[0]
     if isinstance(step, str):
         parent = value if isinstance(value, dict) else {}
         return {**parent, step: with_value(parent.get(step), path[1:], new)}
-    copy, at = list(value), locate(value, step)
-    if not isinstance(at, int):
+    copy = list(value)
+    index = locate(value, step)
+    if not isinstance(index, int):
         raise LookupError(show(path))
-    copy[at] = with_value(copy[at], path[1:], new)
+    copy[index] = with_value(copy[index], path[1:], new)
     return copy
 
 
 def find(value: Any, pattern: str, at: Path = ()) -> list[tuple[Path, Any]]:
-    """The fields below `at` that match a pattern: `[]` is every element, `*` every key."""
+    """Return the path and value of each field below `at` that matches a pattern.
+
+    In a pattern such as `volumes[].*.secretName`, `[]` is every element of a list and `*` every key of a mapping.
+    """
     found = [(at, get(value, at))]
-    for step in _steps(pattern):
-        if step == "[]":
-            found = [
-                ((*path, index), each)
-                for path, parent in found
-                if type(parent) is list
-                for index, each in enumerate(parent)
-            ]
-        elif step == "*":
-            found = [
-                ((*path, key), each) for path, parent in found if type(parent) is dict for key, each in parent.items()
-            ]
-        else:
-            found = [((*path, step), parent[step]) for path, parent in found if type(parent) is dict and step in parent]
+    for step in _pattern_steps(pattern):
+        parents = found
+        found = []
+        for path, parent in parents:
+            if step == "[]":
+                if type(parent) is list:
+                    for index, child in enumerate(parent):
+                        found.append(((*path, index), child))
+            elif type(parent) is dict:
+                if step == "*":
+                    for key, child in parent.items():
+                        found.append(((*path, key), child))
+                elif step in parent:
+                    found.append(((*path, step), parent[step]))
         if not found:
             break
     return found
 
 
 @cache
-def _steps(pattern: str) -> list[str]:
+def _pattern_steps(pattern: str) -> list[str]:
     return pattern.replace("[]", ".[]").split(".")
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Every scalar and every empty container, with its path."""
+    """Yield the path and value of every scalar and every empty container."""
     if value and isinstance(value, dict | list):
-        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+        entries = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, child in entries:
             yield from leaves(child, (*path, key))
     else:
         yield path, value

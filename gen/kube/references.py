@@ -1,4 +1,4 @@
-"""Which other objects an object needs, or acts on."""
+"""Finds the other objects that an object needs, or acts on."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,7 @@ from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import Path, find
 
+# The fields that hold the name of an object, by the kind of that object.
 _IN_CONTAINER = {
     kinds.SECRET: ("env[].valueFrom.secretKeyRef.name", "envFrom[].secretRef.name"),
     kinds.CONFIG_MAP: ("env[].valueFrom.configMapKeyRef.name", "envFrom[].configMapRef.name"),
@@ -22,7 +23,8 @@ _IN_POD = {
     kinds.PVC: ("volumes[].persistentVolumeClaim.claimName",),
     kinds.SERVICE_ACCOUNT: ("serviceAccountName",),
 }
-_ELSEWHERE = {
+# The same, by the kind that has the field and then the kind that it names.
+_OUTSIDE_POD = {
     (kinds.SERVICE_ACCOUNT, kinds.SECRET): ("imagePullSecrets[].name",),
     (kinds.INGRESS, kinds.SECRET): ("spec.tls[].secretName",),
     (kinds.INGRESS, kinds.SERVICE): (
@@ -44,26 +46,33 @@ _REFERENCES = {
 
 
 def links(obj: Obj) -> Iterator[tuple[Path, Ref]]:
-    """Each field that holds the name of another object, with that object."""
+    """Yield each field that holds the name of another object, with that object."""
     ref = Ref.of(obj)
     for target in (*_IN_POD, kinds.SERVICE):
-        yield from ((path, Ref(target, ref.namespace, name)) for path, name in name_fields(obj, target))
-    for path, reference in (found for pattern in _REFERENCES.get(ref.kind, ()) for found in find(obj, pattern)):
-        if isinstance(name := dig(reference, "name"), str):
-            kind = kinds.named(str(reference.get("kind", "Service")))
-            kind = (
-                Kind(str(reference["apiVersion"]).rpartition("/")[0], kind.name)
-                if reference.get("apiVersion")
-                else kind
-            )
-            namespace = "" if kind in kinds.CLUSTER_SCOPED else reference.get("namespace") or ref.namespace
-            yield (*path, "name"), Ref(kind, namespace, name)
+        for path, name in name_fields(obj, target):
+            yield path, Ref(target, ref.namespace, name)
+    for pattern in _REFERENCES.get(ref.kind, ()):
+        for path, reference in find(obj, pattern):
+            if isinstance(dig(reference, "name"), str):
+                yield (*path, "name"), _resolve_reference(reference, ref.namespace)
+
+
+def _resolve_reference(reference: Obj, default_namespace: str) -> Ref:
+    kind = kinds.named(str(reference.get("kind", "Service")))
+    if reference.get("apiVersion"):
+        group = str(reference["apiVersion"]).rpartition("/")[0]
+        kind = Kind(group, kind.name)
+    if kind in kinds.CLUSTER_SCOPED:
+        return Ref(kind, "", reference["name"])
+    return Ref(kind, reference.get("namespace") or default_namespace, reference["name"])
 
 
 def name_fields(obj: Obj, target: Kind) -> Iterator[tuple[Path, str]]:
-    """The fields that name an object of the kind `target` in the same namespace, with those names."""
+    """Yield the path and value of each field that names an object of kind `target` in the same namespace."""
     kind = Kind.of(obj)
-    found = [field for pattern in _ELSEWHERE.get((kind, target), ()) for field in find(obj, pattern)]
+    found = []
+    for pattern in _OUTSIDE_POD.get((kind, target), ()):
+        found += find(obj, pattern)
     if kind in kinds.POD_TEMPLATES:
         pod = (*kinds.POD_TEMPLATES[kind], "spec")
         for pattern in _IN_POD.get(target, ()):
@@ -75,27 +84,32 @@ def name_fields(obj: Obj, target: Kind) -> Iterator[tuple[Path, str]]:
 
 
 def needs(obj: Obj, target: Kind) -> set[Ref]:
+    """Return the objects of kind `target` that this object names in its own namespace."""
     namespace = Ref.of(obj).namespace
     return {Ref(target, namespace, name) for _, name in name_fields(obj, target)}
 
 
 def containers(obj: Obj) -> list[tuple[Path, Obj]]:
+    """Return the path and value of each container and init container in the object's pod."""
     template = kinds.POD_TEMPLATES.get(Kind.of(obj))
     if template is None:
         return []
-    found = (find(obj, f"spec.{name}[]", template) for name in kinds.CONTAINER_LISTS)
-    return [(path, container) for listed in found for path, container in listed if isinstance(container, dict)]
+    found = []
+    for name in kinds.CONTAINER_LISTS:
+        found += find(obj, f"spec.{name}[]", template)
+    return [(path, container) for path, container in found if isinstance(container, dict)]
 
 
 def bound_accounts(binding: Obj) -> set[Ref]:
-    """The ServiceAccounts among the subjects of a RoleBinding or ClusterRoleBinding."""
+    """Return the ServiceAccounts among the subjects of a RoleBinding or ClusterRoleBinding."""
     return {target for path, target in links(binding) if path[0] == "subjects" and target.kind == kinds.SERVICE_ACCOUNT}
 
 
 def scale_targets(objects: Iterable[Obj]) -> set[Ref]:
-    """The workloads whose replica count a HorizontalPodAutoscaler among these objects sets."""
+    """Return the workloads whose replica count a HorizontalPodAutoscaler among these objects sets."""
     return {target for obj in objects if Kind.of(obj) == kinds.HPA for _, target in links(obj)}
 
 
 def defined_kind(crd: Obj) -> Kind:
+    """Return the kind that a CustomResourceDefinition defines."""
     return Kind(str(dig(crd, "spec", "group")), str(dig(crd, "spec", "names", "kind")))

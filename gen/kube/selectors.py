@@ -1,4 +1,4 @@
-"""Label selectors, as kubectl's `-l` takes them."""
+"""Parses and evaluates label selectors, as kubectl's `-l` takes them."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from gen.errors import InputError
 
-_KEY, _VALUE = r"[\w./-]+", r"[\w.-]*"
+_KEY = r"[\w./-]+"
+_VALUE = r"[\w.-]*"
+_COMMA_OUTSIDE_PARENTHESES = re.compile(r",(?![^(]*\))")
 _TERM = re.compile(
     rf"\s*(?:(?P<lacks>!)\s*(?P<absent>{_KEY})|(?P<key>{_KEY})(?:"
     rf"\s*(?P<sign>==|=|!=)\s*(?P<value>{_VALUE})"
@@ -17,29 +19,33 @@ _TERM = re.compile(
 
 @dataclass(frozen=True)
 class Requirement:
+    """One term of a selector, such as `tier=web`, `!canary` or `env in (a,b)`."""
+
     key: str
     values: frozenset[str] | None  # None: any value
     negated: bool
 
     def met_by(self, labels: Mapping[str, str]) -> bool:
         found = self.key in labels and (self.values is None or labels[self.key] in self.values)
-        return found != self.negated
+        return not found if self.negated else found
 
 
 @dataclass(frozen=True)
 class Selector:
+    """Requirements that must all be met. An empty selector matches everything."""
+
     requirements: tuple[Requirement, ...] = ()
 
     @classmethod
     def parse(cls, text: str) -> "Selector":
-        terms = re.split(r",(?![^(]*\))", text) if text.strip() else []
-        return cls(tuple(map(_requirement, terms)))
+        terms = _COMMA_OUTSIDE_PARENTHESES.split(text) if text.strip() else []
+        return cls(tuple(map(_parse_requirement, terms)))
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return all(requirement.met_by(labels) for requirement in self.requirements)
 
 
-def _requirement(text: str) -> Requirement:
+def _parse_requirement(text: str) -> Requirement:
     term = _TERM.fullmatch(text)
     if term is None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Strategic merge patches: applying one, and writing the one that turns an object into another."""
+"""Applies strategic merge patches, and computes the patch that turns one object into another."""
 
 from typing import Any
 
@@ -6,48 +6,70 @@ from gen.kube.list_keys import by_item, server_key
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import Item, Path, show
 
-DIRECTIVE, _ORDER = "$patch", "$setElementOrder/"
+DIRECTIVE = "$patch"
+_SET_ORDER = "$setElementOrder/"
 _REPLACE = {DIRECTIVE: "replace"}
+_DELETE = {DIRECTIVE: "delete"}
 
 
 class BadPatch(Exception):
-    """Says what is wrong with the patch, and where in it."""
+    """A patch that cannot be applied. The message says what is wrong, and where in the patch."""
 
 
 def apply_patch(kind: Kind, value: Any, patch: Any, path: Path = ()) -> Any:
-    """Mappings merge, and null removes a key. Lists merge by the server's key, or else are replaced."""
+    """Return the value with the patch applied.
+
+    Mappings merge, and null removes a key. Lists merge by the server's key, or else are replaced.
+    """
     if isinstance(patch, list):
-        return _patched_list(kind, value, patch, path)
+        return _apply_list_patch(kind, value, patch, path)
     if not isinstance(patch, dict):
         return patch
-    for key in patch:
-        is_known = key.startswith(_ORDER) or (key == DIRECTIVE and patch[key] in ("replace", "merge"))
-        if key.startswith(("$patch", "$retainKeys", "$deleteFrom")) and not is_known:
-            raise BadPatch(f"{show((*path, key))} is not supported here")
+    _check_directives(patch, path)
     result = dict(value) if isinstance(value, dict) and patch.get(DIRECTIVE) != "replace" else {}
     for key, change in patch.items():
-        if change is None or change == {DIRECTIVE: "delete"}:
+        if change is None or change == _DELETE:
             result.pop(key, None)
-        elif key != DIRECTIVE and not key.startswith(_ORDER):
+        elif key != DIRECTIVE and not key.startswith(_SET_ORDER):
             result[key] = apply_patch(kind, result.get(key), change, (*path, key))
-    for key in (key.removeprefix(_ORDER) for key in patch if key.startswith(_ORDER)):
-        order = [Item(tuple(each.items())) for each in patch[_ORDER + key]]
-        if key in result:
-            ranked = [
-                (next((rank for rank, item in enumerate(order) if item.matches(each)), len(order)), each)
-                for each in result[key]
-            ]
-            result[key] = [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
+    for key, element_keys in patch.items():
+        if key.startswith(_SET_ORDER):
+            name = key.removeprefix(_SET_ORDER)
+            order = [Item(tuple(element_key.items())) for element_key in element_keys]
+            if name in result:
+                result[name] = _reorder(result[name], order)
     return result
 
 
-def _patched_list(kind: Kind, value: Any, patch: list[Any], path: Path) -> list[Any]:
+def _check_directives(patch: Obj, path: Path) -> None:
+    """Raise BadPatch if a mapping of the patch holds a directive that is not supported."""
+    for key, value in patch.items():
+        if key == DIRECTIVE and value in ("replace", "merge"):
+            continue
+        if key.startswith(("$patch", "$retainKeys", "$deleteFrom")):
+            raise BadPatch(f"{show((*path, key))} is not supported here")
+
+
+def _reorder(elements: list[Any], order: list[Item]) -> list[Any]:
+    """Sort the elements into this order. Those that it does not name go last."""
+
+    def position(element: Any) -> int:
+        for index, item in enumerate(order):
+            if item.matches(element):
+                return index
+        return len(order)
+
+    return sorted(elements, key=position)
+
+
+def _apply_list_patch(kind: Kind, value: Any, patch: list[Any], path: Path) -> list[Any]:
     fields = server_key(kind, path)
     if not fields or _REPLACE in patch:
-        if any(isinstance(each, dict) and each.get(DIRECTIVE) == "delete" for each in patch):
+        if any(isinstance(element, dict) and element.get(DIRECTIVE) == "delete" for element in patch):
             raise BadPatch(f"{show(path)} has no merge key, so it can only be replaced whole")
-        return [each for each in patch if each != _REPLACE]
-    result, changes = by_item(value if isinstance(value, list) else [], fields), by_item(patch, fields)
+        return [element for element in patch if element != _REPLACE]
+    result = by_item(value if isinstance(value, list) else [], fields)
+    changes = by_item(patch, fields)
     if result is None or changes is None:
         raise BadPatch(f"each element of {show(path)} needs a {fields[0]} of its own")
     for item, change in changes.items():
@@ -59,35 +81,43 @@ def _patched_list(kind: Kind, value: Any, patch: list[Any], path: Path) -> list[
 
 
 def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
-    patch: Obj = dict.fromkeys(key for key in old if key not in new)
+    """Return the patch that turns `old` into `new`."""
+    patch: Obj = {key: None for key in old if key not in new}
     for key, wanted in new.items():
-        present, at = old.get(key), (*path, key)
+        present = old.get(key)
+        field_path = (*path, key)
         if present == wanted:
             continue
         if isinstance(present, dict) and isinstance(wanted, dict):
-            patch[key] = patch_between(kind, present, wanted, at)
-        elif isinstance(present, list) and isinstance(wanted, list) and server_key(kind, at):
-            patch |= _list_patch(kind, present, wanted, at)
+            patch[key] = patch_between(kind, present, wanted, field_path)
+        elif isinstance(present, list) and isinstance(wanted, list) and server_key(kind, field_path):
+            patch |= _list_patch(kind, present, wanted, field_path)
         else:
             patch[key] = wanted
     return patch
 
 
 def _list_patch(kind: Kind, old: list[Any], new: list[Any], path: Path) -> Obj:
-    name, fields = str(path[-1]), server_key(kind, path)
-    before, after = by_item(old, fields), by_item(new, fields)
+    """Return the entries that patch a keyed list, to go in the mapping that holds the list."""
+    name = str(path[-1])
+    fields = server_key(kind, path)
+    before = by_item(old, fields)
+    after = by_item(new, fields)
     if before is None or after is None:
         return {name: [_REPLACE, *new]}
 
     def key_of(element: Obj) -> Obj:
         return {field: element[field] for field in fields if field in element}
 
-    elements = [key_of(each) | {DIRECTIVE: "delete"} for item, each in before.items() if item not in after]
-    elements += [
-        key_of(each) | patch_between(kind, before.get(item, {}), each, (*path, item))
-        for item, each in after.items()
-        if before.get(item) != each
-    ]
-    # The order of env, for one, is part of the pod template.
-    is_in_order = [item for item in before | after if item in after] == list(after)
-    return ({name: elements} if elements else {}) | ({} if is_in_order else {_ORDER + name: list(map(key_of, new))})
+    changes = [key_of(element) | _DELETE for item, element in before.items() if item not in after]
+    for item, element in after.items():
+        if before.get(item) != element:
+            changes.append(key_of(element) | patch_between(kind, before.get(item, {}), element, (*path, item)))
+    patch: Obj = {}
+    if changes:
+        patch[name] = changes
+    # Order can matter. That of env, for one, is part of the pod template.
+    merged_order = [item for item in before | after if item in after]
+    if merged_order != list(after):
+        patch[_SET_ORDER + name] = [key_of(element) for element in new]
+    return patch
