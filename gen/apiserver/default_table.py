@@ -11,44 +11,67 @@ from gen.kube.images import Image
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import ABSENT
 
-# From the mapping that holds the field. ABSENT where there is no default.
+# Computes a default from the mapping that holds the field. It returns ABSENT where there is no default.
 Rule = Callable[[Obj], Any]
 
 
 class Default(NamedTuple):
+    """The default of the fields that match a pattern, as `paths.find` reads it."""
+
     pattern: str
     value: Any  # or a Rule
     customary: bool = False  # people write it all the same, or validators ask for it, so adoption keeps it
 
 
-def _under(prefix: str, rows: Iterable[Default]) -> list[Default]:
+def _prefixed(prefix: str, rows: Iterable[Default]) -> list[Default]:
+    """Return the rows with `prefix` in front of each pattern."""
     return [row._replace(pattern=f"{prefix}.{row.pattern}".lstrip(".")) for row in rows]
 
 
 def _when(condition: Callable[[Obj], object], value: Any) -> Rule:
+    """Return a rule that gives `value` only if the mapping that holds the field meets the condition."""
     return lambda parent: value if condition(parent) else ABSENT
 
 
-def _like(sibling: str) -> Rule:
+def _same_as(sibling: str) -> Rule:
+    """Return a rule that gives the value of another field of the same mapping."""
     return lambda parent: parent.get(sibling, ABSENT)
 
 
 def _pull_policy(container: Obj) -> str:
-    name, tag, digest = Image.parse(str(container.get("image", "")))
-    return "Always" if tag == "latest" or (name and not tag and not digest) else "IfNotPresent"
+    image = Image.parse(str(container.get("image", "")))
+    if image.tag == "latest":
+        return "Always"
+    if image.repository and not image.tag and not image.digest:
+        return "Always"
+    return "IfNotPresent"
 
 
-def _family_policy(spec: Obj) -> Any:
+def _ip_family_policy(spec: Obj) -> Any:
     if spec.get("type") == "ExternalName" or len(spec.get("ipFamilies") or ()) > 1:
         return ABSENT
-    return "RequireDualStack" if spec.get("clusterIP") == "None" and not spec.get("selector") else "SingleStack"
+    if spec.get("clusterIP") == "None" and not spec.get("selector"):
+        return "RequireDualStack"
+    return "SingleStack"
+
+
+def _cluster_ips(spec: Obj) -> Any:
+    return [spec["clusterIP"]] if spec.get("clusterIP") else ABSENT
+
+
+def _pod_replacement_policy(spec: Obj) -> str:
+    return "Failed" if "podFailurePolicy" in spec else "TerminatingOrFailed"
+
+
+def _policy_types(spec: Obj) -> list[str]:
+    return ["Ingress", "Egress"] if spec.get("egress") else ["Ingress"]
 
 
 def _is_exposed(spec: Obj) -> bool:
     return spec.get("type") in ("NodePort", "LoadBalancer") or bool(spec.get("externalIPs"))
 
 
-def _rolling(surge: str | int, unavailable: str | int) -> list[Default]:
+def _rolling_update(surge: str | int, unavailable: str | int) -> list[Default]:
     return [
         Default("type", "RollingUpdate"),
         Default("rollingUpdate", _when(lambda strategy: strategy.get("type") == "RollingUpdate", {})),
@@ -74,20 +97,20 @@ _CONTAINER = [
     Default("terminationMessagePolicy", "File"),
     Default("resources", {}),
     Default("ports[].protocol", "TCP"),
-    *_under("env[].valueFrom", _FIELD_SOURCE),
-    *_under("livenessProbe", _PROBE),
-    *_under("readinessProbe", _PROBE),
-    *_under("startupProbe", _PROBE),
-    *_under("lifecycle.*", _HTTP_GET),
+    *_prefixed("env[].valueFrom", _FIELD_SOURCE),
+    *_prefixed("livenessProbe", _PROBE),
+    *_prefixed("readinessProbe", _PROBE),
+    *_prefixed("startupProbe", _PROBE),
+    *_prefixed("lifecycle.*", _HTTP_GET),
 ]
-_CLAIM = [Default("spec.volumeMode", "Filesystem")]
+_PVC = [Default("spec.volumeMode", "Filesystem")]
 _VOLUME = [
     *(Default(f"{source}.defaultMode", 0o644) for source in ("configMap", "downwardAPI", "projected", "secret")),
     Default("hostPath.type", ""),
     Default("projected.sources[].serviceAccountToken.expirationSeconds", 3600),
-    *_under("downwardAPI.items[]", _FIELD_SOURCE),
-    *_under("projected.sources[].downwardAPI.items[]", _FIELD_SOURCE),
-    *_under("ephemeral.volumeClaimTemplate", [Default("metadata", {}), *_CLAIM]),
+    *_prefixed("downwardAPI.items[]", _FIELD_SOURCE),
+    *_prefixed("projected.sources[].downwardAPI.items[]", _FIELD_SOURCE),
+    *_prefixed("ephemeral.volumeClaimTemplate", [Default("metadata", {}), *_PVC]),
 ]
 _POD_SPEC = [
     Default("dnsPolicy", "ClusterFirst"),
@@ -95,10 +118,10 @@ _POD_SPEC = [
     Default("securityContext", {}),
     Default("terminationGracePeriodSeconds", 30),
     # Each of the two restores the other. While the old name is in git, removing the new one has no effect.
-    Default("serviceAccountName", _like("serviceAccount"), customary=True),
-    Default("serviceAccount", _like("serviceAccountName")),
-    *(row for name in kinds.CONTAINER_LISTS for row in _under(f"{name}[]", _CONTAINER)),
-    *_under("volumes[]", _VOLUME),
+    Default("serviceAccountName", _same_as("serviceAccount"), customary=True),
+    Default("serviceAccount", _same_as("serviceAccountName")),
+    *(row for name in kinds.CONTAINER_LISTS for row in _prefixed(f"{name}[]", _CONTAINER)),
+    *_prefixed("volumes[]", _VOLUME),
 ]
 _MATCHING = [Default("matchPolicy", "Equivalent"), Default("namespaceSelector", {}), Default("objectSelector", {})]
 _WEBHOOK = [
@@ -109,24 +132,34 @@ _WEBHOOK = [
     *_MATCHING,
 ]
 _MATCHED_RESOURCES = [*_MATCHING, Default("resourceRules[].scope", "*"), Default("excludeResourceRules[].scope", "*")]
-_RBAC = "rbac.authorization.k8s.io"
+_RBAC_GROUP = "rbac.authorization.k8s.io"
 _BINDING = [
-    Default("roleRef.apiGroup", _RBAC, customary=True),
-    Default("subjects[].apiGroup", _when(lambda subject: subject.get("kind") != "ServiceAccount", _RBAC), True),
+    Default("roleRef.apiGroup", _RBAC_GROUP, customary=True),
+    Default(
+        "subjects[].apiGroup",
+        _when(lambda subject: subject.get("kind") != "ServiceAccount", _RBAC_GROUP),
+        customary=True,
+    ),
 ]
-_REPLICAS, _HISTORY = Default("spec.replicas", 1), Default("spec.revisionHistoryLimit", 10)
-_FULL_SPEED = {"type": "Percent", "value": 100, "periodSeconds": 15}
+_REPLICAS = Default("spec.replicas", 1)
+_HISTORY = Default("spec.revisionHistoryLimit", 10)
+_ALL_PODS_POLICY = {"type": "Percent", "value": 100, "periodSeconds": 15}
 _PORT_PROTOCOL = Default("ports[].protocol", _when(lambda port: "port" in port, "TCP"))
 
-_OWN: dict[Kind, list[Default]] = {
+# The rows for the pod of a workload are added below, in DEFAULTS.
+_KIND_DEFAULTS: dict[Kind, list[Default]] = {
     kinds.DEPLOYMENT: [
         _REPLICAS,
         _HISTORY,
         Default("spec.progressDeadlineSeconds", 600),
         Default("spec.strategy", {}),
-        *_under("spec.strategy", _rolling("25%", "25%")),
+        *_prefixed("spec.strategy", _rolling_update(surge="25%", unavailable="25%")),
     ],
-    kinds.DAEMON_SET: [_HISTORY, Default("spec.updateStrategy", {}), *_under("spec.updateStrategy", _rolling(0, 1))],
+    kinds.DAEMON_SET: [
+        _HISTORY,
+        Default("spec.updateStrategy", {}),
+        *_prefixed("spec.updateStrategy", _rolling_update(surge=0, unavailable=1)),
+    ],
     kinds.STATEFUL_SET: [
         _REPLICAS,
         _HISTORY,
@@ -142,12 +175,12 @@ _OWN: dict[Kind, list[Default]] = {
         Default("spec.volumeClaimTemplates[].apiVersion", "v1"),
         Default("spec.volumeClaimTemplates[].kind", "PersistentVolumeClaim"),
         Default("spec.volumeClaimTemplates[].status", {"phase": "Pending"}),
-        *_under("spec.volumeClaimTemplates[]", _CLAIM),
+        *_prefixed("spec.volumeClaimTemplates[]", _PVC),
     ],
     kinds.REPLICA_SET: [_REPLICAS],
     kinds.REPLICATION_CONTROLLER: [_REPLICAS],
     kinds.POD: [Default("spec.enableServiceLinks", True)],
-    kinds.JOB: _under(
+    kinds.JOB: _prefixed(
         "spec",
         [
             # A Job that gives only `parallelism` is a work queue, and has no count of completions.
@@ -157,9 +190,7 @@ _OWN: dict[Kind, list[Default]] = {
             Default("completionMode", "NonIndexed"),
             Default("manualSelector", False),
             Default("suspend", False),
-            Default(
-                "podReplacementPolicy", lambda spec: "Failed" if "podFailurePolicy" in spec else "TerminatingOrFailed"
-            ),
+            Default("podReplacementPolicy", _pod_replacement_policy),
         ],
     ),
     kinds.CRON_JOB: [
@@ -169,7 +200,7 @@ _OWN: dict[Kind, list[Default]] = {
         Default("spec.failedJobsHistoryLimit", 1),
         Default("spec.jobTemplate.metadata", {}),
     ],
-    kinds.SERVICE: _under(
+    kinds.SERVICE: _prefixed(
         "spec",
         [
             Default("type", "ClusterIP"),
@@ -181,16 +212,16 @@ _OWN: dict[Kind, list[Default]] = {
             Default("internalTrafficPolicy", _when(lambda spec: spec.get("type") != "ExternalName", "Cluster")),
             Default("externalTrafficPolicy", _when(_is_exposed, "Cluster")),
             Default("allocateLoadBalancerNodePorts", _when(lambda spec: spec.get("type") == "LoadBalancer", True)),
-            Default("ipFamilyPolicy", _family_policy),
-            Default("clusterIPs", lambda spec: [spec["clusterIP"]] if spec.get("clusterIP") else ABSENT),
+            Default("ipFamilyPolicy", _ip_family_policy),
+            Default("clusterIPs", _cluster_ips),
             Default("ports[].protocol", "TCP"),
-            Default("ports[].targetPort", _like("port")),
+            Default("ports[].targetPort", _same_as("port")),
         ],
     ),
-    kinds.ENDPOINTS: _under("subsets[]", [_PORT_PROTOCOL]),
+    kinds.ENDPOINTS: _prefixed("subsets[]", [_PORT_PROTOCOL]),
     kinds.ENDPOINT_SLICE: [_PORT_PROTOCOL, Default("ports[].name", "")],
-    kinds.PVC: _CLAIM,
-    kinds.PV: [*_CLAIM, Default("spec.persistentVolumeReclaimPolicy", "Retain"), Default("spec.hostPath.type", "")],
+    kinds.PVC: _PVC,
+    kinds.PV: [*_PVC, Default("spec.persistentVolumeReclaimPolicy", "Retain"), Default("spec.hostPath.type", "")],
     kinds.NAMESPACE: [Default("spec", {"finalizers": ["kubernetes"]})],
     kinds.SECRET: [Default("type", "Opaque")],
     kinds.ROLE_BINDING: _BINDING,
@@ -199,17 +230,19 @@ _OWN: dict[Kind, list[Default]] = {
         Default("spec.minReplicas", 1),
         Default("spec.behavior.scaleDown", {}, customary=True),
         Default("spec.behavior.scaleDown.selectPolicy", "Max"),
-        Default("spec.behavior.scaleDown.policies", [_FULL_SPEED], customary=True),
+        Default("spec.behavior.scaleDown.policies", [_ALL_PODS_POLICY], customary=True),
         Default("spec.behavior.scaleUp", {}),
         Default("spec.behavior.scaleUp.selectPolicy", "Max"),
         Default("spec.behavior.scaleUp.stabilizationWindowSeconds", 0),
-        Default("spec.behavior.scaleUp.policies", [{"type": "Pods", "value": 4, "periodSeconds": 15}, _FULL_SPEED]),
+        Default(
+            "spec.behavior.scaleUp.policies", [{"type": "Pods", "value": 4, "periodSeconds": 15}, _ALL_PODS_POLICY]
+        ),
     ],
     Kind("networking.k8s.io", "NetworkPolicy"): [
         Default("spec.podSelector", {}, customary=True),
-        Default("spec.policyTypes", lambda spec: ["Ingress", *(["Egress"] if spec.get("egress") else [])], True),
-        *_under("spec.ingress[]", [_PORT_PROTOCOL]),
-        *_under("spec.egress[]", [_PORT_PROTOCOL]),
+        Default("spec.policyTypes", _policy_types, customary=True),
+        *_prefixed("spec.ingress[]", [_PORT_PROTOCOL]),
+        *_prefixed("spec.egress[]", [_PORT_PROTOCOL]),
     ],
     Kind("networking.k8s.io", "IngressClass"): [Default("spec.parameters.scope", "Cluster")],
     Kind("scheduling.k8s.io", "PriorityClass"): [Default("preemptionPolicy", "PreemptLowerPriority")],
@@ -223,11 +256,11 @@ _OWN: dict[Kind, list[Default]] = {
         Default("spec.storageCapacity", False),
         Default("spec.volumeLifecycleModes", ["Persistent"]),
     ],
-    kinds.VALIDATING_WEBHOOKS: _under("webhooks[]", _WEBHOOK),
-    kinds.MUTATING_WEBHOOKS: _under("webhooks[]", [*_WEBHOOK, Default("reinvocationPolicy", "Never")]),
+    kinds.VALIDATING_WEBHOOKS: _prefixed("webhooks[]", _WEBHOOK),
+    kinds.MUTATING_WEBHOOKS: _prefixed("webhooks[]", [*_WEBHOOK, Default("reinvocationPolicy", "Never")]),
     Kind("admissionregistration.k8s.io", "ValidatingAdmissionPolicy"): [
         Default("spec.failurePolicy", "Fail"),
-        *_under("spec.matchConstraints", _MATCHED_RESOURCES),
+        *_prefixed("spec.matchConstraints", _MATCHED_RESOURCES),
     ],
     kinds.API_SERVICE: [Default("spec.service.port", 443)],
     kinds.CRD: [
@@ -239,12 +272,17 @@ _OWN: dict[Kind, list[Default]] = {
 }
 
 
-def _pod_rows(kind: Kind, template: tuple[str, ...]) -> list[Default]:
-    # A Job must say how it restarts, and a template that is selected by label must have metadata.
+def _pod_defaults(kind: Kind, template: tuple[str, ...]) -> list[Default]:
+    """Return the rows for the pod that this kind keeps at the path `template`."""
     is_job = kind in (kinds.JOB, kinds.CRON_JOB)
-    rows = [] if is_job else [Default("spec.restartPolicy", "Always")]
-    rows += [Default("metadata", {})] if is_job or kind.name == "PodTemplate" else []
-    return _under(".".join(template), [*rows, *_under("spec", _POD_SPEC)])
+    rows = []
+    if not is_job:  # a Job must say how it restarts
+        rows.append(Default("spec.restartPolicy", "Always"))
+    if is_job or kind.name == "PodTemplate":  # the other templates are selected by label, so they must have metadata
+        rows.append(Default("metadata", {}))
+    return _prefixed(".".join(template), [*rows, *_prefixed("spec", _POD_SPEC)])
 
 
-DEFAULTS = _OWN | {kind: _OWN.get(kind, []) + _pod_rows(kind, path) for kind, path in kinds.POD_TEMPLATES.items()}
+DEFAULTS = _KIND_DEFAULTS | {
+    kind: _KIND_DEFAULTS.get(kind, []) + _pod_defaults(kind, path) for kind, path in kinds.POD_TEMPLATES.items()
+}

@@ -21,41 +21,47 @@ FieldTree = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Manager:
+    """One entry of `managedFields`: a field manager, and the fields that it owns."""
+
     name: str
     operation: str  # "Apply" or "Update"
     subresource: str
     fields: FieldTree
 
     def owns(self, obj: Obj, path: Path) -> bool:
-        """Whether it wrote the field of `obj` at `path`, or something inside it."""
+        """Say whether this manager wrote the field of `obj` at `path`, or something inside it."""
         tree: FieldTree | None = self.fields
         value: Any = obj
         for step in path:
-            if tree is None or (at := locate(value, step)) is None:
+            if tree is None:
                 return False
-            if not tree and isinstance(value, list):
+            key = locate(value, step)
+            if key is None:
+                return False
+            if not tree and isinstance(value, list):  # the list is owned whole
                 return True
-            tree = tree.get(f"f:{at}") if isinstance(at, str) else element_tree(tree, value[at])
-            value = value[at]
+            value = value[key]
+            tree = tree.get(f"f:{key}") if isinstance(key, str) else element_tree(tree, value)
         return tree is not None
 
 
 def managers_of(obj: Obj, *, of_status: bool = False) -> list[Manager]:
-    """Those who wrote the object. Those who report its status can hold annotations too, but are no authors."""
-    return [
-        Manager(
-            entry.get("manager", ""),
-            entry.get("operation", ""),
-            entry.get("subresource", ""),
-            entry.get("fieldsV1") or {},
-        )
-        for entry in obj["metadata"].get("managedFields") or ()
-        if of_status or (entry.get("subresource") != "status" and set(entry.get("fieldsV1") or ()) != {"f:status"})
-    ]
+    """Return the object's field managers.
+
+    Those that only report its status are left out unless `of_status` is set. They can own annotations too, but
+    they are not the object's authors.
+    """
+    managers = []
+    for entry in obj["metadata"].get("managedFields") or ():
+        subresource = entry.get("subresource", "")
+        fields = entry.get("fieldsV1") or {}
+        if of_status or (subresource != "status" and set(fields) != {"f:status"}):
+            managers.append(Manager(entry.get("manager", ""), entry.get("operation", ""), subresource, fields))
+    return managers
 
 
 def element_tree(tree: FieldTree, element: Any) -> FieldTree | None:
-    """The part of a list's tree that is about this element."""
+    """Return the part of a list's tree that describes this element, or None if there is none."""
     for name, child in tree.items():
         if name.startswith("k:") and item_named(name).matches(element):
             return dict(child)
@@ -66,12 +72,13 @@ def element_tree(tree: FieldTree, element: Any) -> FieldTree | None:
 
 @lru_cache(maxsize=4096)
 def item_named(name: str) -> Item:
+    """Return the path step for a name of the form `k:{...}`."""
     return Item(tuple(json.loads(name[2:]).items()))
 
 
 def is_held_by_others(live: Obj, path: Path, label: str) -> bool:
-    """Whether the field has a manager besides those who wrote this label, or the label is missing."""
-    holders, labellers = (
-        {each.name for each in managers_of(live) if each.owns(live, at)} for at in (path, ("metadata", "labels", label))
-    )
-    return label not in labels(live) or not holders <= labellers
+    """Say whether the field has a manager besides those that wrote this label, or the label is missing."""
+    managers = managers_of(live)
+    field_owners = {manager.name for manager in managers if manager.owns(live, path)}
+    label_owners = {manager.name for manager in managers if manager.owns(live, ("metadata", "labels", label))}
+    return label not in labels(live) or not field_owners <= label_owners

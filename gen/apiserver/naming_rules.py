@@ -1,8 +1,9 @@
-"""The names, keys, labels and quantities that the server accepts."""
+"""Checks names, keys, labels and quantities against the server's rules."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from gen.apiserver.quantities import amount, quantities_in
 from gen.kube import kinds
@@ -17,23 +18,40 @@ LABEL_KEY = rf"({SUBDOMAIN}/)?(?=.){LABEL_VALUE}"
 _DATA_KEY = r"(?!\.\.|\.$)[A-Za-z0-9._-]{1,253}"
 ANNOTATION_BYTES = 256 << 10
 
-_AS_LABEL = (DNS_LABEL, "at most 63 lower-case letters, digits and inner hyphens")
-_AS_SUBDOMAIN = (SUBDOMAIN, "at most 253 lower-case letters, digits, dots and inner hyphens")
-_AS_PATH_SEGMENT = (r"(?!\.\.?$)[^/%]+", "free of / and %")
-_NAMES = {
-    kinds.NAMESPACE: _AS_LABEL,
-    kinds.STATEFUL_SET: _AS_LABEL,
-    kinds.SERVICE: (rf"(?=[a-z]){DNS_LABEL}", f"{_AS_LABEL[1]}, starting with a letter"),
-    kinds.JOB: (rf"(?=.{{1,63}}$){SUBDOMAIN}", _AS_SUBDOMAIN[1].replace("253", "63")),
-    kinds.CRON_JOB: (rf"(?=.{{1,52}}$){SUBDOMAIN}", _AS_SUBDOMAIN[1].replace("253", "52")),
-    **dict.fromkeys(
-        (kinds.ROLE, kinds.ROLE_BINDING, kinds.CLUSTER_ROLE, kinds.CLUSTER_ROLE_BINDING, kinds.API_SERVICE),
-        _AS_PATH_SEGMENT,
-    ),
+
+class _NameRule(NamedTuple):
+    pattern: str
+    description: str  # completes "should be ..."
+
+
+_DNS_LABEL_RULE = _NameRule(DNS_LABEL, "at most 63 lower-case letters, digits and inner hyphens")
+_SUBDOMAIN_CHARACTERS = "lower-case letters, digits, dots and inner hyphens"
+_SUBDOMAIN_RULE = _NameRule(SUBDOMAIN, f"at most 253 {_SUBDOMAIN_CHARACTERS}")
+_PATH_SEGMENT_RULE = _NameRule(r"(?!\.\.?$)[^/%]+", "free of / and %")
+# The name of any other kind is a subdomain.
+_NAME_RULES = {
+    kinds.NAMESPACE: _DNS_LABEL_RULE,
+    kinds.STATEFUL_SET: _DNS_LABEL_RULE,
+    kinds.SERVICE: _NameRule(rf"(?=[a-z]){DNS_LABEL}", f"{_DNS_LABEL_RULE.description}, starting with a letter"),
+    kinds.JOB: _NameRule(rf"(?=.{{1,63}}$){SUBDOMAIN}", f"at most 63 {_SUBDOMAIN_CHARACTERS}"),
+    kinds.CRON_JOB: _NameRule(rf"(?=.{{1,52}}$){SUBDOMAIN}", f"at most 52 {_SUBDOMAIN_CHARACTERS}"),
+    kinds.ROLE: _PATH_SEGMENT_RULE,
+    kinds.ROLE_BINDING: _PATH_SEGMENT_RULE,
+    kinds.CLUSTER_ROLE: _PATH_SEGMENT_RULE,
+    kinds.CLUSTER_ROLE_BINDING: _PATH_SEGMENT_RULE,
+    kinds.API_SERVICE: _PATH_SEGMENT_RULE,
 }
-_METADATA = frozenset(
-    {"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "uid", "selfLink"}
-    | {
+_METADATA_FIELDS = frozenset(
+    {
+        "name",
+        "generateName",
+        "namespace",
+        "labels",
+        "annotations",
+        "finalizers",
+        "ownerReferences",
+        "uid",
+        "selfLink",
         "resourceVersion",
         "generation",
         "creationTimestamp",
@@ -46,37 +64,65 @@ _METADATA = frozenset(
 
 @lru_cache(maxsize=1 << 14)
 def is_legal(pattern: str, text: object) -> bool:
+    """Say whether `text` is a string that matches the whole pattern."""
     return isinstance(text, str) and bool(re.fullmatch(pattern, text))
 
 
 def annotation_bytes(obj: Obj) -> int:
+    """Return the size of the object's annotations, as the server counts it against ANNOTATION_BYTES."""
     return sum(len(f"{key}{value}".encode()) for key, value in annotations(obj).items())
 
 
 def faults(obj: Obj, *, has_been_live: bool) -> Iterator[tuple[Path, str]]:
-    """An aggregated API has rules of its own for names, so one that has been live is taken to be legal."""
-    kind, metadata = Kind.of(obj), obj["metadata"]
-    rules: list[tuple[Path, tuple[str, str]]] = (
-        [] if has_been_live else [(("metadata", "name"), _NAMES.get(kind, _AS_SUBDOMAIN))]
-    )
-    rules += [(("metadata", "namespace"), _AS_LABEL)] if metadata.get("namespace") else []
-    rules += [((*path, "name"), _AS_LABEL) for path, _ in containers(obj)]
-    yield from (
-        (path, f"should be {words}") for path, (pattern, words) in rules if not is_legal(pattern, str(get(obj, path)))
-    )
-    yield from ((("metadata", key), "is not a known field") for key in sorted(metadata.keys() - _METADATA))
-    for parent in {(), kinds.POD_TEMPLATES.get(kind, ())}:
-        for field in ("labels", "annotations"):
-            entries = get(obj, (*parent, "metadata", field))
-            for key, value in entries.items() if isinstance(entries, dict) else ():
-                if not is_legal(LABEL_KEY, key if field == "labels" else key.lower()):
-                    yield (*parent, "metadata", field, key), "is not a legal key"
-                elif field == "labels" and not is_legal(LABEL_VALUE, str(value or "")):
-                    yield (*parent, "metadata", field, key), "should be at most 63 letters, digits and inner -_."
+    """Yield the path of each field that the server would refuse, with what is wrong.
+
+    An aggregated API has its own rules for names, so the name of an object that has been live is not checked.
+    """
+    kind = Kind.of(obj)
+    for path, rule in _name_rules(obj, kind, has_been_live):
+        if not is_legal(rule.pattern, str(get(obj, path))):
+            yield path, f"should be {rule.description}"
+    for key in sorted(obj["metadata"].keys() - _METADATA_FIELDS):
+        yield ("metadata", key), "is not a known field"
+    yield from _label_and_annotation_faults(obj, kind)
     for path, value in quantities_in(obj):
         if value is not None and amount(value) is None:
             yield path, "should be a quantity such as 500m or 256Mi"
-    for pattern in ("data.*", "binaryData.*", "stringData.*") if kind in (kinds.CONFIG_MAP, kinds.SECRET) else ():
-        yield from ((path, "is not a legal key") for path, _ in find(obj, pattern) if not is_legal(_DATA_KEY, path[-1]))
+    if kind in (kinds.CONFIG_MAP, kinds.SECRET):
+        yield from _data_key_faults(obj)
     if annotation_bytes(obj) > ANNOTATION_BYTES:
         yield ("metadata", "annotations"), "should be at most 256 KiB in all"
+
+
+def _name_rules(obj: Obj, kind: Kind, has_been_live: bool) -> list[tuple[Path, _NameRule]]:
+    """Return the path of each name to check, with its rule."""
+    rules: list[tuple[Path, _NameRule]] = []
+    if not has_been_live:
+        rules.append((("metadata", "name"), _NAME_RULES.get(kind, _SUBDOMAIN_RULE)))
+    if obj["metadata"].get("namespace"):
+        rules.append((("metadata", "namespace"), _DNS_LABEL_RULE))
+    for path, _ in containers(obj):
+        rules.append(((*path, "name"), _DNS_LABEL_RULE))
+    return rules
+
+
+def _label_and_annotation_faults(obj: Obj, kind: Kind) -> Iterator[tuple[Path, str]]:
+    """Yield the faults in the labels and annotations of the object, and of its pod template."""
+    for parent in {(), kinds.POD_TEMPLATES.get(kind, ())}:
+        for field in ("labels", "annotations"):
+            path = (*parent, "metadata", field)
+            entries = get(obj, path)
+            if not isinstance(entries, dict):
+                continue
+            for key, value in entries.items():
+                if not is_legal(LABEL_KEY, key if field == "labels" else key.lower()):
+                    yield (*path, key), "is not a legal key"
+                elif field == "labels" and not is_legal(LABEL_VALUE, str(value or "")):
+                    yield (*path, key), "should be at most 63 letters, digits and inner -_."
+
+
+def _data_key_faults(obj: Obj) -> Iterator[tuple[Path, str]]:
+    for pattern in ("data.*", "binaryData.*", "stringData.*"):
+        for path, _ in find(obj, pattern):
+            if not is_legal(_DATA_KEY, path[-1]):
+                yield path, "is not a legal key"

@@ -1,4 +1,4 @@
-"""One spelling for each meaning, so that a manifest and a live object can be compared."""
+"""Puts objects into normal forms, so that a manifest and a live object that mean the same compare equal."""
 
 import base64
 from typing import Any
@@ -11,47 +11,92 @@ from gen.kube.paths import without
 
 # Go cannot tell these fields' zero from their absence, so the server does not store it.
 _UNSTORED_ZEROS = frozenset(
-    {"hostIPC", "hostNetwork", "hostPID", "readOnly", "stdin", "stdinOnce", "tty", "paused", "globalDefault"}
-    | {"publishNotReadyAddresses", "insecureSkipTLSVerify", "hostPort", "nodePort", "initialDelaySeconds"}
-    | {"minReadySeconds", "preserveUnknownFields", "deprecated", "priority", "nullable", "uniqueItems"}
-    | {"exclusiveMinimum", "exclusiveMaximum", "x-kubernetes-int-or-string", "x-kubernetes-embedded-resource"}
+    {
+        "hostIPC",
+        "hostNetwork",
+        "hostPID",
+        "readOnly",
+        "stdin",
+        "stdinOnce",
+        "tty",
+        "paused",
+        "globalDefault",
+        "publishNotReadyAddresses",
+        "insecureSkipTLSVerify",
+        "hostPort",
+        "nodePort",
+        "initialDelaySeconds",
+        "minReadySeconds",
+        "preserveUnknownFields",
+        "deprecated",
+        "priority",
+        "nullable",
+        "uniqueItems",
+        "exclusiveMinimum",
+        "exclusiveMaximum",
+        "x-kubernetes-int-or-string",
+        "x-kubernetes-embedded-resource",
+    }
 )
 # Mappings whose keys are the user's, and whose empty strings are values like any other.
 _FREE_FORM = frozenset(
-    {"annotations", "labels", "matchLabels", "data", "binaryData", "nodeSelector", "selector", "parameters"}
-    | {"volumeAttributes"}
+    {
+        "annotations",
+        "labels",
+        "matchLabels",
+        "data",
+        "binaryData",
+        "nodeSelector",
+        "selector",
+        "parameters",
+        "volumeAttributes",
+    }
 )
 _DROPPED_WHEN_EMPTY = (_FREE_FORM - {"selector"}) | {"limits", "requests", "properties"}
+# An empty string or list means something in these fields, and nothing inside them is dropped.
 _VERBATIM = frozenset({"storageClassName", "default", "example", "enum"})
-_METADATA = ("name", "namespace", "labels", "annotations", "finalizers", "ownerReferences")
+_AUTHORED_METADATA = ("name", "namespace", "labels", "annotations", "finalizers", "ownerReferences")
 
 
 def as_sent(obj: Obj) -> Obj:
-    """Without status and the server's own metadata, and with a Secret's text where the server puts it."""
+    """Return the object without its status and the server's own metadata.
+
+    A Secret's `stringData` is moved into `data`, as the server does.
+    """
     metadata = obj["metadata"]
     result = {key: value for key, value in obj.items() if key != "status"}
-    result["metadata"] = {key: metadata[key] for key in _METADATA if metadata.get(key)}
-    if Kind.of(obj) == kinds.SECRET and isinstance(texts := result.pop("stringData", None), dict):
-        encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in texts.items()}
-        result["data"] = (result.get("data") or {}) | encoded
+    result["metadata"] = {key: metadata[key] for key in _AUTHORED_METADATA if metadata.get(key)}
+    if Kind.of(obj) == kinds.SECRET:
+        string_data = result.pop("stringData", None)
+        if isinstance(string_data, dict):
+            encoded = {key: base64.b64encode(str(text).encode()).decode() for key, text in string_data.items()}
+            result["data"] = (result.get("data") or {}) | encoded
     return result
 
 
 def as_stored(obj: Obj, schema: Obj | None = None) -> Obj:
-    """What the server would hold after creating this object, allocated values aside."""
-    result, kind = as_sent(obj), Kind.of(obj)
-    result = canonical_quantities(fill_defaults(_without_zeros(result) if kind.builtin else result, schema))
+    """Return what the server would hold after creating this object, without the values that it allocates."""
+    result = as_sent(obj)
+    kind = Kind.of(obj)
+    if kind.builtin:
+        result = _without_zeros(result)
+    result = canonical_quantities(fill_defaults(result, schema))
     pod = kinds.POD_TEMPLATES.get(kind)
-    return result if pod is None else without(result, (*pod, "spec", "serviceAccount"))  # an old second name
+    if pod is not None:
+        result = without(result, (*pod, "spec", "serviceAccount"))  # the deprecated alias of serviceAccountName
+    return result
 
 
 def as_authored(obj: Obj, schema: Obj | None = None) -> Obj:
-    """The least that means the same."""
+    """Return the shortest manifest that means the same as this object."""
     result = as_sent(obj)
-    return strip_defaults(canonical_quantities(_without_zeros(result) if Kind.of(obj).builtin else result), schema)
+    if Kind.of(obj).builtin:
+        result = _without_zeros(result)
+    return strip_defaults(canonical_quantities(result), schema)
 
 
 def _without_zeros(value: Any) -> Any:
+    """Return a copy without the null, zero and empty values that the server does not store."""
     if isinstance(value, list):
         return [_without_zeros(item) for item in value]
     if not isinstance(value, dict):
@@ -65,6 +110,7 @@ def _without_zeros(value: Any) -> Any:
 
 
 def _is_unstored(key: str, empty: Any) -> bool:
+    """Say whether the server drops this null, zero or empty value from a field of this name."""
     if isinstance(empty, dict):
         return key in _DROPPED_WHEN_EMPTY
     if isinstance(empty, int | float):

@@ -27,8 +27,9 @@ _POD_FIELDS = (
     "volumes[].downwardAPI.items[].resourceFieldRef.divisor",
     "overhead.*",
 )
+# Each pattern with its first field, so that a pod without that field is not searched.
 _IN_POD = [(re.split(r"\W", pattern)[0], pattern) for pattern in _POD_FIELDS]
-_OWN = {
+_OUTSIDE_POD = {
     kinds.PVC: [f"spec.{field}" for field in _RESOURCES],
     kinds.STATEFUL_SET: [f"spec.volumeClaimTemplates[].spec.{field}" for field in _RESOURCES],
     kinds.PV: ["spec.capacity.*"],
@@ -39,43 +40,54 @@ _OWN = {
 
 
 @lru_cache(maxsize=1024)
-def _parsed(text: str) -> Fraction | None:
+def _parse(text: str) -> Fraction | None:
     match = _QUANTITY.fullmatch(text)
     return Fraction(match[1]) * _UNITS[match[2]] if match else None
 
 
 def amount(quantity: Any) -> Fraction | None:
-    """None for what is no quantity."""
-    return _parsed(str(quantity).strip())
+    """Return the exact number that a quantity stands for, or None if the value is not a quantity."""
+    return _parse(str(quantity).strip())
 
 
 @lru_cache(maxsize=1024, typed=True)
 def canonical(quantity: str | float) -> str | float:
-    """The shortest spelling with a whole number. The server rounds up to thousandths."""
+    """Return the shortest spelling of a quantity that has a whole number. Any other value is returned as it is.
+
+    The amount is rounded up to thousandths, as the server does.
+    """
     exact = amount(quantity)
     if exact is None:
         return quantity
     rounded = Fraction(math.ceil(exact * 1000), 1000)
-    return min((f"{rounded / unit}{suffix}" for suffix, unit in _UNITS.items() if not rounded % unit), key=len)
+    spellings = [f"{rounded / unit}{suffix}" for suffix, unit in _UNITS.items() if rounded % unit == 0]
+    return min(spellings, key=len)
 
 
 def quantities_in(obj: Obj) -> list[tuple[Path, Any]]:
+    """Return the path and value of each field of the object that should hold a quantity."""
     kind = Kind.of(obj)
-    found = [field for pattern in _OWN.get(kind, ()) for field in find(obj, pattern)]
-    if kind in kinds.POD_TEMPLATES:
-        at = (*kinds.POD_TEMPLATES[kind], "spec")
-        pod = get(obj, at)
-        found += [
-            ((*at, *path), each)
-            for first, pattern in _IN_POD
-            if isinstance(pod, dict) and first in pod
-            for path, each in find(pod, pattern)
-        ]
+    found = []
+    for pattern in _OUTSIDE_POD.get(kind, ()):
+        found += find(obj, pattern)
+    if kind not in kinds.POD_TEMPLATES:
+        return found
+    spec_path = (*kinds.POD_TEMPLATES[kind], "spec")
+    pod_spec = get(obj, spec_path)
+    if not isinstance(pod_spec, dict):
+        return found
+    for first_field, pattern in _IN_POD:
+        if first_field in pod_spec:
+            for path, quantity in find(pod_spec, pattern):
+                found.append(((*spec_path, *path), quantity))
     return found
 
 
 def canonical_quantities(obj: Obj) -> Obj:
+    """Return the object with each quantity in its canonical spelling."""
     for path, quantity in quantities_in(obj):
-        if isinstance(quantity, str | int | float) and (spelling := canonical(quantity)) != quantity:
-            obj = with_value(obj, path, spelling)
+        if isinstance(quantity, str | int | float):
+            spelling = canonical(quantity)
+            if spelling != quantity:
+                obj = with_value(obj, path, spelling)
     return obj

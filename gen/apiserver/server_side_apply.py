@@ -21,110 +21,157 @@ _ATOMIC = frozenset(
     | {"secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef", "secretRef"}
 )
 # The server carries these over from the old Service when an update leaves them out.
-_ALLOCATED = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
+_ALLOCATED_FIELDS = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
 
 
 def server_side_apply(
     live: Obj, manifest: Obj, released: Sequence[FieldTree], held: Sequence[FieldTree], schema: Obj | None = None
 ) -> Obj:
-    """`released` are the fields that the applier's manager has, and `held` those of every other manager."""
+    """Return what the live object holds after the manifest is applied.
+
+    `released` are the field trees of the applier's manager, and `held` are those of every other manager.
+    """
     kind = Kind.of(live)
+    result: Obj = _merge(kind, live, manifest, (), list(released), list(held), schema or {})
+    if kind == kinds.SERVICE:
+        return _with_allocations(result, live)
+    return result
 
-    def merged(old: Any, new: Any, path: Path, mine: list[FieldTree], theirs: list[FieldTree], shape: Obj) -> Any:
-        if new is ABSENT and not mine:
-            return old
-        if isinstance(old, dict) and (new is ABSENT or isinstance(new, dict)):
-            if new is ABSENT or not _is_atomic(kind, path, [*mine, *theirs], shape):
-                return merged_mapping(old, {} if new is ABSENT else new, path, mine, theirs, shape)
-        elif isinstance(old, list) and (new is ABSENT or isinstance(new, list)):
-            return merged_list(old, new, path, mine, theirs, shape)
+
+def _merge(
+    kind: Kind, old: Any, new: Any, path: Path, ours: list[FieldTree], theirs: list[FieldTree], schema: Obj
+) -> Any:
+    """Merge the manifest's value `new`, which may be ABSENT, into the live value `old`.
+
+    `ours` are the applier's field trees for this value, and `theirs` are those of the other managers.
+    """
+    if new is ABSENT:
+        # The value stays, less whatever inside it only the applier owned.
+        if ours and isinstance(old, dict):
+            return _merge_mapping(kind, old, {}, path, ours, theirs, schema)
+        if ours and isinstance(old, list):
+            return _merge_list(kind, old, ABSENT, path, ours, theirs, schema)
+        return old
+    if isinstance(old, dict) and isinstance(new, dict) and not _is_atomic(kind, path, [*ours, *theirs], schema):
+        return _merge_mapping(kind, old, new, path, ours, theirs, schema)
+    if isinstance(old, list) and isinstance(new, list):
+        return _merge_list(kind, old, new, path, ours, theirs, schema)
+    return new
+
+
+def _merge_mapping(
+    kind: Kind, old: Obj, new: Obj, path: Path, ours: list[FieldTree], theirs: list[FieldTree], schema: Obj
+) -> Obj:
+    result = dict(new)
+    for key, value in old.items():
+        wanted = new.get(key, ABSENT)
+        if wanted == value:
+            continue
+        name = f"f:{key}"
+        our_trees = [tree[name] for tree in ours if name in tree]
+        their_trees = [tree[name] for tree in theirs if name in tree]
+        field_path = (*path, key)
+        if wanted is ABSENT and our_trees and not their_trees and field_path != ("metadata",):
+            continue  # the applier gave the field up and nobody else owns it, so it is removed
+        result[key] = _merge(kind, value, wanted, field_path, our_trees, their_trees, field_schema(schema, key))
+    return result
+
+
+def _merge_list(
+    kind: Kind, old: list[Any], new: Any, path: Path, ours: list[FieldTree], theirs: list[FieldTree], schema: Obj
+) -> Any:
+    fields = _list_key(kind, path, [*ours, *theirs], schema)
+    before = _elements_by_key(old, fields)
+    after = _elements_by_key([] if new is ABSENT else new, fields)
+    if before is None or after is None:
         return old if new is ABSENT else new
-
-    def merged_mapping(
-        old: Obj, new: Obj, path: Path, mine: list[FieldTree], theirs: list[FieldTree], shape: Obj
-    ) -> Obj:
-        result = dict(new)
-        for key, value in old.items():
-            wanted, name = new.get(key, ABSENT), f"f:{key}"
-            if wanted == value:
-                continue
-            mine_here = [tree[name] for tree in mine if name in tree]
-            theirs_here = [tree[name] for tree in theirs if name in tree]
-            if wanted is not ABSENT or theirs_here or not mine_here or (*path, key) == ("metadata",):
-                result[key] = merged(value, wanted, (*path, key), mine_here, theirs_here, field_schema(shape, key))
-        return result
-
-    def merged_list(
-        old: list[Any], new: Any, path: Path, mine: list[FieldTree], theirs: list[FieldTree], shape: Obj
-    ) -> Any:
-        fields = _list_key(kind, path, [*mine, *theirs], shape)
-        before, after = _members(old, fields), _members([] if new is ABSENT else new, fields)
-        if before is None or after is None:
-            return old if new is ABSENT else new
-        result = dict(after)
-        for key, element in before.items():
-            mine_here, theirs_here = _about(mine, element), _about(theirs, element)
-            if key in after or any(map(_owns_itself, theirs_here)) or not any(map(_owns_itself, mine_here)):
-                at, inside = (*path, key), shape.get("items") or {}
-                result[key] = merged(element, after.get(key, ABSENT), at, mine_here, theirs_here, inside)
-        return [result[key] for key in _interleaved(list(before), list(after)) if key in result]
-
-    result: Obj = merged(live, manifest, (), list(released), list(held), schema or {})
-    return _with_allocations(result, live) if kind == kinds.SERVICE else result
+    result = dict(after)
+    for key, element in before.items():
+        our_trees = _element_trees(ours, element)
+        their_trees = _element_trees(theirs, element)
+        if key not in after and not any(map(_owns_element, their_trees)) and any(map(_owns_element, our_trees)):
+            continue  # the applier gave the element up and nobody else owns it, so it is removed
+        wanted = after.get(key, ABSENT)
+        result[key] = _merge(kind, element, wanted, (*path, key), our_trees, their_trees, schema.get("items") or {})
+    return [result[key] for key in _merged_order(list(before), list(after)) if key in result]
 
 
-def _is_atomic(kind: Kind, path: Path, trees: Sequence[FieldTree], shape: Obj) -> bool:
+def _is_atomic(kind: Kind, path: Path, trees: Sequence[FieldTree], schema: Obj) -> bool:
+    """Say whether the mapping at `path` is replaced whole. It is not if a manager owns single fields of it."""
     if not path or any(trees):
         return False
-    return path[-1] in _ATOMIC if kind.builtin else shape.get("x-kubernetes-map-type") == "atomic"
+    if kind.builtin:
+        return path[-1] in _ATOMIC
+    return schema.get("x-kubernetes-map-type") == "atomic"
 
 
-def _list_key(kind: Kind, path: Path, trees: Sequence[FieldTree], shape: Obj) -> tuple[str, ...] | None:
-    """The fields that key a list, none for a set, or None if it is replaced whole. Its managers know best."""
-    for name in (name for tree in trees for name in tree if name != "."):
-        return tuple(field for field, _ in item_named(name).key) if name.startswith("k:") else ()
-    if path == ("metadata", "finalizers") or shape.get("x-kubernetes-list-type") == "set":
+def _list_key(kind: Kind, path: Path, trees: Sequence[FieldTree], schema: Obj) -> tuple[str, ...] | None:
+    """Return the key fields of the list at `path`: () for a set, and None for a list that is replaced whole.
+
+    The managers' field trees come first, because they show how the server really treats the list.
+    """
+    for tree in trees:
+        for name in tree:
+            if name.startswith("k:"):
+                return tuple(field for field, _ in item_named(name).key)
+            if name != ".":
+                return ()
+    if path == ("metadata", "finalizers") or schema.get("x-kubernetes-list-type") == "set":
         return ()
-    return server_key(kind, path) or tuple(shape.get("x-kubernetes-list-map-keys") or ()) or None
+    fields = server_key(kind, path) or tuple(schema.get("x-kubernetes-list-map-keys") or ())
+    return fields or None
 
 
-def _members(elements: list[Any], fields: tuple[str, ...] | None) -> dict[Any, Any] | None:
+def _elements_by_key(elements: list[Any], fields: tuple[str, ...] | None) -> dict[Any, Any] | None:
+    """Return the elements by their keys, or None if the list cannot be merged. In a set, the value is the key."""
     if fields is None:
         return None
-    return by_item(elements, fields) if fields else {json.dumps(element): element for element in elements}
+    if fields:
+        return by_item(elements, fields)
+    return {json.dumps(element): element for element in elements}
 
 
-def _about(trees: Sequence[FieldTree], element: Any) -> list[FieldTree]:
-    return [found for tree in trees if (found := element_tree(tree, element)) is not None]
+def _element_trees(trees: Sequence[FieldTree], element: Any) -> list[FieldTree]:
+    """Return the parts of a list's field trees that describe this element."""
+    found = []
+    for tree in trees:
+        subtree = element_tree(tree, element)
+        if subtree is not None:
+            found.append(subtree)
+    return found
 
 
-def _owns_itself(tree: FieldTree) -> bool:
+def _owns_element(tree: FieldTree) -> bool:
+    """Say whether a tree owns the element itself, and not only fields inside it."""
     return not tree or "." in tree
 
 
-def _interleaved(old: list[Any], new: list[Any]) -> list[Any]:
-    """The manifest's order, with each element that it lacks kept behind those that it followed."""
+def _merged_order(old: list[Any], new: list[Any]) -> list[Any]:
+    """Return the keys in the manifest's order, with each that only `old` has kept after those that it followed."""
     order: list[Any] = []
-    left = list(old)
+    remaining = list(old)
     for key in new:
-        while left and (left[0] not in new or left[0] in order):
-            if (passed := left.pop(0)) not in order:
+        while remaining and (remaining[0] not in new or remaining[0] in order):
+            passed = remaining.pop(0)
+            if passed not in order:
                 order.append(passed)
         order.append(key)
-    return order + [key for key in left if key not in order]
+    return order + [key for key in remaining if key not in order]
 
 
 def _with_allocations(service: Obj, live: Obj) -> Obj:
-    old, spec = live.get("spec") or {}, service.get("spec") or {}
-    kind = spec.get("type", "ClusterIP")
-    if kind != "ExternalName":
-        spec = spec | {key: old[key] for key in _ALLOCATED if key in old and not spec.get(key)}
-    if kind == "LoadBalancer" and spec.get("externalTrafficPolicy") == "Local" and "healthCheckNodePort" in old:
+    """Return the Service with the addresses and ports that the server carries over from the live one."""
+    old = live.get("spec") or {}
+    spec = service.get("spec") or {}
+    service_type = spec.get("type", "ClusterIP")
+    if service_type != "ExternalName":
+        spec = spec | {key: old[key] for key in _ALLOCATED_FIELDS if key in old and not spec.get(key)}
+    if service_type == "LoadBalancer" and spec.get("externalTrafficPolicy") == "Local" and "healthCheckNodePort" in old:
         spec = {"healthCheckNodePort": old["healthCheckNodePort"], **spec}
     node_ports = {port.get("name"): port.get("nodePort") for port in old.get("ports") or ()}
     for path, port in find(spec, "ports[]"):
         allocated = node_ports.get(dig(port, "name"))
-        if allocated and kind not in ("NodePort", "LoadBalancer"):
+        if allocated and service_type not in ("NodePort", "LoadBalancer"):
             spec = without(spec, (*path, "nodePort"))
         elif allocated and not port.get("nodePort"):
             spec = with_value(spec, (*path, "nodePort"), allocated)
