@@ -1,4 +1,7 @@
-"""Which kinds the server has. Aggregated discovery is the only one that admits to a dead API."""
+"""Asks the server which kinds it has.
+
+It uses aggregated discovery, which is the only form that reports an API as unavailable.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -14,27 +17,42 @@ _AGGREGATED = ",".join(
 
 @dataclass(frozen=True)
 class Discovery:
+    """The kinds that the server can list, and a gap for each API group that is unavailable."""
+
     resources: dict[Kind, Resource]
     gaps: tuple[Gap, ...]
 
 
 def discover(transport: Transport) -> Discovery:
+    """Return the kinds that the server can list, each with its versions."""
     resources: dict[Kind, Resource] = {}
-    dead = set()
+    gaps = set()
     for group in (*_groups(transport, "/api"), *_groups(transport, "/apis")):
-        name = group["metadata"].get("name", "")
+        group_name = group["metadata"].get("name", "")
         for version in group.get("versions") or ():  # the preferred one first
             if version.get("freshness") == "Stale":
-                dead.add(Gap(Kind(name, ""), EVERYWHERE, "unavailable"))
-                continue
-            for found in version.get("resources") or ():
-                if "list" in (found.get("verbs") or ()) and found.get("responseKind"):
-                    kind = Kind(name, found["responseKind"]["kind"])
-                    known = resources.get(kind) or Resource(
-                        kind, (), found["resource"], found["scope"] == "Namespaced", tuple(found.get("shortNames", ()))
-                    )
-                    resources[kind] = replace(known, versions=(*known.versions, version["version"]))
-    return Discovery(resources, tuple(sorted(dead)))
+                gaps.add(Gap(Kind(group_name, ""), EVERYWHERE, "unavailable"))
+            else:
+                _add_version(resources, group_name, version)
+    return Discovery(resources, tuple(sorted(gaps)))
+
+
+def _add_version(resources: dict[Kind, Resource], group: str, version: Obj) -> None:
+    """Add the listable kinds of one version of an API group to `resources`."""
+    for entry in version.get("resources") or ():
+        if "list" not in (entry.get("verbs") or ()) or not entry.get("responseKind"):
+            continue
+        kind = Kind(group, entry["responseKind"]["kind"])
+        resource = resources.get(kind)
+        if resource is None:
+            resource = Resource(
+                kind,
+                versions=(),
+                plural=entry["resource"],
+                namespaced=entry["scope"] == "Namespaced",
+                short_names=tuple(entry.get("shortNames", ())),
+            )
+        resources[kind] = replace(resource, versions=(*resource.versions, version["version"]))
 
 
 def _groups(transport: Transport, path: str) -> list[Obj]:

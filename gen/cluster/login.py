@@ -24,17 +24,23 @@ from gen.kube.objects import Obj
 
 CONNECTIONS = 6
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
+# The PEM fields that a credential plugin returns, with their names in a kubeconfig.
+_PLUGIN_PEM_FIELDS = {"clientCertificateData": "client-certificate-data", "clientKeyData": "client-key-data"}
 
 
 @dataclass(frozen=True, repr=False)
 class Login:
+    """The connections and headers for one server. It has no repr, because the headers hold a token."""
+
     pool: urllib3.PoolManager
     headers: urllib3.HTTPHeaderDict
     ca_fingerprint: str | None
 
 
 def log_in(context: Context) -> Login:
-    user = {key: value for key, value in context.user.items() if key != "exec"} | _from_plugin(context)
+    """Set up TLS, the proxy and the credentials of a context. This runs its credential plugin, if it has one."""
+    user = {key: value for key, value in context.user.items() if key != "exec"}
+    user |= _run_plugin(context)
     config = {
         "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
         "clusters": [{"name": "only", "cluster": context.cluster}],
@@ -42,9 +48,10 @@ def log_in(context: Context) -> Login:
     }
     settings = Configuration()
     try:
-        with TemporaryDirectory() as keys:  # the ssl module reads keys from files only
-            KubeConfigLoader(config, "only", temp_file_path=keys).load_and_set(settings)
-            tls, fingerprint = _tls(settings), _fingerprint(settings.ssl_ca_cert)
+        with TemporaryDirectory() as key_directory:  # the ssl module reads keys from files only
+            KubeConfigLoader(config, "only", temp_file_path=key_directory).load_and_set(settings)
+            tls = _tls_context(settings)
+            fingerprint = _fingerprint(settings.ssl_ca_cert)
         settings.ssl_ca_cert = settings.cert_file = settings.key_file = None
         settings.connection_pool_maxsize = CONNECTIONS
         _choose_proxy(settings, context.cluster)
@@ -55,31 +62,28 @@ def log_in(context: Context) -> Login:
             "Check that `kubectl version` works with this context.",
         ) from None
     pool.connection_pool_kw["ssl_context"] = tls
-    headers = _impersonation(user)
+    headers = _impersonation_headers(user)
     if token := settings.api_key.get("BearerToken"):
         headers["Authorization"] = token.strip()
     return Login(pool, headers, fingerprint)
 
 
-def _from_plugin(context: Context) -> Obj:
-    """The library would log a plugin's failure, and go on as an anonymous user."""
+def _run_plugin(context: Context) -> Obj:
+    """Run the user's credential plugin, if there is one, and return what it gives as kubeconfig settings.
+
+    Left to itself, the library would log a plugin's failure and go on as an anonymous user.
+    """
     plugin = context.user.get("exec")
     if not isinstance(plugin, dict):
         return {}
     try:
         status = ExecProvider(ConfigNode("exec", plugin), None, ConfigNode("cluster", context.cluster)).run()
-        granted = {"token": status["token"]} if status.get("token") else {}
-        for ours, theirs in (
-            ("client-certificate-data", "clientCertificateData"),
-            ("client-key-data", "clientKeyData"),
-        ):
-            if status.get(theirs):
-                granted[ours] = base64.b64encode(status[theirs].encode()).decode()
+        credentials = _plugin_credentials(status)
     except (ConfigException, OSError, TypeError, AttributeError) as error:
         problem = error.strerror if isinstance(error, OSError) else str(error).removeprefix("exec: ")
     else:
-        if granted:
-            return granted
+        if credentials:
+            return credentials
         problem = "it gave neither a token nor a certificate"
     raise ClusterError(
         f"the credential plugin `{plugin.get('command')}` of {context.description} failed: {problem}",
@@ -87,7 +91,18 @@ def _from_plugin(context: Context) -> Obj:
     )
 
 
-def _tls(settings: Any) -> ssl.SSLContext:
+def _plugin_credentials(status: Obj) -> Obj:
+    """Convert the status of an ExecCredential to the settings of a kubeconfig user."""
+    credentials = {}
+    if status.get("token"):
+        credentials["token"] = status["token"]
+    for field, setting in _PLUGIN_PEM_FIELDS.items():
+        if status.get(field):
+            credentials[setting] = base64.b64encode(status[field].encode()).decode()
+    return credentials
+
+
+def _tls_context(settings: Any) -> ssl.SSLContext:
     tls = ssl.create_default_context(cafile=settings.ssl_ca_cert)
     # As kubectl does. Python 3.13 would refuse the many cluster CAs that lack a key identifier.
     tls.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN
@@ -100,29 +115,43 @@ def _tls(settings: Any) -> ssl.SSLContext:
 
 
 def _fingerprint(ca_file: str | None) -> str | None:
-    first = _CERTIFICATE.search(Path(ca_file).read_text(errors="replace")) if ca_file else None
-    return f"sha256:{hashlib.sha256(ssl.PEM_cert_to_DER_cert(first[0])).hexdigest()}" if first else None
+    """Return the SHA-256 fingerprint of the first certificate in the file, or None if there is none."""
+    if not ca_file:
+        return None
+    certificate = _CERTIFICATE.search(Path(ca_file).read_text(errors="replace"))
+    if certificate is None:
+        return None
+    der = ssl.PEM_cert_to_DER_cert(certificate[0])
+    return f"sha256:{hashlib.sha256(der).hexdigest()}"
 
 
 def _choose_proxy(settings: Any, cluster: Obj) -> None:
-    """As kubectl: `proxy-url` always applies, and the environment's proxy never applies to loopback."""
+    """Set the proxy in `settings` as kubectl chooses it.
+
+    `proxy-url` always applies, and the environment's proxy never applies to loopback.
+    """
     environment = getproxies()
     settings.no_proxy = "" if "proxy-url" in cluster else f"localhost,127.0.0.0/8,::1,{environment.get('no', '')}"
     proxy = cluster.get("proxy-url") or environment.get(urlsplit(settings.host).scheme)
-    settings.proxy = proxy and (proxy if "://" in proxy else f"http://{proxy}").replace("socks5:", "socks5h:")
-    if proxy and (credentials := urllib3.util.parse_url(settings.proxy).auth):
+    if not proxy:
+        settings.proxy = proxy
+        return
+    if "://" not in proxy:
+        proxy = f"http://{proxy}"
+    settings.proxy = proxy.replace("socks5:", "socks5h:")  # with the h, the proxy resolves host names
+    credentials = urllib3.util.parse_url(settings.proxy).auth
+    if credentials:
         settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(credentials))
 
 
-def _impersonation(user: Obj) -> urllib3.HTTPHeaderDict:
+def _impersonation_headers(user: Obj) -> urllib3.HTTPHeaderDict:
+    """Return the Impersonate-* headers for the user's `as` settings."""
+    wanted = {"User": [user.get("as")], "Uid": [user.get("as-uid")], "Group": user.get("as-groups", ())}
+    for key, values in user.get("as-user-extra", {}).items():
+        wanted[f"Extra-{quote(key, safe='')}"] = values
     headers = urllib3.HTTPHeaderDict()
-    wanted = {
-        "User": [user.get("as")],
-        "Uid": [user.get("as-uid")],
-        "Group": user.get("as-groups", ()),
-        **{f"Extra-{quote(key, safe='')}": values for key, values in user.get("as-user-extra", {}).items()},
-    }
     for name, values in wanted.items():
-        for value in filter(None, values):
-            headers.add(f"Impersonate-{name}", str(value))
+        for value in values:
+            if value:
+                headers.add(f"Impersonate-{name}", str(value))
     return headers

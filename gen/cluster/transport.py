@@ -1,4 +1,4 @@
-"""The one place where requests are sent, retried, and turned into our errors."""
+"""Sends every request to the API server, retries it, and turns its failures into our errors."""
 
 import json
 from collections.abc import Mapping
@@ -27,11 +27,11 @@ RETRY = urllib3.Retry(
     retry_after_max=30,
     raise_on_status=False,
 )
-_CAUSES = {403: "forbidden", 404: "not found", 410: "expired", 429: "throttled"}
+_CAUSE_BY_STATUS = {403: "forbidden", 404: "not found", 410: "expired", 429: "throttled"}
 
 
 class Unanswered(Exception):
-    """One request got no usable answer. Others still may."""
+    """One request got no usable answer. Other requests may still succeed."""
 
     def __init__(self, cause: str, status: int = 0) -> None:
         super().__init__(cause)
@@ -40,29 +40,35 @@ class Unanswered(Exception):
 
 
 class Transport:
+    """Sends GET requests to the server of one context. Threads may share it."""
+
     def __init__(self, context: Context, timeout: float) -> None:
         self.context = context
         self.login = log_in(context)
         self._server = context.cluster["server"].rstrip("/")
         self._timeout = urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout)
         self._headers = {"User-Agent": f"gitops-gen/{version('gitops-gen')}", "Accept-Encoding": "gzip"}
-        self._renewing = Lock()
+        self._login_lock = Lock()
 
     def close(self) -> None:
         self.login.pool.clear()
 
     def get(self, path: str, query: Mapping[str, str] | None = None, accept: str = JSON) -> Obj:
+        """Return the JSON object at `path`.
+
+        Raises Unanswered if this request failed, and ClusterError if the server is unreachable or refuses the login.
+        """
         login = self.login
         response = self._send(login, path, query, accept)
         if response.status == HTTPStatus.UNAUTHORIZED:  # a short-lived token may have run out since we began
-            response = self._send(self._renewed(login), path, query, accept)
+            response = self._send(self._renew_login(login), path, query, accept)
         if response.status == HTTPStatus.UNAUTHORIZED:
             raise ClusterError(
                 f"the server of {self.context.description} does not accept its credentials",
                 "Log in again, and check that `kubectl version` works.",
             )
         if response.status != HTTPStatus.OK:
-            raise Unanswered(_CAUSES.get(response.status, "unavailable"), response.status)
+            raise Unanswered(_CAUSE_BY_STATUS.get(response.status, "unavailable"), response.status)
         try:
             answer = json.loads(response.data)
         except ValueError:
@@ -71,8 +77,9 @@ class Transport:
             raise Unanswered("not a Kubernetes answer")
         return answer
 
-    def _renewed(self, stale: Login) -> Login:
-        with self._renewing:
+    def _renew_login(self, stale: Login) -> Login:
+        """Log in again, unless another thread has already replaced the stale login."""
+        with self._login_lock:
             if self.login is stale:
                 self.login = log_in(self.context)
             return self.login
@@ -95,16 +102,24 @@ class Transport:
             raise ClusterError(
                 f"the credentials of {self.context.description} cannot be sent", "Remove line breaks from the token."
             ) from None
-        if isinstance(reason, ReadTimeoutError | ProtocolError):
-            raise Unanswered("timed out" if isinstance(reason, ReadTimeoutError) else "connection cut")
-        is_tls = isinstance(reason, SSLError)
+        if isinstance(reason, ReadTimeoutError):
+            raise Unanswered("timed out")
+        if isinstance(reason, ProtocolError):
+            raise Unanswered("connection cut")
+        if isinstance(reason, SSLError):
+            next_step = "Check the context's certificate-authority."
+        else:
+            next_step = "Check the context, your VPN and any proxy."
         raise ClusterError(
-            f"cannot reach {self._server}, the server of {self.context.description}: {_root_cause(reason)}",
-            "Check the context's certificate-authority." if is_tls else "Check the context, your VPN and any proxy.",
+            f"cannot reach {self._server}, the server of {self.context.description}: {_root_cause(reason)}", next_step
         )
 
 
 def _root_cause(error: BaseException | None) -> str:
-    while error and (deeper := error.__cause__ or getattr(error, "original_error", None)):
-        error = deeper
+    """Return the message of the innermost error in a chain."""
+    while error:
+        cause = error.__cause__ or getattr(error, "original_error", None)
+        if not cause:
+            break
+        error = cause
     return str(getattr(error, "strerror", None) or error)
