@@ -12,9 +12,9 @@ from gen.kube.objects import dig
 from gen.kube.paths import show
 from gen.model.catalog import Bundle, Entry, Package
 
-_DEPENDENCIES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
+_DEPENDENCY_TYPES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
 _NONE_IS_EMPTY = BeforeValidator(lambda value: value or [])
-_MEND = "Check the catalog with `opm validate`. List what is no part of it in a .indexignore file."
+_ADVICE = "Check the catalog with `opm validate`. List what is no part of it in a .indexignore file."
 
 
 class _Entry(BaseModel):
@@ -43,47 +43,60 @@ class _Deprecations(BaseModel):
 
 
 def packages_of(blobs: Iterable[tuple[str, Any]]) -> dict[str, Package]:
-    """Each blob comes with where it was found. Those of an unknown schema are passed over, as OLM does."""
+    """Build the packages of a catalog from its blobs, each of which comes with where it was found.
+
+    Blobs of an unknown schema are ignored, as in OLM.
+    """
     packages: dict[str, Package] = defaultdict(Package)
     for where, blob in blobs:
         if not isinstance(dig(blob, "schema"), str):
-            raise InputError(f"{where}: not a catalog blob: it has no schema", _MEND)
+            raise InputError(f"{where}: not a catalog blob: it has no schema", _ADVICE)
         try:
-            _add(packages, blob)
+            _add_blob(packages, blob)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"{where}: {blob['schema']}: {show(first['loc'])}: {first['msg']}", _MEND) from None
+            raise InputError(f"{where}: {blob['schema']}: {show(first['loc'])}: {first['msg']}", _ADVICE) from None
         except ValueError as error:
-            raise InputError(f"{where}: {blob['schema']} {blob['name']}: {error}", _MEND) from None
+            raise InputError(f"{where}: {blob['schema']} {blob['name']}: {error}", _ADVICE) from None
     return dict(packages)
 
 
-def _add(packages: dict[str, Package], blob: dict[str, Any]) -> None:
+def _add_blob(packages: dict[str, Package], blob: dict[str, Any]) -> None:
     if blob["schema"] == "olm.channel":
         channel = _Channel.model_validate(blob)
-        entries = (
-            Entry(each.name, each.replaces or "", tuple(each.skips), each.skip_range or "") for each in channel.entries
-        )
-        packages[channel.package].channels.setdefault(channel.name, []).extend(entries)
+        _add_channel(packages[channel.package], channel)
     elif blob["schema"] == "olm.bundle":
-        bundle = _bundle(_Bundle.model_validate(blob))
-        if packages[bundle.package].bundles.setdefault(bundle.name, bundle) != bundle:
+        bundle = _read_bundle(_Bundle.model_validate(blob))
+        known = packages[bundle.package].bundles.setdefault(bundle.name, bundle)
+        if known != bundle:
             raise ValueError("another bundle has the same name")
     elif blob["schema"] == "olm.deprecations":
         deprecations = _Deprecations.model_validate(blob)
         for entry in deprecations.entries:
-            name, package = str(dig(entry, "reference", "name") or ""), packages[deprecations.package]
-            if dig(entry, "reference", "schema") == "olm.bundle":
-                package.deprecated.add(name)
-            else:
-                package.notices[name] = str(entry.get("message", "")).strip()
+            _add_deprecation(packages[deprecations.package], entry)
 
 
-def _bundle(blob: _Bundle) -> Bundle:
-    identities = [each.get("value") for each in blob.properties if each.get("type") == "olm.package"]
+def _add_channel(package: Package, channel: _Channel) -> None:
+    entries = package.channels.setdefault(channel.name, [])
+    for entry in channel.entries:
+        entries.append(Entry(entry.name, entry.replaces or "", tuple(entry.skips), entry.skip_range or ""))
+
+
+def _add_deprecation(package: Package, entry: dict[str, Any]) -> None:
+    name = str(dig(entry, "reference", "name") or "")
+    if dig(entry, "reference", "schema") == "olm.bundle":
+        package.deprecated.add(name)
+    else:
+        package.notices[name] = str(entry.get("message", "")).strip()
+
+
+def _read_bundle(blob: _Bundle) -> Bundle:
+    identities = [prop.get("value") for prop in blob.properties if prop.get("type") == "olm.package"]
     if len(identities) != 1:
         raise ValueError("needs exactly one olm.package property")
     version = str(dig(identities[0], "version"))
-    Version.parse(version)
-    needs = tuple(kind for kind in _DEPENDENCIES if any(each.get("type") == kind for each in blob.properties))
-    return Bundle(blob.package, blob.name, version, blob.image, str(dig(identities[0], "release") or ""), needs)
+    Version.parse(version)  # raises ValueError unless it is a semantic version
+    release = str(dig(identities[0], "release") or "")
+    property_types = [prop.get("type") for prop in blob.properties]
+    needs = tuple(name for name in _DEPENDENCY_TYPES if name in property_types)
+    return Bundle(blob.package, blob.name, version, blob.image, release, needs)

@@ -1,14 +1,16 @@
-"""OLM's two grammars for version ranges. They disagree, so each follows its own Go library."""
+"""Parses OLM's two grammars for version ranges. They disagree, so each follows its own Go library."""
 
 import operator
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from semver import Version
 
+# Says whether a version is in the range.
 Range = Callable[[Version], bool]
 
-_ORDERS = {
+_COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
     ">": operator.gt,
@@ -17,55 +19,96 @@ _ORDERS = {
     "<=": operator.le,
 }
 _ALIASES = {"": "=", "==": "=", "!": "!=", "=>": ">=", "=<": "<=", "~>": "~"}
-_PART, _IDENTIFIERS = r"(\d{1,18}|[xX*])", r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
+_PART = r"(\d{1,18}|[xX*])"
+_IDENTIFIERS = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
 _VERSION = rf"v?{_PART}(?:\.{_PART})?(?:\.{_PART})?(?:-({_IDENTIFIERS}))?(?:\+{_IDENTIFIERS})?"
 _TERM = re.compile(rf"\s*(!=|>=|=>|<=|=<|~>|[=><~^]?)\s*{_VERSION}(?:\s*,(?=\s*\S)|\s+|$)")
-_LONGEST = 512
+_MAX_LENGTH = 512
+
+
+class _Term(NamedTuple):
+    """One comparison in a ClusterExtension's range, such as `>=1.2` or `~1.x`: the groups of _TERM."""
+
+    sign: str
+    major: str
+    minor: str | None
+    patch: str | None
+    pre_release: str | None
 
 
 def wanted_range(text: str) -> Range:
-    """A ClusterExtension's `version`, as Masterminds/semver reads it. ValueError if it is none."""
-    if len(text) > _LONGEST:
+    """Parse a ClusterExtension's `version`, as Masterminds/semver does. Raises ValueError if it is not a range."""
+    if len(text) > _MAX_LENGTH:
         raise ValueError(text)
-    groups = list(map(_wanted_group, re.sub(r"(\S+)\s+-\s+(\S+)", r">=\1 <=\2", text).split("||")))
+    without_hyphen_ranges = re.sub(r"(\S+)\s+-\s+(\S+)", r">=\1 <=\2", text)
+    groups = [_wanted_group(group) for group in without_hyphen_ranges.split("||")]
     return lambda version: any(group(version) for group in groups)
 
 
 def _wanted_group(text: str) -> Range:
-    terms, rest = [], text.strip()
+    """Parse terms that must all hold. A pre-release can match only if one of the terms names a pre-release."""
+    terms = []
+    rest = text.strip()
     while found := _TERM.match(rest):
-        terms.append(found.groups())
+        terms.append(_Term(*found.groups()))
         rest = rest[found.end() :]
     if rest or not terms:
         raise ValueError(text)
-    takes_pre_releases, tests = any(term[4] for term in terms), [_wanted_term(*term) for term in terms]
-    return lambda version: (takes_pre_releases or not version.prerelease) and all(test(version) for test in tests)
+    takes_pre_releases = any(term.pre_release for term in terms)
+    tests = [_wanted_term(term) for term in terms]
+
+    def matches(version: Version) -> bool:
+        if version.prerelease and not takes_pre_releases:
+            return False
+        return all(test(version) for test in tests)
+
+    return matches
 
 
-def _wanted_term(sign: str, major: str, minor: str | None, patch: str | None, pre_release: str | None) -> Range:
-    sign, given = _ALIASES.get(sign, sign), list[int]()
-    for part in (major, minor, patch):
-        if not (part and part.isdecimal()):
-            break
-        given.append(int(part))
-    low = Version(*[*given, 0, 0, 0][:3]).replace(prerelease=pre_release)
+def _wanted_term(term: _Term) -> Range:
+    sign = _ALIASES.get(term.sign, term.sign)
+    given = _leading_numbers(term)
+    major, minor, patch = [*given, 0, 0, 0][:3]
+    low = Version(major, minor, patch).replace(prerelease=term.pre_release)
 
-    def within(length: int) -> Range:
-        return lambda version: version >= low and list(version.to_tuple()[:length]) == [*given, 0, 0, 0][:length]
+    def with_same_prefix(length: int) -> Range:
+        """Return the range of versions from `low` on that share its first `length` numbers."""
+        return lambda version: version >= low and version.to_tuple()[:length] == low.to_tuple()[:length]
 
-    if sign == "~":  # which takes ~0.0.0 to mean any version
-        return within(0 if given == [0, 0, 0] else min(len(given), 2))
+    if sign == "~":
+        if given == [0, 0, 0]:  # the library takes ~0.0.0 to mean any version
+            return with_same_prefix(0)
+        return with_same_prefix(min(len(given), 2))
     if sign == "^":
-        return within(next((index + 1 for index, part in enumerate(given) if part), len(given) or 3))
+        return with_same_prefix(_caret_length(given))
     if len(given) == 3 or sign in (">=", "<") or (not given and sign == ">"):
-        return lambda version: bool(_ORDERS[sign](version, low))
+        return lambda version: bool(_COMPARISONS[sign](version, low))
     if sign == "=":
-        return within(len(given))
-    return lambda version: bool(_ORDERS[sign](list(version.to_tuple()[: len(given)]), given))
+        return with_same_prefix(len(given))
+    # What is left compares only the numbers that were given, so `<=1.2` includes 1.2.9.
+    return lambda version: bool(_COMPARISONS[sign](list(version.to_tuple()[: len(given)]), given))
+
+
+def _leading_numbers(term: _Term) -> list[int]:
+    """Return the numbers of the term's version, up to the first that is missing or is a wildcard."""
+    numbers = []
+    for part in (term.major, term.minor, term.patch):
+        if not part or not part.isdecimal():
+            break
+        numbers.append(int(part))
+    return numbers
+
+
+def _caret_length(given: list[int]) -> int:
+    """Return how many leading numbers `^` fixes: all up to and including the first that is not zero."""
+    for length, number in enumerate(given, start=1):
+        if number != 0:
+            return length
+    return len(given) or 3
 
 
 def skip_range(text: str) -> Range:
-    """A channel entry's `skipRange`, as blang/semver reads it. ValueError if it is none."""
+    """Parse a channel entry's `skipRange`, as blang/semver does. Raises ValueError if it is not a range."""
     # That library passes over a word of one character, which is how `1.0.0 - 2.0.0` comes to match nothing.
     words = [word for word in re.sub(r"(?<=[<>=])\s+", "", text).split() if len(word) > 1]
     groups = [list(map(_skip_term, group.split())) for group in " ".join(words).split(" || ")]
@@ -78,10 +121,11 @@ def _skip_term(word: str) -> Range:
     found = re.fullmatch(r"(==|!=|>=|<=|[=!<>]?)(\d.*)", word)
     if found is None:
         raise ValueError(word)
-    sign, text = _ALIASES.get(found[1], found[1]), found[2]
-    if "x" not in text or (sign in (">=", "<") and Version.is_valid(text)):  # it takes any x for a wildcard
+    sign = _ALIASES.get(found[1], found[1])
+    text = found[2]
+    if "x" not in text or (sign in (">=", "<") and Version.is_valid(text)):  # the library takes any x for a wildcard
         exact = Version.parse(text)
-        return lambda version: bool(_ORDERS[sign](version, exact))
+        return lambda version: bool(_COMPARISONS[sign](version, exact))
     if not re.fullmatch(r"\d+(\.\d+|\.x)?\.x", text):
         raise ValueError(word)
     low = Version.parse(text.replace("x", "0"), optional_minor_and_patch=True)
