@@ -10,9 +10,9 @@ from gen.model.manifest import Manifest
 
 
 def field_origins(manifest: Manifest) -> dict[str, str]:
-    """For each field, the step since which it has had its final value."""
+    """Return, for each field of the manifest, the step of its history that gave the field its final value."""
     origins = {}
-    for path, value in _fields(manifest.ref.kind, (), manifest.obj):
+    for path, value in _leaf_fields(manifest.ref.kind, (), manifest.obj):
         for cause, obj in reversed(manifest.history):
             if get(obj, path) != value:
                 break
@@ -20,9 +20,11 @@ def field_origins(manifest: Manifest) -> dict[str, str]:
     return origins
 
 
-def _fields(kind: Kind, path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
+def _leaf_fields(kind: Kind, path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
+    """Yield the path and value of each leaf. A list whose elements have no keys counts as one leaf."""
     inside = children(kind, path, value)
     if not inside:
         yield path, value
-    for step, child in (inside or {}).items():
-        yield from _fields(kind, (*path, step), child)
+        return
+    for step, child in inside.items():
+        yield from _leaf_fields(kind, (*path, step), child)

@@ -23,6 +23,9 @@ from gen.kube.objects import Obj, objects_in
 from gen.model.sources import Text
 
 OUTPUT_LIMIT = 16 << 20  # characters from one template
+_MAX_EXPONENT = 64
+_SEQUENCE = (str, list, tuple)
+# A value as JSON, in hexadecimal, between two private-use characters.
 _TOKEN = re.compile("\ue001([0-9a-fA-F]+)\ue002")
 
 
@@ -33,12 +36,10 @@ class Templates:
         self._files = files
         # With autoescape on, Jinja marks what macros and blocks give as Markup, which tells YAML from values.
         self._jinja = _Sandbox(
-            loader=jinja2.FunctionLoader(
-                lambda name: (files[name].text, files[name].path, None) if name in files else None
-            ),
+            loader=jinja2.FunctionLoader(self._source),
             undefined=jinja2.StrictUndefined,
             autoescape=True,
-            finalize=_printed,
+            finalize=_print_value,
             keep_trailing_newline=True,
             extensions=["jinja2.ext.loopcontrols"],
         )
@@ -58,20 +59,31 @@ class Templates:
             for obj in objects_in(_restored(document, source) if is_template else document, f"{source}:{line}")
         ]
 
+    def _source(self, name: str) -> tuple[str, str, None] | None:
+        """Return a file's text and path in the form that Jinja's loader wants, or None if there is no such file."""
+        if name not in self._files:
+            return None
+        file = self._files[name]
+        return file.text, file.path, None
+
     def _text(self, name: str, variables: Mapping[str, Any]) -> str:
-        pieces, size = [], 0
+        """Run a template and return its output, which still holds tokens in place of the printed values."""
+        pieces = []
+        size = 0
         try:
             for piece in self._jinja.get_template(name).generate(variables):
                 pieces.append(piece)
-                if (size := size + len(piece)) > OUTPUT_LIMIT:
+                size += len(piece)
+                if size > OUTPUT_LIMIT:
                     raise _too_large()
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{error.filename}:{error.lineno}: {error.message}", "Correct the template.") from None
-        except Exception as error:  # a template can make any of Python's
-            raise self._explained(name, error) from None
+        except Exception as error:  # a template can raise any exception
+            raise self._template_error(name, error) from None
         return "".join(pieces)
 
-    def _explained(self, name: str, error: Exception) -> InputError:
+    def _template_error(self, name: str, error: Exception) -> InputError:
+        """Return the error to show for an exception in a template, with the template's file and line."""
         paths = {file.path for file in self._files.values()}
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths]
         where = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else self._files[name].path
@@ -83,18 +95,29 @@ class Templates:
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, with limits on the operators that could fill the memory."""
+
     intercepted_binops = frozenset({"*", "**"})
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """`instance.values` means the key, not the method."""
-        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+        """Look up a mapping's key before its attribute, so that `instance.values` is not the method of dict."""
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        sizes = [len(each) if isinstance(each, str | list | tuple) else each for each in (left, right)]
-        repeats = isinstance(left, str | list | tuple) or isinstance(right, str | list | tuple)
-        if (operator == "**" and right > 64) or (repeats and sizes[0] * sizes[1] > OUTPUT_LIMIT):
+        """Evaluate `*` or `**`, unless the result could be too large."""
+        if operator == "**" and right > _MAX_EXPONENT:
+            raise _too_large()
+        is_repetition = isinstance(left, _SEQUENCE) or isinstance(right, _SEQUENCE)
+        if is_repetition and _size(left) * _size(right) > OUTPUT_LIMIT:
             raise _too_large()
         return super().call_binop(context, operator, left, right)
+
+
+def _size(operand: Any) -> Any:
+    """Return the length of a sequence, or the operand itself if it is the number of repetitions."""
+    return len(operand) if isinstance(operand, _SEQUENCE) else operand
 
 
 def _too_large() -> SecurityError:
@@ -102,44 +125,56 @@ def _too_large() -> SecurityError:
 
 
 @jinja2.pass_context  # or Jinja would apply it to constants ahead of time
-def _printed(_: Any, value: Any) -> str:
+def _print_value(_: Any, value: Any) -> str:
+    """Return what `{{ value }}` prints. A string or a collection is printed as a token."""
     if isinstance(value, Markup):
         return value
     if value is None or isinstance(value, bool | int | float):
         return json.dumps(value)
-    return f"\ue001{json.dumps(value, default=_refuse).encode().hex()}\ue002"
+    return f"\ue001{json.dumps(value, default=_refuse_unprintable).encode().hex()}\ue002"
 
 
-def _refuse(value: Any) -> NoReturn:
+def _refuse_unprintable(value: Any) -> NoReturn:
+    """Raise the error for a value that has no JSON form."""
     if isinstance(value, jinja2.Undefined):
         str(value)  # raises, with the name
     raise TypeError(f"a {type(value).__name__} cannot be printed; for a sequence, add `| list`")
 
 
 def _restored(value: Any, source: str) -> Any:
+    """Return parsed output with each token replaced by its value."""
     if isinstance(value, list):
         return [_restored(item, source) for item in value]
     if isinstance(value, dict):
-        mapping = {_spelt(key): _restored(item, source) for key, item in value.items()}
+        mapping = {_expand_tokens(key): _restored(item, source) for key, item in value.items()}
         if len(mapping) < len(value):
             raise InputError(f"{source}: a mapping has the same key twice: {', '.join(mapping)}", "Remove one.")
         return mapping
     if not isinstance(value, str):
         return value
-    return _meaning(whole) if (whole := _TOKEN.fullmatch(value)) else _spelt(value)
+    token = _TOKEN.fullmatch(value)
+    if token:
+        return _token_value(token)
+    return _expand_tokens(value)
 
 
-def _meaning(token: re.Match[str]) -> Any:
+def _token_value(token: re.Match[str]) -> Any:
     return json.loads(bytes.fromhex(token[1]))
 
 
-def _spelt(text: str) -> str:
-    """Inside other text, a collection is spelt as JSON."""
-    return _TOKEN.sub(lambda token: value if isinstance(value := _meaning(token), str) else json.dumps(value), text)
+def _token_text(token: re.Match[str]) -> str:
+    value = _token_value(token)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _expand_tokens(text: str) -> str:
+    """Replace the tokens inside a text. A string goes in as it is, and a collection as JSON."""
+    return _TOKEN.sub(_token_text, text)
 
 
 def _as_text(value: Any) -> str:
-    return _spelt(str.__str__(value)) if isinstance(value, Markup) else str(value)
+    """Return the value as a plain string. In a macro's output, the tokens are replaced first."""
+    return _expand_tokens(str.__str__(value)) if isinstance(value, Markup) else str(value)
 
 
 def _fail(message: str) -> NoReturn:
@@ -147,15 +182,15 @@ def _fail(message: str) -> NoReturn:
 
 
 def _indent(value: Any, *args: Any, **options: Any) -> Any:
-    """A value's lines need no indenting. A macro's do."""
+    """Indent a macro's output. Any other value is printed as a token, so it needs no indenting."""
     return do_indent(value, *args, **options) if isinstance(value, Markup) else value
 
 
 _FILTERS: dict[str, Callable[..., Any]] = {
     "indent": _indent,
     "text": _as_text,
-    "yaml_text": lambda value: yaml.dump(json.loads(json.dumps(value, default=_refuse))),
-    "json_text": lambda value: json.dumps(value, default=_refuse),
+    "yaml_text": lambda value: yaml.dump(json.loads(json.dumps(value, default=_refuse_unprintable))),
+    "json_text": lambda value: json.dumps(value, default=_refuse_unprintable),
     "b64encode": lambda value: base64.b64encode(_as_text(value).encode()).decode(),
     "sha256": lambda value: hashlib.sha256(_as_text(value).encode()).hexdigest(),
 }
