@@ -1,7 +1,8 @@
-"""Whether a change to RBAC lets anybody do more."""
+"""Finds the permissions that a change to an RBAC object grants."""
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any, NamedTuple
 
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref, dig, labels
@@ -9,49 +10,94 @@ from gen.kube.paths import find
 from gen.words import short_list
 
 _ANY = "*"
-# A verb, an API group, a resource or URL, and an object's name.
-Right = tuple[str, str, str, str]
+
+
+class Right(NamedTuple):
+    """One permission. Any of its parts may be `*`."""
+
+    verb: str
+    api_group: str
+    resource: str  # or a non-resource URL
+    name: str
 
 
 def gained_rights(before: Obj | None, after: Obj) -> Iterator[str]:
+    """Yield a message for each way in which the change lets somebody do more. `before` is None for a new object."""
     kind = Ref.of(after).kind
     if kind in (kinds.ROLE, kinds.CLUSTER_ROLE):
-        held = list(_rights(before))
-        if gained := [right for right in _rights(after) if not any(_covers(each, right) for each in held)]:
-            yield f"grants {short_list(dict.fromkeys(f'{verb} {resource}' for verb, _, resource, _ in gained))}"
-        selectors = [
-            [each for _, each in find(obj, "aggregationRule.clusterRoleSelectors[]")] for obj in (before, after)
-        ]
-        if any(each not in selectors[0] for each in selectors[1]):
-            yield "takes in the rules of more roles"
-        if feeds := [
-            key
-            for key, value in labels(after).items()
-            if "aggregate-to" in key and dig(before, "metadata", "labels", key) != value
-        ]:
-            yield f"adds its rules to other roles, through {short_list(feeds)}"
+        yield from _role_gains(before, after)
     elif kind in (kinds.ROLE_BINDING, kinds.CLUSTER_ROLE_BINDING):
-        bound = set(_subjects(before)) if dig(before, "roleRef") == after.get("roleRef") else set()
-        if added := [subject for subject in _subjects(after) if subject not in bound]:
-            yield f"gives {dig(after, 'roleRef', 'name')} to {short_list(added)}"
+        yield from _binding_gains(before, after)
+
+
+def _role_gains(before: Obj | None, after: Obj) -> Iterator[str]:
+    old_rights = list(_rights(before))
+    granted = []
+    for right in _rights(after):
+        if not any(_covers(held, right) for held in old_rights):
+            granted.append(f"{right.verb} {right.resource}")
+    if granted:
+        yield f"grants {short_list(dict.fromkeys(granted))}"
+
+    old_selectors = _aggregation_selectors(before)
+    if any(selector not in old_selectors for selector in _aggregation_selectors(after)):
+        yield "takes in the rules of more roles"
+
+    new_aggregation_labels = [
+        key
+        for key, value in labels(after).items()
+        if "aggregate-to" in key and dig(before, "metadata", "labels", key) != value
+    ]
+    if new_aggregation_labels:
+        yield f"adds its rules to other roles, through {short_list(new_aggregation_labels)}"
+
+
+def _binding_gains(before: Obj | None, after: Obj) -> Iterator[str]:
+    is_same_role = dig(before, "roleRef") == after.get("roleRef")
+    already_bound = set(_subjects(before)) if is_same_role else set()
+    added = [subject for subject in _subjects(after) if subject not in already_bound]
+    if added:
+        yield f"gives {dig(after, 'roleRef', 'name')} to {short_list(added)}"
+
+
+def _aggregation_selectors(role: Obj | None) -> list[Any]:
+    return [selector for _, selector in find(role, "aggregationRule.clusterRoleSelectors[]")]
 
 
 def _rights(role: Obj | None) -> Iterator[Right]:
+    """Yield every single permission that the role's rules grant."""
     for _, rule in find(role, "rules[]"):
         verbs = rule.get("verbs") or ()
-        yield from product(
-            verbs, rule.get("apiGroups") or (), rule.get("resources") or (), rule.get("resourceNames") or [_ANY]
-        )
-        yield from product(verbs, [""], rule.get("nonResourceURLs") or (), [_ANY])
+        groups = rule.get("apiGroups") or ()
+        resources = rule.get("resources") or ()
+        names = rule.get("resourceNames") or [_ANY]
+        for verb, group, resource, name in product(verbs, groups, resources, names):
+            yield Right(verb, group, resource, name)
+        for verb, url in product(verbs, rule.get("nonResourceURLs") or ()):
+            yield Right(verb, "", url, _ANY)
 
 
 def _covers(held: Right, wanted: Right) -> bool:
-    is_url = wanted[2].startswith("/")
-    has_prefix = is_url and held[2].startswith("/") and held[2].endswith(_ANY) and wanted[2].startswith(held[2][:-1])
-    fits = [have in (need, _ANY) for have, need in zip(held, wanted, strict=True)]
-    return fits[0] and fits[1] and fits[3] and (has_prefix or (held[2] == wanted[2] if is_url else fits[2]))
+    """Say whether somebody who has the right `held` also has `wanted`."""
+    return (
+        _covers_resource(held.resource, wanted.resource)
+        and held.verb in (wanted.verb, _ANY)
+        and held.api_group in (wanted.api_group, _ANY)
+        and held.name in (wanted.name, _ANY)
+    )
+
+
+def _covers_resource(held: str, wanted: str) -> bool:
+    if not wanted.startswith("/"):
+        return held in (wanted, _ANY)
+    # A URL is covered by itself, or by a URL prefix that ends in `*`.
+    if held.startswith("/") and held.endswith(_ANY):
+        return wanted.startswith(held.removesuffix(_ANY))
+    return held == wanted
 
 
 def _subjects(binding: Obj | None) -> Iterator[str]:
-    for _, each in find(binding, "subjects[]"):
-        yield f"{each.get('kind')} {'/'.join(filter(None, (each.get('namespace'), each.get('name'))))}"
+    """Yield each subject as text, such as `ServiceAccount shop/web` or `Group admins`."""
+    for _, subject in find(binding, "subjects[]"):
+        parts = [part for part in (subject.get("namespace"), subject.get("name")) if part]
+        yield f"{subject.get('kind')} {'/'.join(parts)}"
