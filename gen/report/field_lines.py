@@ -1,4 +1,4 @@
-"""The lines that show a change's fields, in the manner of a unified diff."""
+"""Formats a changed field in the manner of a unified diff."""
 
 import difflib
 import json
@@ -11,46 +11,74 @@ from gen.errors import InputError
 from gen.kube.paths import ABSENT, show
 from gen.model.changes import FieldChange
 
-_SHORT = 60
-_CONTEXT = 2
+# The most characters of a value that is shown on one line.
+_MAX_INLINE_COLLECTION = 60
+_MAX_INLINE_SCALAR = 120
+_CONTEXT_LINES = 2
 
 
 def field_lines(change: FieldChange) -> Iterator[str]:
-    name, before, after = show(change.path), change.before, change.after
-    if all(value is ABSENT or _is_short(value) for value in (before, after)):
-        if before is ABSENT or after is ABSENT:
-            yield f"+ {name}: {_inline(after)}" if before is ABSENT else f"- {name}: {_inline(before)}"
-        else:
-            yield f"! {name}: {_inline(before)} -> {_inline(after)}"
-        return
-    yield f"{'+' if before is ABSENT else '-' if after is ABSENT else '!'} {name}:"
-    old, new = _lines(before), _lines(after)
+    """Yield the lines that show a change: one line if its values are short, or else a heading and a diff."""
+    before, after = change.before, change.after
+    heading = f"{_marker(change)} {show(change.path)}:"
+    if not all(value is ABSENT or _is_short(value) for value in (before, after)):
+        yield heading
+        yield from _diff_lines(before, after)
+    elif before is ABSENT:
+        yield f"{heading} {_inline(after)}"
+    elif after is ABSENT:
+        yield f"{heading} {_inline(before)}"
+    else:
+        yield f"{heading} {_inline(before)} -> {_inline(after)}"
+
+
+def _marker(change: FieldChange) -> str:
+    if change.before is ABSENT:
+        return "+"
+    if change.after is ABSENT:
+        return "-"
+    return "!"
+
+
+def _diff_lines(before: Any, after: Any) -> Iterator[str]:
+    old = _lines(before)
+    new = _lines(after)
     if old == new:  # they differ only in their spacing
-        old, new = [_inline(before)], [_inline(after)]
-    hunks = list(difflib.unified_diff(old, new, n=_CONTEXT, lineterm=""))[3:]
-    yield from ("    ..." if line.startswith("@@") else f"{line[0]}   {line[1:]}" for line in hunks)
+        old = [_inline(before)]
+        new = [_inline(after)]
+    diff = list(difflib.unified_diff(old, new, n=_CONTEXT_LINES, lineterm=""))
+    for line in diff[3:]:  # after the two file names and the first hunk's header
+        if line.startswith("@@"):
+            yield "    ..."
+        else:
+            yield f"{line[0]}   {line[1:]}"
 
 
 def _is_short(value: Any) -> bool:
     text = _inline(value)
-    return len(text) <= _SHORT * (1 if isinstance(value, dict | list) or _embedded(value) else 2) and "\\n" not in text
+    is_collection = isinstance(value, dict | list) or bool(_embedded_data(value))
+    limit = _MAX_INLINE_COLLECTION if is_collection else _MAX_INLINE_SCALAR
+    return len(text) <= limit and "\\n" not in text
 
 
 def _inline(value: Any) -> str:
+    """Return the value on one line: a string as it is if YAML needs no quotes for it, and anything else as JSON."""
     is_plain = isinstance(value, str) and value.isprintable() and yaml.dump(value) == f"{value}\n"
     return value if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def _lines(value: Any) -> list[str]:
+    """Return the value as lines to compare."""
     if value is ABSENT:
         return []
-    if data := _embedded(value):
+    if data := _embedded_data(value):
         return json.dumps(data, indent=2, ensure_ascii=False).split("\n")
-    return (value if isinstance(value, str) else yaml.dump(value)).removesuffix("\n").split("\n")
+    text = value if isinstance(value, str) else yaml.dump(value)
+    return text.removesuffix("\n").split("\n")
 
 
-def _embedded(value: Any) -> Any:
-    """JSON, or YAML in flow style, on one line inside a string."""
+def _embedded_data(value: Any) -> Any:
+    """Return the data in a string that holds one line of JSON or of flow-style YAML, or else None."""
     if isinstance(value, str) and value.startswith(("{", "[")) and "\n" not in value.rstrip():
         with suppress(InputError):
             return yaml.load(value, "")

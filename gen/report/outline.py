@@ -1,11 +1,11 @@
 """Arranges a review for a reader: the verdict, the risks, the images, then the rest. What repeats is shown once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from gen.kube.paths import ABSENT, leaves
+from gen.kube.paths import ABSENT, Path, leaves
 from gen.model.changes import NOTES, RISKS, Change, Note, Review
 from gen.report.field_lines import field_lines
 from gen.words import count
@@ -21,7 +21,9 @@ BOOTSTRAP = {
 
 @dataclass(frozen=True)
 class Entry:
-    label: str  # ours: a code or an action
+    """One thing to report, with the names of all the objects that it is true of."""
+
+    label: str  # a risk code or an action, and never a user's text
     subjects: tuple[str, ...]
     message: str = ""
     lines: tuple[str, ...] = ()
@@ -29,91 +31,117 @@ class Entry:
 
 @dataclass(frozen=True)
 class Section:
+    """Entries under a title. In a detail section, their lines are diffs."""
+
     title: str
     entries: tuple[Entry, ...]
     is_detail: bool = False
 
 
 def verdict(review: Review) -> str:
+    """Return the one-line summary: how many objects change, how many do not, and the risks."""
     actions = Counter(change.action for change in review.changes)
-    parts = [f"{actions[action]:,} to {action}" for action in ("create", "update", "delete") if actions[action]]
-    kept = {"only relabelled": actions["adopt"], "unchanged": review.unchanged, "unknown": len(review.unknown)}
-    rest = ", ".join(f"{number:,} {state}" for state, number in kept.items() if number)
-    risks = Counter(code for change in review.changes for code in {risk.code for risk in change.risks})
-    if not parts:
-        return f"No difference{' among what is known' if review.unknown else ''}{f' ({rest})' if rest else ''}."
+    changing = [f"{actions[action]:,} to {action}" for action in ("create", "update", "delete") if actions[action]]
+    others = {"only relabelled": actions["adopt"], "unchanged": review.unchanged, "unknown": len(review.unknown)}
+    rest = ", ".join(f"{number:,} {state}" for state, number in others.items() if number)
+    aside = f" ({rest})" if rest else ""
+    if changing:
+        return f"{', '.join(changing)}{aside}. {_risk_summary(review.changes)}"
+    if review.unknown:
+        return f"No difference among what is known{aside}."
+    return f"No difference{aside}."
+
+
+def _risk_summary(changes: Sequence[Change]) -> str:
+    """Return a sentence that says how many objects have each risk."""
+    risks = Counter(code for change in changes for code in {risk.code for risk in change.risks})
     tally = ", ".join(f"{risks[code]:,} {code}" for code in RISKS if risks[code])
-    return f"{', '.join(parts)}{f' ({rest})' if rest else ''}. {f'Risks: {tally}.' if tally else 'No risks.'}"
+    return f"Risks: {tally}." if tally else "No risks."
 
 
 def sections(review: Review) -> list[Section]:
+    """Return the sections that have entries, the most important first."""
     changes = review.differences
-    several = len({each.env for each in changes}) > 1
-
-    def name(item: Change | Note) -> str:
-        return f"{item.env}: {item.ref}" if several else str(item.ref)
-
-    def entries(pairs: Iterable[tuple[K, Change | Note]], make: Callable[[K, tuple[str, ...]], Entry]) -> list[Entry]:
-        groups: dict[K, dict[str, None]] = defaultdict(dict)
-        for key, item in pairs:
-            groups[key][name(item)] = None
-        return [make(key, tuple(subjects)) for key, subjects in groups.items()]
-
-    risks = entries(
-        ((risk, each) for each in changes for risk in each.risks), lambda risk, who: Entry(risk.code, who, risk.message)
-    )
-    images = entries(
-        ((text, each) for each in changes for text in _images(each)), lambda text, who: Entry("", who, lines=(text,))
-    )
-    details = entries(
-        (
-            ((each.action, tuple(line for field in each.fields for line in field_lines(field))), each)
-            for each in changes
-        ),
-        lambda key, who: Entry(key[0], who, lines=key[1]),
-    )
-    unknown: dict[str, list[str]] = defaultdict(list)
-    for ref, cause in review.unknown.items():
-        unknown[cause].append(str(ref))
+    show_env = len({change.env for change in changes}) > 1
     found = [
-        Section("Risks", tuple(sorted(risks, key=lambda entry: list(RISKS).index(entry.label)))),
-        Section(
-            "Deletions",
-            tuple(
-                entries(
-                    ((each.app, each) for each in changes if each.action == "delete" and not each.risks),
-                    lambda app, who: Entry("", who, f"from app {app}"),
-                )
-            ),
-        ),
-        Section("Images", tuple(images)),
-        Section("Unknown", tuple(Entry("", tuple(refs), cause) for cause, refs in unknown.items())),
-        *(Section(title, tuple(entries(_notes(review.notes, code), _note_entry))) for code, title in NOTES.items()),
-        Section(f"Details of {count(len(changes), 'object')}", tuple(sorted(details, key=_rarest_first)), True),
+        Section("Risks", _risk_entries(changes, show_env)),
+        Section("Deletions", _deletion_entries(changes, show_env)),
+        Section("Images", _image_entries(changes, show_env)),
+        Section("Unknown", _unknown_entries(review)),
+        *(Section(title, _note_entries(review.notes, code, show_env)) for code, title in NOTES.items()),
+        Section(f"Details of {count(len(changes), 'object')}", _detail_entries(changes, show_env), is_detail=True),
     ]
     return [section for section in found if section.entries]
 
 
-def _notes(notes: Sequence[Note], code: str) -> list[tuple[tuple[str, str], Note]]:
-    return [((note.message, note.command), note) for note in notes if note.code == code]
+def _group_subjects(pairs: Iterable[tuple[K, Change | Note]], show_env: bool) -> dict[K, tuple[str, ...]]:
+    """Return the names of the objects that come with each key, in order and without repeats."""
+    groups: dict[K, list[str]] = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(f"{item.env}: {item.ref}" if show_env else str(item.ref))
+    return {key: tuple(dict.fromkeys(names)) for key, names in groups.items()}
 
 
-def _note_entry(key: tuple[str, str], subjects: tuple[str, ...]) -> Entry:
-    return Entry("", subjects, key[0], tuple(filter(None, key[1:])))
+def _risk_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
+    pairs = [(risk, change) for change in changes for risk in change.risks]
+    entries = [Entry(risk.code, subjects, risk.message) for risk, subjects in _group_subjects(pairs, show_env).items()]
+    return tuple(sorted(entries, key=lambda entry: list(RISKS).index(entry.label)))
 
 
-def _rarest_first(entry: Entry) -> tuple[int, int]:
+def _deletion_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
+    """Return the deletions by app. Those that have a risk are listed under the risks."""
+    pairs = [(change.app, change) for change in changes if change.action == "delete" and not change.risks]
+    return tuple(Entry("", subjects, f"from app {app}") for app, subjects in _group_subjects(pairs, show_env).items())
+
+
+def _image_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
+    pairs = [(line, change) for change in changes for line in _image_changes(change)]
+    return tuple(Entry("", subjects, lines=(line,)) for line, subjects in _group_subjects(pairs, show_env).items())
+
+
+def _unknown_entries(review: Review) -> tuple[Entry, ...]:
+    by_cause: dict[str, list[str]] = defaultdict(list)
+    for ref, cause in review.unknown.items():
+        by_cause[cause].append(str(ref))
+    return tuple(Entry("", tuple(subjects), cause) for cause, subjects in by_cause.items())
+
+
+def _note_entries(notes: Sequence[Note], code: str, show_env: bool) -> tuple[Entry, ...]:
+    pairs = [((note.message, note.command), note) for note in notes if note.code == code]
+    entries = []
+    for (message, command), subjects in _group_subjects(pairs, show_env).items():
+        lines = (command,) if command else ()
+        entries.append(Entry("", subjects, message, lines))
+    return tuple(entries)
+
+
+def _detail_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
+    """Return one entry for each distinct action and diff."""
+    pairs = []
+    for change in changes:
+        diff = tuple(line for field in change.fields for line in field_lines(field))
+        pairs.append(((change.action, diff), change))
+    groups = _group_subjects(pairs, show_env)
+    entries = [Entry(action, subjects, lines=lines) for (action, lines), subjects in groups.items()]
+    return tuple(sorted(entries, key=_detail_order))
+
+
+def _detail_order(entry: Entry) -> tuple[int, int]:
+    """Sort by action, and then put first the change that the fewest objects share."""
     return ("delete", "update", "create").index(entry.label), len(entry.subjects)
 
 
-def _images(change: Change) -> Iterable[str]:
+def _image_changes(change: Change) -> Iterator[str]:
+    """Yield `OLD -> NEW` for each image that the change adds, removes or replaces."""
     for field in change.fields:
-        old, new = (
-            {path: value for path, value in leaves(side, field.path) if path[-1] == "image" and side is not ABSENT}
-            for side in (field.before, field.after)
-        )
-        yield from (
-            f"{old.get(path, '(none)')} -> {new.get(path, '(none)')}"
-            for path in old | new
-            if old.get(path) != new.get(path)
-        )
+        old = _images_in(field.before, field.path)
+        new = _images_in(field.after, field.path)
+        for path in old | new:
+            if old.get(path) != new.get(path):
+                yield f"{old.get(path, '(none)')} -> {new.get(path, '(none)')}"
+
+
+def _images_in(value: Any, at: Path) -> dict[Path, Any]:
+    if value is ABSENT:
+        return {}
+    return {path: leaf for path, leaf in leaves(value, at) if path[-1] == "image"}

@@ -1,4 +1,7 @@
-"""A review as one pull-request comment. It always fits, and users' text stays text."""
+"""Formats a review as one pull-request comment.
+
+The comment always fits GitHub's limit, and text that comes from users is never read as markup.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,72 +12,107 @@ from gen.words import count, printable
 
 LIMIT = 65_536  # GitHub's. Counted in bytes here, which is never fewer than it counts.
 _RESERVED = 2_000  # for the headings, and for saying what was cut
-_LONGEST_LINE = 400
-_MOST_LINES = 120
-_MOST_SUBJECTS = 5
-_MOST_LISTED = 50
+_MAX_LINE_LENGTH = 400
+_MAX_DIFF_LINES = 120
+_MAX_SUBJECTS = 5
+_MAX_SUBJECTS_WITHOUT_DIFF = 50
+_MAX_REMARKS = 10
+_PLAIN_WORD = re.compile(r"(\(?[A-Za-z0-9][A-Za-z0-9'-]*\)?[,.;:]?)?")
 
 
 def as_markdown(review: Review) -> str:
+    """Return the review as Markdown. From the first entry that does not fit, entries are counted and not shown."""
     parts = [f"### {_prose(review.title)}\n\n**{verdict(review)}**\n"]
-    closing = [f"\n{_prose(remark)}\n" for remark in review.remarks[:10]]
+    closing = [f"\n{_prose(remark)}\n" for remark in review.remarks[:_MAX_REMARKS]]
     room = LIMIT - _RESERVED - _size("".join(parts + closing))
     is_full = False
-    for section in sections(review):  # the weightiest first, so details go before risks do
+    for section in sections(review):  # the most important first, so details are cut before risks are
         shown = []
-        for text in () if is_full else (_entry(entry, section.is_detail) for entry in section.entries):
-            if is_full := _size(text) > room:
+        for entry in section.entries:
+            if is_full:
                 break
-            shown.append(text)
-            room -= _size(text)
-        parts += _framed(section, shown)
+            text = _detail_entry(entry) if section.is_detail else _list_entry(entry)
+            if _size(text) > room:
+                is_full = True
+            else:
+                shown.append(text)
+                room -= _size(text)
+        parts += _section_parts(section, shown)
     return "".join(parts + closing)
 
 
-def _framed(section: Section, shown: list[str]) -> Iterator[str]:
-    yield f"\n<details><summary>{section.title}</summary>\n" if section.is_detail else f"\n**{section.title}**\n\n"
-    yield from shown
-    yield "\n</details>\n" if section.is_detail else ""
-    if cut := section.entries[len(shown) :]:
+def _section_parts(section: Section, shown: list[str]) -> Iterator[str]:
+    """Yield the section's heading, the entries that are shown, and a note about any that were cut."""
+    if section.is_detail:
+        yield f"\n<details><summary>{section.title}</summary>\n"
+        yield from shown
+        yield "\n</details>\n"
+    else:
+        yield f"\n**{section.title}**\n\n"
+        yield from shown
+    cut = section.entries[len(shown) :]
+    if cut:
         objects = count(len({subject for entry in cut for subject in entry.subjects}), "object")
         yield f"\n_{section.title}: {objects} cut to fit the comment. `--format text` shows all._\n"
 
 
-def _entry(entry: Entry, is_detail: bool) -> str:
-    most = _MOST_LISTED if is_detail and not entry.lines else _MOST_SUBJECTS
-    subjects = ", ".join(map(_code, entry.subjects[:most]))
-    if len(entry.subjects) > most:
-        subjects = f"{len(entry.subjects):,} objects: {subjects} and {len(entry.subjects) - most:,} more"
-    head = " ".join(filter(None, [entry.label and f"**{entry.label}**", subjects]))
-    if not is_detail:
-        return f"- {head}: {' '.join(filter(None, [_prose(entry.message), *map(_code, entry.lines)]))}\n"
-    lines = list(map(_line, entry.lines[:_MOST_LINES]))
-    lines += [f"    ... {count(len(entry.lines) - _MOST_LINES, 'more line')} cut"] if entry.lines[_MOST_LINES:] else []
-    fence = _fence("\n".join(lines), 3)
-    return "\n".join(["", head, *(["", f"{fence}diff", *lines, fence] if lines else []), ""])
+def _list_entry(entry: Entry) -> str:
+    """Format an entry as one item of a list."""
+    parts = [_prose(entry.message), *map(_code, entry.lines)]
+    body = " ".join(part for part in parts if part)
+    return f"- {_entry_heading(entry, _MAX_SUBJECTS)}: {body}\n"
 
 
-def _line(text: str) -> str:
+def _detail_entry(entry: Entry) -> str:
+    """Format an entry as a paragraph, with its lines in a diff block."""
+    if not entry.lines:
+        return f"\n{_entry_heading(entry, _MAX_SUBJECTS_WITHOUT_DIFF)}\n"
+    lines = [_safe_line(line) for line in entry.lines[:_MAX_DIFF_LINES]]
+    if len(entry.lines) > _MAX_DIFF_LINES:
+        lines.append(f"    ... {count(len(entry.lines) - _MAX_DIFF_LINES, 'more line')} cut")
+    diff = "\n".join(lines)
+    fence = _fence(diff, 3)
+    return f"\n{_entry_heading(entry, _MAX_SUBJECTS)}\n\n{fence}diff\n{diff}\n{fence}\n"
+
+
+def _entry_heading(entry: Entry, max_subjects: int) -> str:
+    """Return the entry's label in bold, and the objects that it is about."""
+    subjects = ", ".join(map(_code, entry.subjects[:max_subjects]))
+    total = len(entry.subjects)
+    if total > max_subjects:
+        subjects = f"{total:,} objects: {subjects} and {total - max_subjects:,} more"
+    parts = []
+    if entry.label:
+        parts.append(f"**{entry.label}**")
+    if subjects:
+        parts.append(subjects)
+    return " ".join(parts)
+
+
+def _safe_line(text: str) -> str:
+    """Return the text as one printable line, cut short if it is long."""
     line = printable(text)
-    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}... (cut)"
+    return line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}... (cut)"
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _fence(text: str, min_length: int) -> str:
+    """Return a run of backticks that is longer than any in the text."""
+    longest = max((len(run) for run in re.findall("`+", text)), default=0)
+    return "`" * max(min_length, longest + 1)
 
 
 def _code(text: str) -> str:
-    line = _line(text)
-    fence, pad = _fence(line, 1), " " * ("`" in line)
+    """Return the text as inline code."""
+    line = _safe_line(text)
+    fence = _fence(line, 1)
+    pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
 def _prose(text: str) -> str:
-    """Each word that Markdown or GitHub could take for markup, a link or a mention goes in as code."""
-    words = _line(text).split(" ")
-    return " ".join(
-        word if re.fullmatch(r"(\(?[A-Za-z0-9][A-Za-z0-9'-]*\)?[,.;:]?)?", word) else _code(word) for word in words
-    )
+    """Return the text with each word in inline code that could be read as markup, a link or a mention."""
+    words = _safe_line(text).split(" ")
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code(word) for word in words)
 
 
 def _size(text: str) -> int:
