@@ -1,4 +1,4 @@
-"""The `git` program, so that the user's signing, hooks and credentials apply."""
+"""Runs the `git` program. With no library in between, the user's signing, hooks and credentials apply."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,69 +7,98 @@ from pathlib import Path
 from gen.errors import InputError
 from gen.programs import process
 
+# By the first letter of the code that `git status --porcelain` gives a file.
 _STATES = {"?": "added", "A": "added", "D": "removed", "!": "ignored"}
 
 
 @dataclass(frozen=True)
 class Git:
-    """Paths go in and come out relative to `directory`, which may be below the top of the repository."""
+    """Runs git in a directory, which may be below the top of the repository.
+
+    Paths in arguments and results are relative to that directory.
+    """
 
     directory: Path
 
     def run(self, *args: str, next_step: str = "Mend that, and run the command again.", stdin: str = "") -> str:
+        """Run git and return its output. If it fails, raise an error that advises `next_step`."""
         return process.run(["git", *args], self.directory, next_step, stdin.encode(errors="surrogateescape"))
 
     def ask(self, *args: str) -> str | None:
-        """One line of output, or None where git says no."""
+        """Run git and return its output without final line breaks, or None if it fails."""
         done = process.attempt(["git", *args], self.directory)
-        return None if done.returncode else done.stdout.decode(errors="surrogateescape").rstrip("\n")
+        if done.returncode != 0:
+            return None
+        return done.stdout.decode(errors="surrogateescape").rstrip("\n")
 
     def prefix(self) -> str | None:
-        """The directory's path from the top, with a final slash unless empty. None outside a repository."""
+        """Return the directory's path from the top of the repository, or None outside a repository.
+
+        The path ends with a slash, unless it is empty.
+        """
         return self.ask("rev-parse", "--show-prefix")
 
     def require_repository(self) -> str:
+        """Return the `prefix`, or raise InputError outside a repository."""
         prefix = self.prefix()
         if prefix is None:
             raise InputError(f"{self.directory} is not in a git repository", "Run `git init` there.")
         return prefix
 
     def commit_of(self, ref: str) -> str | None:
+        """Return the hash of the commit that `ref` names, or None if it names none."""
         return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 
     def branch(self) -> str | None:
+        """Return the name of the current branch, or None if HEAD is detached."""
         return self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
 
     def remote(self) -> str | None:
-        """Where `git push` would send the current branch."""
-        settings = (
-            f"branch.{self.branch()}.pushRemote",
-            "remote.pushDefault",
-            f"branch.{self.branch()}.remote",
-        )
-        chosen = next(filter(None, (self.ask("config", "--get", key) for key in settings)), None)
+        """Return the remote to which `git push` would send the current branch, or None if there is no remote."""
+        branch = self.branch()
+        for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
+            configured = self.ask("config", "--get", key)
+            if configured:
+                return configured
         remotes = (self.ask("remote") or "").split()
-        return chosen or ("origin" if "origin" in remotes else next(iter(remotes), None))
+        if "origin" in remotes:
+            return "origin"
+        return remotes[0] if remotes else None
 
     def status(self, paths: Sequence[str]) -> dict[str, str]:
-        """Each file below `paths` that is `added`, `changed` or `removed` since HEAD, or is `ignored`."""
+        """Return the state of each file below `paths` that differs from HEAD or is ignored.
+
+        A state is `added`, `changed`, `removed` or `ignored`. A merge conflict raises InputError.
+        """
         prefix = self.require_repository()
         flags = ("--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames")
         states: dict[str, str] = {}
-        for entry in filter(None, self.run("status", *flags, "--", *_literal(paths)).split("\0")):
-            code, path = entry[:2], entry[3:].removeprefix(prefix)
+        output = self.run("status", *flags, "--", *_literal_pathspecs(paths))
+        for entry in output.split("\0"):
+            if not entry:
+                continue
+            code = entry[:2]
+            path = entry[3:].removeprefix(prefix)
             if "U" in code or code in ("AA", "DD"):
                 raise InputError(f"{path} has a merge conflict", "Resolve it, and finish the merge with git.")
             states[path] = "removed" if "D" in code else _STATES.get(code[0], "changed")
         return states
 
     def versions(self, pattern: str, holding: str) -> Iterator[str]:
-        """The text that files matching a glob have had, on any branch, where it holds `holding`. The latest first."""
-        search = ["--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
-        log = self.ask("log", *search, *([f"-S{holding}"] if holding else []), "--", f":(glob){pattern}") or ""
-        return (self.run("cat-file", "blob", line.split()[3]) for line in log.splitlines() if line.startswith(":"))
+        """Yield the texts that files matching a glob have had on any branch, the latest first.
+
+        If `holding` is not empty, only changes that add or remove that text count.
+        """
+        options = ["--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
+        if holding:
+            options.append(f"-S{holding}")
+        log = self.ask("log", *options, "--", f":(glob){pattern}") or ""
+        # A raw line is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS PATH`.
+        blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
+        return (self.run("cat-file", "blob", blob) for blob in blobs)
 
     def switch(self, branch: str) -> None:
+        """Switch to a branch, creating it if needed. A branch that is at another commit than HEAD is refused."""
         if branch.startswith("-") or self.ask("check-ref-format", f"refs/heads/{branch}") is None:
             raise InputError(f"{branch!r} is not a legal branch name", "Choose another.")
         if branch == self.branch():
@@ -80,18 +109,26 @@ class Git:
                 f"branch {branch} exists, and is at another commit than the one that was rendered",
                 "Switch to it and render again, or choose a new name.",
             )
-        self.run("switch", branch) if tip else self.run("switch", "--create", branch)
+        if tip:
+            self.run("switch", branch)
+        else:
+            self.run("switch", "--create", branch)
 
     def commit(self, paths: Sequence[str], except_for: Iterable[str], message: str) -> str | None:
-        """Commit what is at `paths`, and nothing else that may be staged. None if that is no change."""
-        pathspec = [*_literal(paths), *(f":(exclude,literal){path}" for path in except_for)]
+        """Commit the files at `paths`, and nothing else that may be staged.
+
+        Returns the short hash of the commit, or None if there was nothing to commit.
+        """
+        pathspec = [*_literal_pathspecs(paths), *(f":(exclude,literal){path}" for path in except_for)]
         self.run("add", "--all", "--", *pathspec)
-        if self.ask("diff", "--cached", "--quiet", "--", *pathspec) is not None:
+        is_unchanged = self.ask("diff", "--cached", "--quiet", "--", *pathspec) is not None
+        if is_unchanged:
             return None
         self.run("commit", "--only", "--cleanup=whitespace", "--file=-", "--", *pathspec, stdin=message)
         return self.ask("rev-parse", "--short", "HEAD")
 
     def push(self, remote: str, branch: str) -> None:
+        """Push a branch to the branch of the same name, and make that its upstream."""
         self.run(
             "push",
             "--set-upstream",
@@ -103,5 +140,6 @@ class Git:
         )
 
 
-def _literal(paths: Iterable[str]) -> list[str]:
+def _literal_pathspecs(paths: Iterable[str]) -> list[str]:
+    """Return pathspecs in which git takes no character for a wildcard."""
     return [f":(literal){path}" for path in paths]
