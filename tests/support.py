@@ -10,9 +10,7 @@ from click.testing import CliRunner
 
 from gen import yaml
 from gen.cli.commands import cli
-from gen.kube.differences import differences
-from gen.kube.objects import Kind, Ref
-from gen.kube.paths import ABSENT, show
+from gen.kube.objects import Ref
 from gen.repo import files
 from lab.flux import Flux
 
@@ -178,18 +176,6 @@ def revisions(plane, namespace=None):
     root = f"/apis/apps/v1/namespaces/{namespace}" if namespace else "/apis/apps/v1"
     lists = (plane.request("GET", f"{root}/{kind}") for kind in ("replicasets", "controllerrevisions"))
     return {item["metadata"]["uid"] for listed in lists for item in listed["items"]}
-
-
-def fields_between(before, after):
-    found = differences(
-        Kind.of({"apiVersion": "apps/v1", "kind": "Deployment"} | after), content(before), content(after)
-    )
-    fields = ({"path": show(path), "before": old, "after": new} for path, old, new in found)
-    return sorted_fields({key: value for key, value in field.items() if value is not ABSENT} for field in fields)
-
-
-def sorted_fields(fields):
-    return sorted(fields, key=lambda field: field["path"])
 
 
 def cut_off_after_one_file():

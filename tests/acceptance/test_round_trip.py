@@ -2,27 +2,30 @@
 
 import base64
 import json
-import re
 import subprocess
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from gen import workflows, yaml
-from gen.kube.objects import Ref, annotations, labels
-from gen.kube.paths import ABSENT, get, leaves, show
-from gen.kube.references import scale_targets
+from gen.kube.objects import Ref
 from lab import flux, shop
 from lab.controlplane import ApiRefusal, control_plane
 from lab.processes import wait_for
+from tests.oracle import changes, leaves
 from tests.support import REPOSITORY, content, revisions
 
 ROUTES = {"client-side": ["apply"], "server-side": ["apply", "--server-side"], "create": ["create"]}
 # The releases of OpenEBS share their names, so each needs a cluster of its own.
 APART = ("openebs-1.12", "openebs-2.12")
-ALLOCATED = re.compile(
-    r"spec\.(clusterIPs?.*|ports\[\d+\]\.nodePort|healthCheckNodePort|claimRef\.(uid|resourceVersion))|.*controller-uid.*"
+# What each cluster picks for itself, as deepdiff writes paths.
+ALLOCATED = (
+    r"^root\['spec'\]\['(clusterIP|clusterIPs|healthCheckNodePort)'\]",
+    r"^root\['spec'\]\['ports'\]\[\d+\]\['nodePort'\]$",
+    r"^root\['spec'\]\['claimRef'\]\['(uid|resourceVersion)'\]$",
+    r"controller-uid",
 )
+REPLICAS = r"^root\['spec'\]\['replicas'\]$"
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -115,11 +118,13 @@ def check_accounted_for(project, plane, installed):
 def added_values(authored, output):
     added, total = [], 0
     for obj in (obj for obj in authored if Ref.of(obj) in output):
-        for path, value in leaves(output[Ref.of(obj)]):
-            if "gitops-gen/" not in show(path):
+        written = leaves(obj)
+        for path, value in leaves(output[Ref.of(obj)]).items():
+            dotted = ".".join(map(str, path))
+            if "gitops-gen/" not in dotted:
                 total += 1
-                if get(obj, path) is ABSENT or str(get(obj, path)) != str(value):
-                    added.append(f"{Ref.of(obj)}: {show(path)}")
+                if path not in written or str(written[path]) != str(value):
+                    added.append(f"{Ref.of(obj)}: {dotted}")
     return added, total
 
 
@@ -136,15 +141,17 @@ def check_unchanged(project, plane):
     check_no_secret_values(project, plane)
     apps = {app.name: flux.build(plane, app) for app in project.apps()}
     objects = [obj for built in apps.values() for obj in built]
-    assert sorted(objects, key=Ref.of) == sorted(project.output().values(), key=Ref.of)
+    assert not changes(sorted(project.output().values(), key=Ref.of), sorted(objects, key=Ref.of))
     before = [plane.get(obj) for obj in objects]
     for _ in range(2):  # an object that had no managers is taken over on the second pass
         project.sync()
     for old in before:
         new = plane.get(old)
-        assert (content(new), new["metadata"]["uid"]) == (content(old), old["metadata"]["uid"]), Ref.of(old)
-        assert labels(old).items() <= labels(new).items()
-        assert annotations(old).keys() - annotations(new).keys() <= {"kubectl.kubernetes.io/last-applied-configuration"}
+        assert not changes(content(old), content(new)), Ref.of(old)
+        assert new["metadata"]["uid"] == old["metadata"]["uid"], Ref.of(old)
+        assert old["metadata"].get("labels", {}).items() <= new["metadata"].get("labels", {}).items()
+        lost = old["metadata"].get("annotations", {}).keys() - new["metadata"].get("annotations", {}).keys()
+        assert lost <= {"kubectl.kubernetes.io/last-applied-configuration"}
     assert revisions(plane) == history
     assert json.loads(project.run("plan", "prod", "--format=json").stdout)["changes"] == []
 
@@ -168,17 +175,26 @@ def check_rebuilt(objects, first, directory):
         flux.Kustomization(second, "rebuilt").reconcile(objects)
 
         def differing():
-            return [Ref.of(obj) for obj in objects if settled(second.get(obj)) != settled(first.get(obj))]
-
-        def settled(obj):
-            """An autoscaler with no metrics to go by never picks a count."""
-            return unallocated(obj) | ({"spec.replicas": None} if Ref.of(obj) in scale_targets(objects) else {})
+            found = {}
+            for obj in objects:
+                # An autoscaler with no metrics to go by never picks a count.
+                ignore = (*ALLOCATED, REPLICAS) if is_autoscaled(obj, objects) else ALLOCATED
+                if report := changes(content(first.get(obj)), content(second.get(obj)), ignore):
+                    found[Ref.of(obj)] = report
+            return found
 
         with suppress(TimeoutError):  # for the controllers to aggregate roles and bind volumes
             wait_for(lambda: not differing(), "equal objects", 30)
-        assert differing() == []
+        assert differing() == {}
         yield second
 
 
-def unallocated(obj):
-    return {show(path): value for path, value in leaves(content(obj)) if not ALLOCATED.fullmatch(show(path))}
+def is_autoscaled(obj, objects):
+    """Tell whether one of the objects is an autoscaler for this one."""
+    identity = (obj["metadata"].get("namespace"), obj["kind"], obj["metadata"]["name"])
+    for other in objects:
+        if other["kind"] == "HorizontalPodAutoscaler":
+            target = other["spec"]["scaleTargetRef"]
+            if (other["metadata"]["namespace"], target["kind"], target["name"]) == identity:
+                return True
+    return False

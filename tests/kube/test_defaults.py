@@ -11,6 +11,7 @@ from gen.kube.objects import Kind
 from gen.kube.paths import find, get, with_value, without
 from lab.processes import wait_for
 from lab.tools import KUBERNETES, NEWEST
+from tests.oracle import changes
 from tests.support import REPOSITORY, content, custom_kind, thing
 
 SPARSE = yaml.load((REPOSITORY / "tests/fixtures/sparse.yaml").read_text(), "sparse.yaml")["objects"]
@@ -44,7 +45,7 @@ def is_too_new(kind):
 def test_the_server_puts_back_all_that_is_stripped(stored):
     for obj in (obj for obj in SPARSE if not is_too_new(Kind.of(obj))):
         live = stored(obj)
-        assert stored(strip_defaults(live) | {"metadata": obj.get("metadata", {})}) == live
+        assert not changes(live, stored(strip_defaults(live) | {"metadata": obj.get("metadata", {})}))
 
 
 @pytest.mark.parametrize("kind", [kind for kind in DEFAULTS if not is_too_new(kind)], ids=str)
@@ -52,7 +53,8 @@ def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
     """Without the row, the table must disagree with the server about some object."""
     rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
     cases = [(obj, stored(obj)) for obj in examples + variations(examples)]
-    assert all(content(fill_defaults(obj)) == live for obj, live in cases)
+    for obj, live in cases:
+        assert not changes(live, content(fill_defaults(obj)))
     monkeypatch.setattr(defaults, "table_for", defaults.table_for.__wrapped__)
     unproved = []
     for row in rows:

@@ -6,6 +6,7 @@ from gen import yaml
 from gen.kube.objects import owner_references
 from lab.controlplane import ControlPlane
 from lab.processes import wait_for
+from tests.oracle import changes
 from tests.support import Project, config_map, custom_kind, deployment, thing
 
 OLD = {"apiVersion": "operator.knative.dev/v1alpha1", "kind": "Eventing"}
@@ -98,11 +99,13 @@ class Eventing:
 
     def is_intact(self):
         self.collect()
-        pairs = ((obj, self.plane.get(obj)) for obj in self.dependents)
-        return all(
-            live and (live["metadata"]["uid"], live.get("spec")) == (obj["metadata"]["uid"], obj.get("spec"))
-            for obj, live in pairs
-        )
+        for obj in self.dependents:
+            live = self.plane.get(obj)
+            if not live or live["metadata"]["uid"] != obj["metadata"]["uid"]:
+                return False
+            if changes(obj.get("spec"), live.get("spec")):
+                return False
+        return True
 
 
 @pytest.fixture

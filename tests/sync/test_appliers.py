@@ -8,6 +8,7 @@ from gen import yaml
 from gen.kube.objects import Ref
 from lab import shop
 from lab.processes import wait_for
+from tests.oracle import changes
 from tests.support import codes, config_map, content, custom_kind, deployment, revisions, thing
 
 
@@ -33,7 +34,8 @@ def test_the_first_sync_of_an_adopted_installation_changes_nothing(cluster, sync
     synced.sync()
     for old in before:
         new = cluster.get(old)
-        assert (content(new), new["metadata"]["uid"]) == (content(old), old["metadata"]["uid"])
+        assert not changes(content(old), content(new))
+        assert new["metadata"]["uid"] == old["metadata"]["uid"]
         assert new["metadata"]["labels"]["gitops-gen/app"] == namespace
     assert revisions(cluster, namespace) == history
     if not synced.uses_flux:
@@ -100,7 +102,7 @@ def test_injected_values_are_not_fought_over(cluster, namespace, synced):
     synced.run("render")
     synced.plan(status=0)
     synced.sync()
-    assert [content(cluster.get(obj)) for obj in (role, hooks)] == before
+    assert not changes(before, [content(cluster.get(obj)) for obj in (role, hooks)])
 
 
 def test_pruning_is_off_until_asked_for_and_spares_data_until_that_is_lifted(cluster, namespace, synced):
@@ -127,8 +129,8 @@ def test_pruning_is_off_until_asked_for_and_spares_data_until_that_is_lifted(clu
         f"Namespace/{namespace}",
     ):
         synced.remove(key)
-    changes = synced.plan(status=1)["changes"]
-    assert {key: codes(each) for key, each in changes.items()} == {
+    planned = synced.plan(status=1)["changes"]
+    assert {key: codes(each) for key, each in planned.items()} == {
         "ConfigMap/late": set(),
         "PersistentVolumeClaim/lifted": {"data-loss"},
     }
@@ -175,4 +177,4 @@ def test_flux_accepts_our_objects_and_builds_them_unchanged(cluster, namespace, 
     for obj in built:
         for key in ("name", "namespace"):
             del obj["metadata"]["labels"][f"kustomize.toolkit.fluxcd.io/{key}"]
-    assert sorted(built, key=Ref.of) == sorted(project.output().values(), key=Ref.of)
+    assert not changes(sorted(project.output().values(), key=Ref.of), sorted(built, key=Ref.of))

@@ -5,17 +5,8 @@ import pytest
 from gen import yaml
 from lab.processes import wait_for
 from lab.proxy import proxy_for
-from tests.support import (
-    REPOSITORY,
-    codes,
-    config_map,
-    container_of,
-    custom_kind,
-    deployment,
-    fields_between,
-    sorted_fields,
-    thing,
-)
+from tests.oracle import changes, check_prediction
+from tests.support import REPOSITORY, codes, config_map, container_of, content, custom_kind, deployment, thing
 
 
 @pytest.fixture
@@ -127,11 +118,11 @@ def test_the_prediction_is_what_the_server_then_holds(cluster, namespace, projec
     project.edit(f"{kind}/a", lambda obj: edit(obj["spec"]))
     predicted = project.plan()["changes"].get(f"{kind}/a", {"fields": []})["fields"]
     project.sync()
-    real = fields_between(before, cluster.get(obj))
-    for field in real:  # which port the server gives a new entry cannot be known
-        if field["path"] == "spec.ports[port=3]":
-            del field["after"]["nodePort"]
-    assert sorted_fields(predicted) == real
+    after = cluster.get(obj)
+    for port in after["spec"].get("ports", []):
+        if port["port"] == 3:  # which node port the server gives a new entry cannot be known
+            del port["nodePort"]
+    check_prediction(predicted, content(before), content(after))
 
 
 def test_an_unserved_kind_and_anothers_object_are_risks(cluster, namespace, project):
@@ -141,7 +132,7 @@ def test_an_unserved_kind_and_anothers_object_are_risks(cluster, namespace, proj
         project.write(f"overlays/prod/adopted/a/{obj['kind']}.yaml", obj)
     risks = {key: codes(change) for key, change in project.plan(status=1)["changes"].items()}
     assert risks == {"ConfigMap/theirs": {"owned-elsewhere"}, "Role/old": {"not-served"}, "Thing/a": {"not-served"}}
-    assert cluster.get(theirs) == theirs
+    assert not changes(theirs, cluster.get(theirs))
 
 
 def test_a_kind_that_cannot_be_read_is_unknown_and_never_a_create(cluster, namespace, project, adopt):

@@ -4,7 +4,8 @@ import json
 from itertools import product
 
 from gen import yaml
-from tests.support import codes, container_of, deployment, fields_between, sorted_fields
+from tests.oracle import check_prediction
+from tests.support import codes, container_of, content, deployment
 
 ROUTES = ("client-side", "create", "patch", "server-side", "helm-3", "helm-4")
 ENV = [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]
@@ -50,9 +51,8 @@ def test_plan_matches_what_the_sync_does(cluster, namespace, synced, tmp_path):
             if name in after:
                 will_fail = "immutable" in codes(predicted)
                 assert will_fail == (CELLS[name][1] == "selector" and CELLS[name][2] <= sync), name
-                assert fields_between(before[name], after[name]) == (
-                    [] if will_fail else sorted_fields(predicted["fields"])
-                ), name
+                fields = [] if will_fail else predicted["fields"]
+                check_prediction(fields, content(before[name]), content(after[name]), name)
                 assert will_fail or ("restart" in codes(predicted)) == any(owner == name for owner, _ in restarted), (
                     name
                 )

@@ -8,6 +8,7 @@ from gen import yaml
 from gen.kube.objects import Ref
 from gen.kube.references import containers
 from lab.proxy import proxy_for
+from tests.oracle import changes
 from tests.support import container_of, revisions, thing
 
 pytestmark = pytest.mark.xdist_group("spare")
@@ -102,9 +103,9 @@ def workloads(plane):
 
 
 def creates(project):
-    changes = project.plan()["changes"]
-    assert {change["action"] for change in changes.values()} <= {"create"}, changes
-    return set(changes) - {"ConfigMap/storage-components"}
+    planned = project.plan()["changes"]
+    assert {change["action"] for change in planned.values()} <= {"create"}, planned
+    return set(planned) - {"ConfigMap/storage-components"}
 
 
 def check_adopted_unchanged(project, plane):
@@ -113,9 +114,10 @@ def check_adopted_unchanged(project, plane):
     assert "no restarts, no removals" in report.stdout
     assert creates(project) == set()
     project.sync()
-    assert {name: obj["spec"] for name, obj in workloads(plane).items()} == {
-        name: obj["spec"] for name, obj in before.items()
-    }
+    assert not changes(
+        {name: obj["spec"] for name, obj in before.items()},
+        {name: obj["spec"] for name, obj in workloads(plane).items()},
+    )
     assert revisions(plane, "openebs") == history
     assert all("gitops-gen/component" in obj["metadata"]["labels"] for obj in workloads(plane).values())
     files = project.files()
