@@ -17,7 +17,35 @@ settings.load_profile("seeded")
 
 IN_CI = bool(os.environ.get("CI"))
 TEST_DATA = os.environ.get("GITOPS_GEN_TEST_DATA")
+NO_TEST_DATA = "GITOPS_GEN_TEST_DATA does not name a directory of public installs and CRDs"
 USER_ENVIRONMENT = dict(os.environ)
+STAND_INS = pytest.StashKey[set[str]]()
+
+
+def pytest_configure(config):
+    if TEST_DATA and not Path(TEST_DATA).is_dir():
+        raise pytest.UsageError(f"GITOPS_GEN_TEST_DATA names {TEST_DATA}, which is not a directory")
+    config.stash[STAND_INS] = set()
+
+
+def pytest_sessionfinish(session):
+    """In an xdist worker, send the names of the stand-ins to the main process."""
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["stand_ins"] = sorted(session.config.stash[STAND_INS])
+
+
+def pytest_testnodedown(node):
+    """Receive the names of a worker's stand-ins. One that crashed has sent nothing."""
+    output = getattr(node, "workeroutput", {})
+    node.config.stash[STAND_INS].update(output.get("stand_ins", []))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.stash[STAND_INS]:
+        terminalreporter.section("stand-ins without a schema replaced these CRDs", yellow=True)
+        for name in sorted(config.stash[STAND_INS]):
+            terminalreporter.line(name)
+        terminalreporter.line("Set GITOPS_GEN_TEST_DATA to test with the real ones.")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -66,14 +94,31 @@ def spare_cluster(programs, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def public_crd():
+def use_stand_in(pytestconfig):
+    """Call it with a CRD that replaces a real one. That is listed in the summary, and fails in CI."""
+
+    def use(crd):
+        name = crd["metadata"]["name"]
+        if IN_CI:
+            pytest.fail(f"CI needs the real CRD {name}, but {NO_TEST_DATA}")
+        pytestconfig.stash[STAND_INS].add(name)
+        return crd
+
+    return use
+
+
+@pytest.fixture(scope="session")
+def public_crd(use_stand_in):
     """A product's real CRD or, without the public data, a stand-in that has no schema."""
 
     def read(name, stand_in):
         if not TEST_DATA:
-            return stand_in
-        [path] = Path(TEST_DATA, "crds", name).glob("*.yaml")
-        return yaml.load(path.read_text(), path.name)
+            return use_stand_in(stand_in)
+        directory = Path(TEST_DATA, "crds", name)
+        paths = list(directory.glob("*.yaml"))
+        if len(paths) != 1:
+            pytest.fail(f"{directory} must hold one YAML file, and holds {len(paths)}")
+        return yaml.load(paths[0].read_text(), paths[0].name)
 
     return read
 
@@ -93,10 +138,10 @@ def namespace(cluster):
 
 
 @pytest.fixture(scope="session")
-def public_data():
+def public_data(needs):
     """Other people's installs and CRDs, which are no part of this repository."""
     if not TEST_DATA:
-        pytest.skip("GITOPS_GEN_TEST_DATA does not name a directory of public installs")
+        needs(NO_TEST_DATA)
     return Path(TEST_DATA)
 
 
@@ -134,13 +179,14 @@ def install(cluster, namespace):
 
 
 @pytest.fixture(scope="session")
-def real_argocd(cluster, needs, tmp_path_factory):
+def real_argocd(cluster, needs, use_stand_in, tmp_path_factory):
     needs(argocd.unavailable())
     if TEST_DATA:
         documents = yaml.load_all(Path(TEST_DATA, "installs/argocd/install.yaml").read_text(), "install.yaml")
         crds = [obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition"]
     else:
-        crds = [custom_kind("argoproj.io", kind, version="v1alpha1") for kind in ("Application", "AppProject")]
+        kinds = ("Application", "AppProject")
+        crds = [use_stand_in(custom_kind("argoproj.io", kind, version="v1alpha1")) for kind in kinds]
     with argocd.argocd(cluster, tmp_path_factory.mktemp("argocd"), crds) as running:
         yield running
 

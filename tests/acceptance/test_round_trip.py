@@ -33,6 +33,7 @@ REPLICAS = r"^root\['spec'\]\['replicas'\]$"
 def test_public_installs_round_trip(public_data, empty_cluster, new_project, tmp_path, group, route):
     found = sorted(public_data.glob("installs/*/*.yaml"))
     files = [path for path in found if (path.parent.name if path.parent.name in APART else "all-others") == group]
+    assert files, f"{public_data} has no installs of {group}"
     installs = {path.parent.name: install(empty_cluster, path, route) for path in files}
     assert all(installs.values())
 

@@ -14,17 +14,27 @@ NEW = {"apiVersion": "operator.knative.dev/v1beta1", "kind": "KnativeEventing"}
 SETTINGS = {"config": {"logging": {"level": "debug"}}}
 
 
-def install_kinds(plane):
-    for kind in (OLD, NEW):
-        group, version = kind["apiVersion"].split("/")
-        plane.await_established(plane.apply(custom_kind(group, kind["kind"], version=version), "lab"))
+@pytest.fixture(scope="session")
+def knative_crds(public_crd):
+    # The old kind is always our own. Its real CRD is apiextensions.k8s.io/v1beta1, which servers refuse since 1.22,
+    # and it has no schema for `spec` either.
+    old = custom_kind("operator.knative.dev", OLD["kind"], version="v1alpha1")
+    new = public_crd("knativeeventing", custom_kind("operator.knative.dev", NEW["kind"], version="v1beta1"))
+    # No operator runs here to serve the conversion webhook, and there is only one version.
+    new["spec"].pop("conversion", None)
+    return [old, new]
+
+
+def install_kinds(plane, crds):
+    for crd in crds:
+        plane.await_established(plane.apply(crd, "lab"))
     plane.restart_controllers()
 
 
 @pytest.fixture(scope="session")
-def collected(cluster):
+def collected(cluster, knative_crds):
     """A garbage collector that did not know the kinds would hide any mistake."""
-    install_kinds(cluster)
+    install_kinds(cluster, knative_crds)
     for kind in (OLD, NEW):
         owner = cluster.create(thing(kind["apiVersion"], kind["kind"], "canary", "default"))
         cluster.create(config_map(kind["kind"].lower(), "default", {"ownerReferences": [reference(owner)]}))

@@ -162,10 +162,10 @@ def test_pruning_an_owner_or_a_dead_uid_is_flagged_as_data_loss(cluster, eventin
     assert codes(project.plan()["changes"]["ConfigMap/extra"]) == {"stale-owner", "data-loss"}
 
 
-def test_a_rebuilt_cluster_loses_nothing_to_the_collector(eventing, project, empty_cluster):
+def test_a_rebuilt_cluster_loses_nothing_to_the_collector(eventing, project, empty_cluster, knative_crds):
     eventing.install()
     eventing.advance(5)
-    install_kinds(empty_cluster)
+    install_kinds(empty_cluster, knative_crds)
     project.kubeconfig, project.applier = empty_cluster.kubeconfig, flux.Flux(empty_cluster)
     project.run("render", "--without-owners")
     project.sync()
