@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install tools test lint demo bench test-oldest clean
+.PHONY: install tools test test-quick lint demo bench test-oldest clean
 
 install: $(INSTALLED)
 
@@ -21,6 +21,10 @@ tools: install
 
 test: tools
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# The tests that need no control plane, no other program from `make tools` and no public data.
+test-quick: install
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m quick $(ARGS)
 
 test-oldest:
 	GITOPS_GEN_KUBERNETES=1.29.4 $(MAKE) test ARGS="tests/adopt tests/cluster tests/kube/test_defaults.py tests/acceptance/test_round_trip.py $(ARGS)"

@@ -26,6 +26,19 @@ def pytest_configure(config):
     if TEST_DATA and not Path(TEST_DATA).is_dir():
         raise pytest.UsageError(f"GITOPS_GEN_TEST_DATA names {TEST_DATA}, which is not a directory")
     config.stash[STAND_INS] = set()
+    config.addinivalue_line("markers", "slow: needs no control plane, but takes too long for `make test-quick`")
+    config.addinivalue_line("markers", "quick: runs in `make test-quick`; set automatically")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """Mark the tests that are not slow and need neither the programs nor the public data.
+
+    Every fixture that gives one of those depends on `needs`.
+    """
+    for item in items:
+        if "needs" not in item.fixturenames and not item.get_closest_marker("slow"):
+            item.add_marker("quick")
 
 
 def pytest_sessionfinish(session):
@@ -63,8 +76,11 @@ def user_environment():
 
 
 @pytest.fixture(scope="session")
-def needs():
+def needs(pytestconfig):
     """Call it with the reason why a test cannot run here, if any. That skips, but never in CI."""
+    if pytestconfig.getoption("markexpr") == "quick":
+        # Collection cannot see what a test asks for through `request.getfixturevalue`.
+        pytest.fail("this test is not quick: name the programs, cluster or data that it needs among its arguments")
 
     def check(reason):
         if reason:
@@ -94,13 +110,13 @@ def spare_cluster(programs, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def use_stand_in(pytestconfig):
+def use_stand_in(pytestconfig, needs):
     """Call it with a CRD that replaces a real one. That is listed in the summary, and fails in CI."""
 
     def use(crd):
         name = crd["metadata"]["name"]
         if IN_CI:
-            pytest.fail(f"CI needs the real CRD {name}, but {NO_TEST_DATA}")
+            needs(f"CI needs the real CRD {name}, but {NO_TEST_DATA}")
         pytestconfig.stash[STAND_INS].add(name)
         return crd
 

@@ -1,4 +1,4 @@
-"""What a run of the tests does when something is missing. Each of these runs pytest with a copy of conftest.py."""
+"""What a run of the tests selects, and does without the data. Each runs pytest with a copy of conftest.py."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import REPOSITORY
 
+pytestmark = pytest.mark.slow
 TESTS = """
 from tests.support import custom_kind
 
@@ -17,6 +18,22 @@ def test_data(public_data):
 
 def test_crd(public_crd):
     public_crd("widget", custom_kind("example.com"))
+"""
+MIXED_TESTS = """
+import pytest
+
+def test_quick():
+    pass
+
+@pytest.mark.slow
+def test_slow():
+    pass
+
+def test_cluster(namespace):
+    pass
+
+def test_hidden_need(request):
+    request.getfixturevalue("programs")
 """
 
 
@@ -49,3 +66,9 @@ def test_a_data_directory_that_is_not_there_stops_the_run(run_pytest):
     done = run_pytest(TESTS, GITOPS_GEN_TEST_DATA="nowhere")
     assert done.returncode == pytest.ExitCode.USAGE_ERROR
     assert "names nowhere, which is not a directory" in done.stderr
+
+
+def test_a_quick_run_leaves_out_what_needs_a_cluster_and_refuses_a_hidden_need(run_pytest):
+    output = run_pytest(MIXED_TESTS, "-m", "quick").stdout
+    assert "1 failed, 1 passed, 2 deselected" in output
+    assert "this test is not quick" in output

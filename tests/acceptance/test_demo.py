@@ -4,6 +4,7 @@ from lab import demo, tools
 from tests.support import REPOSITORY, Project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("live", [True, False])
 def test_the_demo_commits_the_shop(tmp_path, needs, capfd, live):
     needs(live and tools.unavailable())

@@ -13,6 +13,7 @@ def run(*command, **options):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_command_works_outside_the_checkout(source, tmp_path, offline, user_environment):
     copy = Project(tmp_path / "copy")

@@ -53,6 +53,7 @@ def run_until(step, project, arguments):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["adopt", "render", "commit"])
 def test_a_killed_run_loses_nothing_and_the_next_recovers(edited, tmp_path, command):
     project, adopt = edited
