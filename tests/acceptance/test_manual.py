@@ -1,0 +1,181 @@
+"""The manual's links lead somewhere, and the examples of its how-tos work and print what they show."""
+
+import json
+import os
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from markdown_it import MarkdownIt
+
+from lab import shop
+from lab.flux import Flux
+from tests.support import REPOSITORY, custom_kind, deployment, thing
+from tests.transcripts import WAIT_FOR_SYNC, install_flux_crds, shell_in_clone, steps_in, sync_from_remote
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+HOW_TOS = REPOSITORY / "docs/how-to"
+START_PROJECT = ("cd platform", "gitops-gen init prod --applier flux")
+
+
+def tokens_of(page):
+    return MarkdownIt().enable("table").parse(page.read_text())
+
+
+def links_in(page):
+    inline = (child for token in tokens_of(page) for child in token.children or ())
+    return [child.attrs["href"] for child in inline if child.type == "link_open"]
+
+
+def anchors_in(page):
+    """Give the anchors that GitHub makes from the headings."""
+    tokens = tokens_of(page)
+    titles = (tokens[index + 1].content for index, token in enumerate(tokens) if token.type == "heading_open")
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def is_broken(page, link):
+    url = urlsplit(link)
+    if url.scheme:
+        return False
+    target = page.parent / url.path if url.path else page
+    if not target.exists():
+        return True
+    return bool(url.fragment) and url.fragment not in anchors_in(target)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_every_relative_link_and_anchor_resolves(page):
+    assert [link for link in links_in(page) if is_broken(page, link)] == []
+
+
+def examples_of(how_to):
+    """Give the sections whose headings start with "Example"."""
+    sections = re.split(r"^(?=## )", (HOW_TOS / f"{how_to}.md").read_text(), flags=re.MULTILINE)
+    examples = "".join(section for section in sections if section.startswith("## Example"))
+    assert any(steps_in(examples))
+    return examples
+
+
+# Each of these brings about the state that a how-to says its example starts from.
+
+
+def nothing_installed(plane, shell, sync):
+    pass
+
+
+def adopted_shop(plane, shell, sync):
+    shop.install(plane)
+    shell.check("gitops-gen adopt prod -n shop", "gitops-gen commit --push")
+    sync()
+
+
+def helm_release(plane, shell, sync):
+    plane.run("helm", "install", "blog", REPOSITORY / "tests/fixtures/chart", "-n", "blog", "--create-namespace")
+    plane.settle()
+
+
+def old_owner(plane, shell, sync):
+    define(plane, custom_kind("example.com", "Shop"), custom_kind("example.com", "Storefront"))
+    plane.kubectl("create", "namespace", "shop")
+    owner = plane.create(thing("example.com/v1", "Shop", "main", spec={"currency": "EUR"}))
+    reference = {"apiVersion": "example.com/v1", "kind": "Shop", "name": "main", "uid": owner["metadata"]["uid"]}
+    plane.create(deployment(metadata={"ownerReferences": [reference | {"controller": True}]}), "shop-operator")
+    plane.settle()
+
+
+def project_of_a_lost_cluster(plane, shell, sync):
+    lost = [
+        thing("v1", "Namespace", "kube-system", None, {"uid": "the-lost-cluster"}),
+        thing("v1", "Namespace", "shop", None),
+        custom_kind("example.com", "Storefront"),
+        thing("example.com/v1", "Storefront", "main", metadata={"uid": "the-lost-owner"}),
+        deployment(),
+    ]
+    dump = plane.directory / "lost.json"
+    dump.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": lost}))
+    shell.check(
+        "echo 'apps: {shop: {owner: {apiVersion: example.com/v1, kind: Storefront, name: main}}}'"
+        " >> overlays/prod/overlay.yaml",
+        f"gitops-gen adopt prod -A --from {dump} --complete",
+        "grep -r the-lost-owner manifests",
+        "gitops-gen commit --push",
+    )
+
+
+def odlm_kinds(plane, shell, sync):
+    registry = custom_kind("operator.ibm.com", "OperandRegistry", version="v1alpha1")
+    registry["metadata"]["name"] = "operandregistries.operator.ibm.com"
+    registry["spec"]["names"]["plural"] = "operandregistries"
+    define(
+        plane,
+        registry,
+        custom_kind("operator.ibm.com", "OperandRequest", version="v1alpha1"),
+        custom_kind("operators.coreos.com", "Subscription", version="v1alpha1"),
+        custom_kind("operators.coreos.com", "OperatorGroup"),
+    )
+    plane.kubectl("create", "namespace", "services")
+
+
+def installed_operator(plane, shell, sync):
+    define(plane, custom_kind("olm.operatorframework.io", "ClusterExtension", "Cluster"))
+    spec = {"namespace": "cache", "source": {"sourceType": "Catalog", "catalog": {"packageName": "cache"}}}
+    status = {"install": {"bundle": {"name": "cache.v1.0.0", "version": "1.0.0"}}}
+    plane.create(thing("olm.operatorframework.io/v1", "ClusterExtension", "cache", None, spec=spec, status=status))
+    catalog = REPOSITORY / "overlays/operators/catalog"
+    shell.check("mkdir overlays/prod/catalogs", f"cp -r {catalog} overlays/prod/catalogs/community")
+
+
+def define(plane, *crds):
+    for crd in crds:
+        plane.await_established(plane.apply(crd, "lab"))
+
+
+WITHOUT_A_CLUSTER = ["run-instances-for-teams", "set-up-ci"]
+WITH_HELM_AND_KUSTOMIZE = ["add-an-app"]
+ON_A_CLUSTER = {
+    "bring-a-hotfix-back": adopted_shop,
+    "hand-over-an-owner": old_owner,
+    "keep-secrets-in-git": adopted_shop,
+    "rebuild-a-cluster": project_of_a_lost_cluster,
+    "share-a-subscription": odlm_kinds,
+    "take-over-from-helm": helm_release,
+    "turn-on-pruning": adopted_shop,
+    "upgrade-an-operator": installed_operator,
+    "use-components": nothing_installed,
+}
+
+
+def test_no_how_to_goes_untested():
+    tested = {*WITHOUT_A_CLUSTER, *WITH_HELM_AND_KUSTOMIZE, *ON_A_CLUSTER}
+    assert {page.stem for page in HOW_TOS.glob("*.md")} == tested
+
+
+def follow_without_a_cluster(how_to, home):
+    with shell_in_clone(home, os.environ) as shell:
+        shell.check(*START_PROJECT)
+        shell.follow(examples_of(how_to), {})
+
+
+@pytest.mark.parametrize("how_to", WITHOUT_A_CLUSTER)
+def test_the_example_works_without_a_cluster(how_to, tmp_path):
+    follow_without_a_cluster(how_to, tmp_path)
+
+
+@pytest.mark.parametrize("how_to", WITH_HELM_AND_KUSTOMIZE)
+def test_the_example_works_with_helm_and_kustomize(how_to, programs, tmp_path):
+    follow_without_a_cluster(how_to, tmp_path)
+
+
+@pytest.mark.parametrize("how_to", ON_A_CLUSTER)
+def test_the_example_works_on_a_cluster(how_to, empty_cluster, tmp_path):
+    install_flux_crds(empty_cluster)
+    flux = Flux(empty_cluster, age_key=tmp_path / "age.key")
+    with shell_in_clone(tmp_path, empty_cluster.env) as shell:
+
+        def sync():
+            sync_from_remote(shell, flux, tmp_path)
+
+        shell.check(*START_PROJECT)
+        ON_A_CLUSTER[how_to](empty_cluster, shell, sync)
+        shell.follow(examples_of(how_to), {WAIT_FOR_SYNC: sync})
