@@ -6,9 +6,6 @@ GenError
 └── ProgramError  a program that we run, such as git, failed or is missing
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 
 class GenError(Exception):
     """Names the thing and the cause in `problem`, and what to do about it in `next_step`."""
@@ -32,15 +29,3 @@ class ClusterError(GenError):
 
 class ProgramError(GenError):
     """A program that we run failed or is missing."""
-
-
-@contextmanager
-def well_formed(subject: object) -> Iterator[None]:
-    """Around work on one object. A file or a dump can have a list where its kind has a mapping, and the like."""
-    try:
-        yield
-    except (AttributeError, TypeError, KeyError) as error:
-        raise InputError(
-            f"{subject} has a field that is missing or of the wrong type ({error})",
-            "Check it with `kubectl apply --dry-run=server`. If the server accepts it, please report this.",
-        ) from None

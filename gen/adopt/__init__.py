@@ -1,1 +1,1 @@
-"""Chooses what people made from a snapshot, and gives it back as they would have written it. No I/O."""
+"""Chooses what people made from a snapshot, and works out the files that put it into git. No I/O."""

@@ -1,19 +1,17 @@
 """What the user should know about an adoption, beyond what was taken and left."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
-from gen.appliers.tracking import helm_release_of
+from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.kube import kinds
-from gen.kube.objects import Obj, Ref, dig, labels
+from gen.kube.objects import Ref, dig, labels
 from gen.kube.references import needs
 from gen.model import reasons
-from gen.model.overlay import Adoption
+from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
-from gen.model.sources import Document, Sources
-from gen.observe.facts import is_same_cluster
+from gen.model.sources import Sources
 
 _NO_MANAGED_FIELDS = """\
 the dump has no managedFields, so gitops-gen cannot tell:
@@ -24,51 +22,66 @@ the dump has no managedFields, so gitops-gen cannot tell:
 Dump again with `kubectl get --show-managed-fields`."""
 
 
-def doubts(sources: Sources, selection: Selection, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
+def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, rendering: Rendering) -> Iterator[str]:
+    """Yield the warnings of an adoption. `before` are the sources that it started from."""
     if not snapshot.has_managers:
         yield _NO_MANAGED_FIELDS
-    known = sources.lock.cluster if sources.lock else None
-    if known and (known.uid or known.ca) and is_same_cluster(known, snapshot.identity) is None:
+    known = before.facts.cluster
+    if (known.uid or known.ca) and known.is_same_as(snapshot.cluster) is None:
         yield "cannot tell if this is the cluster in cluster.lock: it shows no kube-system Namespace"
-    yield from _missing_volumes(selection, in_git)
-    yield from _late_rules(sources.overlay.adopt, sources.adopted, snapshot)
+    yield from _missing_volumes(selection, rendering)
+    yield from _late_rules(before, snapshot)
 
 
-def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[tuple[str, str], ...]:
-    """Those with objects in git, unless the read shows that Helm has forgotten them."""
-    releases = set(
-        filter(None, (helm_release_of(snapshot.objects[ref]) for ref in (*selection.taken, *selection.in_git)))
-    )
-    records = (ref for ref, reason in selection.left_out.items() if reason.cause == reasons.HELM_RECORD)
-    recorded = {(ref.namespace, labels(snapshot.objects[ref]).get("name")) for ref in records}
-    return tuple(sorted(each for each in releases if each in recorded or not snapshot.covers(kinds.SECRET, each[0])))
+def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[HelmRelease, ...]:
+    """Return the releases that have objects in git, unless the read shows that Helm has forgotten them."""
+    still_recorded = {
+        (ref.namespace, labels(snapshot.objects[ref]).get("name"))
+        for ref, reason in selection.left_out.items()
+        if reason.cause == reasons.HELM_RECORD
+    }
+    releases = set()
+    for ref in (*selection.taken, *selection.in_git):
+        release = helm_release_of(snapshot.objects[ref])
+        if release and (release in still_recorded or not snapshot.covers(kinds.SECRET, release.namespace)):
+            releases.add(release)
+    return tuple(sorted(releases))
 
 
-def secret_users(selection: Selection, in_git: Mapping[Ref, Obj]) -> dict[Ref, tuple[Ref, ...]]:
-    """Secrets that are not in git, with what needs them. This includes those that could not be listed."""
-    users: dict[Ref, list[Ref]] = defaultdict(list)
-    users |= {ref: [] for ref, reason in selection.left_out.items() if reason.cause == reasons.SECRET}
+def missing_secrets(selection: Selection, rendering: Rendering) -> dict[Ref, tuple[Ref, ...]]:
+    """Return the Secrets that are not in git, with what needs them. This includes those that could not be listed."""
+    users: dict[Ref, list[Ref]] = {
+        ref: [] for ref, reason in selection.left_out.items() if reason.cause == reasons.SECRET
+    }
     for ref in sorted([*selection.taken, *selection.in_git]):
-        for secret in needs(in_git[ref], kinds.SECRET):
-            users[secret].append(ref)
-    return {secret: tuple(refs) for secret, refs in sorted(users.items()) if secret not in in_git}
+        if ref not in rendering.manifests:  # a patch deletes it
+            continue
+        for secret in needs(rendering.manifests[ref].obj, kinds.SECRET):
+            users.setdefault(secret, []).append(ref)
+    return {secret: tuple(refs) for secret, refs in sorted(users.items()) if secret not in rendering.manifests}
 
 
-def _missing_volumes(selection: Selection, in_git: Mapping[Ref, Obj]) -> Iterator[str]:
-    for ref, taken in sorted(selection.taken.items()):
-        volume = dig(taken.obj, "spec", "volumeName") if ref.kind == kinds.PVC else None
-        if volume and Ref(kinds.PV, "", volume) not in in_git:
+def _missing_volumes(selection: Selection, rendering: Rendering) -> Iterator[str]:
+    for ref, document in selection.taken.items():
+        if ref.kind != kinds.PVC:
+            continue
+        volume = dig(document.obj, "spec", "volumeName")
+        if volume and Ref(kinds.PV, "", volume) not in rendering.manifests:
             yield (
                 f"{ref} is bound to PersistentVolume {volume}, which is not in git. A rebuilt cluster "
                 "needs that volume first; to adopt it, name it under adopt.include."
             )
 
 
-def _late_rules(rules: Adoption, documents: Iterable[Document], snapshot: Snapshot) -> Iterator[str]:
-    """Adopted files belong to people, so a rule that came after them cannot move or delete them."""
-    for document in documents if rules.exclude or rules.groups else ():
+def _late_rules(sources: Sources, snapshot: Snapshot) -> Iterator[str]:
+    """Warn of rules that came after a file. Adopted files belong to people, so no rule moves or deletes one."""
+    rules = sources.overlay.adopt
+    if not (rules.exclude or rules.groups):
+        return
+    for document in sources.adopted:
         live = snapshot.objects.get(Ref.of(document.obj), document.obj)
+        app = chosen_app(live, rules.groups)
         if any(rule.matches(live) for rule in rules.exclude):
             yield f"{document.path} matches adopt.exclude but is already adopted. Delete the file to drop it."
-        elif (app := chosen_app(live, rules.groups)) not in (None, document.app):
+        elif app not in (None, document.app):
             yield f"{document.path} is already adopted. To put it in app {app}, move it to adopted/{app}/."

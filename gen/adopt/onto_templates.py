@@ -1,152 +1,173 @@
 """Adopts onto a template: live values go into the overlay, and whatever else differs into patches."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from posixpath import relpath
 from typing import Any
 
 from gen import yaml
-from gen.adopt.hotfixes import record_of
-from gen.adopt.selection import ObjectFilter
 from gen.apiserver.normal_forms import as_authored
+from gen.clean.gate import Gate
 from gen.errors import InputError
+from gen.kube.kinds import SECRET
 from gen.kube.objects import Obj, Ref, dig, labels
 from gen.kube.paths import ABSENT, get, with_value
 from gen.kube.strategic_merge import patch_between
 from gen.model import names
-from gen.model.documents import dump_object
-from gen.model.manifest import TOOL_NAME, Manifest
-from gen.model.overlay import App, Patch
+from gen.model.documents import Document, TextFile, dump_object
+from gen.model.manifest import Manifest, OriginKind
+from gen.model.overlay import Patch
+from gen.model.records import Record
 from gen.model.snapshot import Snapshot
-from gen.model.sources import Document, Sources, Text
+from gen.model.sources import Sources
 from gen.observe import recognition
-from gen.render import pipeline
-from gen.repo.project import Environment
+from gen.render.gathering import gather_app
 
-_HEADER = "# How {ref} differed from the template when it was adopted.\n# Delete a line to take the template's value.\n"
+_PATCH_HEADER = (
+    "# How {ref} differed from the template when it was adopted.\n# Delete a line to take the template's value.\n"
+)
 
 
-@dataclass
-class Lifting:
-    """The outcome, built up one app at a time. Nothing is saved here."""
+@dataclass(frozen=True)
+class OntoTemplates:
+    sources: Sources  # with the new values, patches and records, and the overlay's new text
+    adopted: Mapping[Ref, TextFile | None] = field(default_factory=dict)  # each with its patch, if it needs one
+    replaced_files: Sequence[str] = ()  # adopted files whose objects now come from a template
+    lifted: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the values that changed, by app
+    warnings: Sequence[str] = ()
 
-    environment: Environment
-    sources: Sources
-    snapshot: Snapshot
-    judge: ObjectFilter
-    files: dict[str, str | None] = field(default_factory=dict)
-    adopted: dict[Ref, str] = field(default_factory=dict)  # with its patch, if it needs one
-    values: dict[str, dict[str, Any]] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
 
-    def run(self) -> None:
-        for name, app in sorted(self.sources.overlay.apps.items()):
-            if (app.template or app.directory) and (waiting := list(self._waiting(name))):
-                is_first = not any(
-                    each.component and each.ref in self.sources.records and each.ref not in self._documents
-                    for each in self._manifests(name)
-                )
-                if is_first and any(each.component for each in waiting):
-                    self._lift(name)
-                for manifest in list(self._waiting(name))[::-1]:
-                    self._adopt(manifest)
+def adopt_onto_templates(sources: Sources, snapshot: Snapshot, gate: Gate) -> OntoTemplates:
+    result = OntoTemplates(sources)
+    files = {Ref.of(document.obj): document for document in sources.adopted}
+    for name, app in sorted(sources.overlay.apps.items()):
+        if not (app.template or app.directory):
+            continue
+        manifests = _template_manifests(result.sources, name)
+        waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
+        if any(manifest.component for manifest in waiting) and _is_first_adoption(manifests, result.sources, files):
+            result = _lift_values(result, name, files, snapshot)
+        if name in result.lifted:  # the template gives other objects with those values
+            manifests = _template_manifests(result.sources, name)
+        for manifest in reversed(manifests):  # each patch is listed before the others, so they end up in order
+            if _is_waiting(manifest.ref, result.sources, files, snapshot):
+                result = _adopt(result, manifest, files.pop(manifest.ref, None), snapshot, gate)
+    return result
 
-    @property
-    def _documents(self) -> dict[Ref, Document]:
-        return {Ref.of(document.obj): document for document in self.sources.adopted}
 
-    def _manifests(self, name: str) -> list[Manifest]:
-        """As the template alone gives them. The user's own patches are changes that they want."""
-        bare = self.sources.overlay.apps[name].model_copy(update={"patches": (), "images": ()})
-        overlay = self.sources.overlay.model_copy(update={"apps": {name: bare}, "images": ()})
-        manifests = pipeline.render(replace(self.sources, overlay=overlay, adopted=()), draft=True).manifests
-        return [each for each in manifests.values() if each.templated and each.origin != TOOL_NAME]
+def _template_manifests(sources: Sources, app: str) -> list[Manifest]:
+    """Return the objects as the template alone gives them. The user's own patches are changes that they want."""
+    manifests = [each for each in gather_app(sources, app) if each.origin.kind is not OriginKind.COMPONENT_INDEX]
+    return sorted(manifests, key=lambda manifest: manifest.ref)
 
-    def _waiting(self, name: str) -> Iterator[Manifest]:
-        """Those that are adopted as plain files, or are live and have been neither adopted nor applied by us."""
-        documents = self._documents
-        for manifest in self._manifests(name):
-            live = self.snapshot.objects.get(manifest.ref)
-            is_new = live and manifest.ref not in self.sources.records and names.APP_LABEL not in labels(live)
-            if manifest.ref in documents or (is_new and manifest.ref.kind.name != "Secret"):
-                yield manifest
 
-    def _lift(self, name: str) -> None:
-        documents, found = self._documents, recognition.matches(self.sources, name, self.snapshot)
-        # Git wins: a plain file may have edits that are not live yet.
-        current = {
-            key: [documents[ref].obj if (ref := Ref.of(obj)) in documents else obj for obj in objects]
-            for key, objects in found.items()
-        }
-        app = self.sources.overlay.apps[name]
-        values = app.values
-        for key, value in recognition.lifted_values(self.sources.spec_of(name), current).items():
-            path = tuple(key.split("."))
-            if get(values, path) == value or (key != "version" and get(self.sources.values_of(name), path) == value):
-                continue
-            if (wanted := get(values, path)) is not ABSENT:
-                self.warnings.append(
-                    f"{key} of app {name} is now {value}, as installed. After the first sync, set it back to {wanted}."
-                )
-            values = with_value(values, path, value)
-            self.values.setdefault(name, {})[key] = value
-            self._edit(name, ("values", *path), value)
-        self._set(name, app.model_copy(update={"values": values}))
+def _is_waiting(ref: Ref, sources: Sources, files: Mapping[Ref, Document], snapshot: Snapshot) -> bool:
+    """Say whether an object is adopted as a plain file, or is live and has been neither adopted nor applied by us."""
+    if ref in files:
+        return True
+    live = snapshot.objects.get(ref)
+    if live is None or ref.kind.name == SECRET.name:
+        return False
+    return ref not in sources.records and names.APP_LABEL not in labels(live)
 
-    def _adopt(self, manifest: Manifest) -> None:
-        ref, document = manifest.ref, self._documents.get(manifest.ref)
-        live = self.snapshot.objects.get(ref, {"metadata": {}})
-        target = document.obj if document else self.judge.fit_for_git(live)
-        schema = self.judge.cleaner.schema(target)
-        patch = patch_between(
-            ref.kind,
-            as_authored(manifest.unmarked, schema),
-            as_authored(target | {"apiVersion": manifest.obj["apiVersion"]}, schema),
-        )
-        self.adopted[ref] = self._add_patch(manifest, patch) if patch else ""
-        if document and sum(each.path == document.path for each in self.sources.adopted) > 1:
-            raise InputError(
-                f"{document.path} holds {ref}, which moves onto a template, and other objects",
-                "Give it a file of its own.",
+
+def _is_first_adoption(manifests: Sequence[Manifest], sources: Sources, files: Mapping[Ref, Document]) -> bool:
+    return not any(each.component and each.ref in sources.records and each.ref not in files for each in manifests)
+
+
+def _lift_values(result: OntoTemplates, app: str, files: Mapping[Ref, Document], snapshot: Snapshot) -> OntoTemplates:
+    """Write the values that the installed components show into the overlay."""
+    sources = result.sources
+    # Git wins: a plain file may have edits that are not live yet.
+    components = {
+        name: [files[Ref.of(live)].obj if Ref.of(live) in files else live for live in found]
+        for name, found in recognition.find_components(sources, app, snapshot).items()
+    }
+    effective_values = sources.values_of(app)
+    lifted = {}
+    warnings = list(result.warnings)
+    for key, value in recognition.lifted_values(sources.spec_of(app), components).items():
+        path = tuple(key.split("."))
+        in_overlay = get(sources.overlay.apps[app].values, path)
+        # The version is written even where it is the template's default, so that it stays when that moves.
+        if in_overlay == value or (key != "version" and get(effective_values, path) == value):
+            continue
+        if in_overlay is not ABSENT:
+            warnings.append(
+                f"{key} of app {app} is now {value}, as installed. After the first sync, set it back to {in_overlay}."
             )
-        self.files |= {document.path: None} if document else {}
-        rest = tuple(each for each in self.sources.adopted if each is not document)
-        self.sources = replace(
-            self.sources, adopted=rest, records={**self.sources.records, ref: record_of(target, live, schema)}
-        )
+        lifted[key] = value
+        sources = _set_value(sources, app, path, value)
+    if not lifted:
+        return result
+    return replace(result, sources=sources, lifted={**result.lifted, app: lifted}, warnings=warnings)
 
-    def _add_patch(self, manifest: Manifest, patch: Obj) -> str:
-        ref, name, project = manifest.ref, manifest.app, self.environment.project
-        path = f"{self.environment.directory}/patches/{name}/{names.file_name(ref, self.sources.namespace_of(name))}"
-        identity = {"name": ref.name} | ({"namespace": ref.namespace} if ref.namespace else {})
-        patch |= {
-            "apiVersion": manifest.obj["apiVersion"],
-            "kind": ref.kind.name,
-            "metadata": identity | patch.get("metadata", {}),
-        }
-        text, key = (
-            _HEADER.format(ref=ascii(str(ref))[1:-1]) + dump_object(patch),
-            relpath(path, self.environment.directory),
-        )
-        if project.exists(path) and project.read(path) != text:
-            raise InputError(f"the patch for {ref} belongs in {path}, which holds something else", "Rename that file.")
-        self.files[path] = text
-        app = self.sources.overlay.apps[name]
-        self.sources = replace(self.sources, patches={**self.sources.patches, key: Text(path, text)})
-        if all(each.path != key for each in app.patches):  # a run that was cut off may have listed it
-            self._edit(name, ("patches",), [key, *(dig(self._overlay()[1], "apps", name, "patches") or ())])
-            self._set(name, app.model_copy(update={"patches": (Patch(path=key), *app.patches)}))
-        return path
 
-    def _set(self, name: str, app: App) -> None:
-        overlay = self.sources.overlay
-        self.sources = replace(self.sources, overlay=overlay.model_copy(update={"apps": overlay.apps | {name: app}}))
+def _adopt(
+    result: OntoTemplates, manifest: Manifest, file: Document | None, snapshot: Snapshot, gate: Gate
+) -> OntoTemplates:
+    """Adopt one object onto its template, from its plain file if it has one and otherwise from the cluster."""
+    sources, ref = result.sources, manifest.ref
+    live = snapshot.objects.get(ref, {"metadata": {}})
+    replaced_files = list(result.replaced_files)
+    if file:
+        if not sources.is_alone(file):
+            raise InputError(
+                f"{file.path} holds {ref}, which moves onto a template, and other objects", "Give it a file of its own."
+            )
+        target = file.obj
+        replaced_files.append(file.path)
+        sources = replace(sources, adopted=tuple(other for other in sources.adopted if other is not file))
+    else:
+        target = gate.clean_or_raise(live)
 
-    def _overlay(self) -> tuple[str, Any]:
-        path = self.environment.overlay_path
-        text = self.files.get(path) or self.environment.project.read(path)
-        return text, yaml.load(text, path)
+    schema = gate.cleaner.schemas.schema(target)
+    patch = _patch_file(sources, manifest, target, schema)
+    if patch:
+        sources = _add_patch(sources, manifest.app, patch)
+    sources = replace(sources, records={**sources.records, ref: Record.of(target, live, schema)})
+    return replace(result, sources=sources, adopted={**result.adopted, ref: patch}, replaced_files=replaced_files)
 
-    def _edit(self, name: str, path: tuple[str, ...], value: Any) -> None:
-        (text, data), file = self._overlay(), self.environment.overlay_path
-        self.files[file] = yaml.edit(text, file, data, with_value(data, ("apps", name, *path), value))
+
+def _patch_file(sources: Sources, manifest: Manifest, target: Obj, schema: Obj | None) -> TextFile | None:
+    """Return the patch that turns the template's object into `target`, or None if they are the same."""
+    ref, api_version = manifest.ref, manifest.obj["apiVersion"]
+    wanted = as_authored(target | {"apiVersion": api_version}, schema)
+    patch = patch_between(ref.kind, as_authored(manifest.obj, schema), wanted)
+    if not patch:
+        return None
+    identity = {"name": ref.name}
+    if ref.namespace:
+        identity["namespace"] = ref.namespace
+    patch |= {"apiVersion": api_version, "kind": ref.kind.name, "metadata": identity | patch.get("metadata", {})}
+    path = sources.layout.patch_file(ref, manifest.app, sources.namespace_of(manifest.app))
+    printable_ref = ascii(str(ref))[1:-1]
+    return TextFile(path, _PATCH_HEADER.format(ref=printable_ref) + dump_object(patch))
+
+
+def _set_value(sources: Sources, name: str, path: tuple[str, ...], value: Any) -> Sources:
+    app = sources.overlay.apps[name]
+    overlay = sources.overlay.with_app(name, app.with_values(with_value(app.values, path, value)))
+    return replace(
+        sources, overlay=overlay, overlay_text=_edit_overlay(sources, ("apps", name, "values", *path), value)
+    )
+
+
+def _add_patch(sources: Sources, name: str, patch: TextFile) -> Sources:
+    app = sources.overlay.apps[name]
+    listed_as = relpath(patch.path, sources.layout.directory)
+    sources = replace(sources, patches={**sources.patches, listed_as: patch})
+    if any(listed.path == listed_as for listed in app.patches):  # by a run that was cut off
+        return sources
+    own_patches = dig(yaml.load(sources.overlay_text, sources.layout.overlay), "apps", name, "patches") or ()
+    return replace(
+        sources,
+        overlay=sources.overlay.with_app(name, app.with_first_patch(Patch(path=listed_as))),
+        overlay_text=_edit_overlay(sources, ("apps", name, "patches"), [listed_as, *own_patches]),
+    )
+
+
+def _edit_overlay(sources: Sources, path: tuple[str, ...], value: Any) -> str:
+    """Return the text of the overlay's own file with one value set."""
+    data = yaml.load(sources.overlay_text, sources.layout.overlay)
+    return yaml.edit(sources.overlay_text, sources.layout.overlay, data, with_value(data, path, value))

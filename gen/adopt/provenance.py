@@ -1,4 +1,4 @@
-"""Whose work a live object is: each test gives the reason to leave it, if it finds one.
+"""Finds out whose work a live object is. Each check returns the reason to leave it out, if it finds one.
 
 They go by field managers and owners. Names count only where there are no managers to ask.
 """
@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from gen.apiserver.managed_fields import LAST_APPLIED, managers_of
-from gen.appliers.tracking import tracker_of
-from gen.clean.authors import is_cluster, is_person, makers
+from gen.appliers import tracker_of
+from gen.clean import helm_marks
+from gen.clean.authors import creators, is_cluster, is_person
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
 from gen.kube.references import bound_accounts, needs
 from gen.model import names, reasons
+from gen.model.layout import Layout
 from gen.model.reasons import Reason
 from gen.model.snapshot import Snapshot
 
@@ -43,8 +45,8 @@ class Provenance:
         self._env = env
 
     def reasons_against(self, obj: Obj) -> Iterator[Reason]:
-        """Every reason to leave the object, the weightiest first."""
-        tests: tuple[Callable[[Obj], Reason | None], ...] = (
+        """Yield every reason to leave the object, the weightiest first."""
+        checks: tuple[Callable[[Obj], Reason | None], ...] = (
             _runtime,
             _owned,
             _helm_record,
@@ -55,14 +57,17 @@ class Provenance:
             _add_on,
             _unknown_manager,
         )
-        return filter(None, (test(obj) for test in tests))
+        for check in checks:
+            if reason := check(obj):
+                yield reason
 
     def _cluster_made(self, obj: Obj) -> Reason | None:
-        writers = makers(managers_of(obj))
-        if writers:
-            names_of = ", ".join(sorted({each.name for each in writers}))
-            return Reason(reasons.CLUSTER_MADE, names_of) if all(map(is_cluster, writers)) else None
-        return Reason(reasons.CLUSTER_MADE) if self._looks_cluster_made(obj) else None
+        writers = creators(managers_of(obj))
+        if not writers:
+            return Reason(reasons.CLUSTER_MADE) if self._looks_cluster_made(obj) else None
+        if all(map(is_cluster, writers)):
+            return Reason(reasons.CLUSTER_MADE, ", ".join(sorted({writer.name for writer in writers})))
+        return None
 
     def _looks_cluster_made(self, obj: Obj) -> bool:
         ref = Ref.of(obj)
@@ -82,18 +87,18 @@ class Provenance:
     @cached_property
     def _accounts_in_use(self) -> set[Ref]:
         """The ServiceAccounts that people's workloads run as, or that their bindings name."""
-        return {
-            account
-            for ref, obj in self._objects.items()
-            if ref.kind != kinds.SERVICE_ACCOUNT
-            and (LAST_APPLIED in annotations(obj) or any(map(is_person, makers(managers_of(obj)))))
-            for account in needs(obj, kinds.SERVICE_ACCOUNT) | bound_accounts(obj)
-        }
+        accounts = set()
+        for ref, obj in self._objects.items():
+            is_peoples = LAST_APPLIED in annotations(obj) or any(map(is_person, creators(managers_of(obj))))
+            if is_peoples and ref.kind != kinds.SERVICE_ACCOUNT:
+                accounts |= needs(obj, kinds.SERVICE_ACCOUNT) | bound_accounts(obj)
+        return accounts
 
     def _applied_by_another(self, obj: Obj) -> Reason | None:
-        if labels(obj).get(names.SYNC_LABEL):
-            return Reason(reasons.OURS, f"manifests/{labels(obj)[names.SYNC_LABEL]}/sync")
-        tracker, app = tracker_of(obj), labels(obj).get(names.APP_LABEL)
+        if env := labels(obj).get(names.SYNC_LABEL):
+            return Reason(reasons.OURS, Layout(env).sync)
+        tracker = tracker_of(obj)
+        app = labels(obj).get(names.APP_LABEL)
         if tracker and app and tracker.name == names.sync_name(self._env, app):
             return Reason(reasons.OURS, f"app {app}")
         return Reason(reasons.MANAGED, str(tracker)) if tracker else None
@@ -111,26 +116,25 @@ def _runtime(obj: Obj) -> Reason | None:
 
 
 def _owned(obj: Obj) -> Reason | None:
-    """A controller's child, or an object whose file would need the uid of its owner."""
+    """Leave out a controller's child, and an object whose file would need the uid of its owner."""
     for index, owner in enumerate(dig(obj, "metadata", "ownerReferences") or ()):
         reason = Reason(reasons.OWNED, f"{owner.get('kind')} {owner.get('name')}")
         if owner.get("controller"):
             return reason
         managers = managers_of(obj)
-        people = [each for each in makers(managers) if is_person(each)]
+        people = [each for each in creators(managers) if is_person(each)]
         if not people or any(each.owns(obj, ("metadata", "ownerReferences", index)) for each in people):
             return reason
     return None
 
 
 def _helm_record(obj: Obj) -> Reason | None:
-    is_record = labels(obj).get("owner") == "helm" and Ref.of(obj).name.startswith("sh.helm.release.")
-    return Reason(reasons.HELM_RECORD) if is_record else None
+    return Reason(reasons.HELM_RECORD) if helm_marks.is_release_record(obj) else None
 
 
 def _helm_hook(obj: Obj) -> Reason | None:
-    hook = annotations(obj).get("helm.sh/hook")
-    return Reason(reasons.HELM_HOOK, hook) if hook and hook != "crd-install" else None
+    hook = helm_marks.hook_of(obj)
+    return Reason(reasons.HELM_HOOK, hook) if hook else None
 
 
 def _finished(obj: Obj) -> Reason | None:
@@ -148,12 +152,12 @@ def _finished(obj: Obj) -> Reason | None:
 
 
 def _add_on(obj: Obj) -> Reason | None:
-    """The add-on manager runs kubectl, so only its label gives it away."""
+    """Leave out what the add-on manager keeps in place. It runs kubectl, so only its label gives it away."""
     return Reason(reasons.ADD_ON) if "addonmanager.kubernetes.io/mode" in labels(obj) else None
 
 
 def _unknown_manager(obj: Obj) -> Reason | None:
-    writers = makers(managers_of(obj))
+    writers = creators(managers_of(obj))
     unknown = sorted({each.name for each in writers if not is_cluster(each)})
     if not unknown or any(map(is_person, writers)):
         return None

@@ -1,107 +1,119 @@
-"""`adopt --refresh`: merge what changed live into files that are already adopted."""
+"""`adopt --refresh`: merges what changed live into the files that are already adopted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import chain
 
-from gen import yaml
+from gen import secrets, yaml
 from gen.adopt import hotfixes
-from gen.adopt.hotfixes import Conflict, Versions
-from gen.adopt.selection import ObjectFilter
+from gen.adopt.hotfixes import Conflict, Merged, Versions
 from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import without_bookkeeping
+from gen.clean.gate import Gate
 from gen.errors import InputError
-from gen.kube.objects import Obj, Ref, labels
-from gen.kube.paths import Path, show
-from gen.model import names
-from gen.model.manifest import Manifest, Rendering
-from gen.model.records import Record
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import show
+from gen.model.documents import Document
+from gen.model.manifest import Manifest
+from gen.model.records import Record, merge_base, revision_of
+from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
-from gen.model.sources import Document, Sources
-from gen.programs import encryption
-from gen.repo.git import Git
-from gen.repo.project import Environment
+from gen.model.sources import Sources
 
 
-@dataclass
-class Refresh:
-    """The outcome, built up one object at a time. Nothing is saved here."""
+@dataclass(frozen=True)
+class Candidate:
+    """An adopted object that is live."""
 
-    environment: Environment
-    sources: Sources
-    rendering: Rendering
-    snapshot: Snapshot
-    judge: ObjectFilter
+    document: Document
+    manifest: Manifest
+    live: Obj
+    record: Record | None
+    is_autoscaled: bool
+
+    @property
+    def recorded_base(self) -> Obj | None:
+        """The record's base, if that is what the last sync left. Otherwise the base must come from git's history."""
+        if self.record is None or self.record.seen != revision_of(self.live) or secrets.is_encrypted(self.manifest.obj):
+            return None
+        return self.record.base
+
+
+@dataclass(frozen=True)
+class PlainTexts:
+    """A candidate's versions in git, decrypted."""
+
+    file: Obj
+    rendered: Obj  # the file with its patches
+    last_synced: Obj | None  # the manifest, where the base must come from that and it was found
+
+
+@dataclass(frozen=True)
+class Refreshed:
     documents: dict[Ref, Document] = field(default_factory=dict)
     records: dict[Ref, Record] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)  # of the files that change, by path
     taken: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     conflicts: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
-    def run(self, refs: Iterable[Ref]) -> None:
-        wanted = set(refs)
-        for document in self.sources.adopted:
-            if (ref := Ref.of(document.obj)) in wanted and ref in self.rendering.manifests:
-                self._refresh(document, self.rendering.manifests[ref], self.snapshot.objects[ref])
 
-    def _refresh(self, document: Document, manifest: Manifest, live: Obj) -> None:
-        ref, schema = manifest.ref, self.judge.cleaner.schema(live)
-        file, rendered = self._plain(document.obj), self._plain(manifest.unmarked)
-        if file is None or rendered is None:
-            self.warnings.append(f"{ref} was not refreshed, and the sync may undo a change to it: sops has no key")
-            return
-        cleaned, seen = self.judge.cleaner.clean(live), labels(live).get(names.REVISION, "")
-        ignored: set[Path] = manifest.marks() | ({("spec", "replicas")} if ref in self.rendering.autoscaled else set())
-        base = self._base(manifest, seen, schema)
-        merged = hotfixes.merge(
-            Versions(file, rendered, base, live, cleaned, schema, frozenset(ignored)),
-            partial(self.judge.newly_unfit, live),
-        )
+def candidates(sources: Sources, rendering: Rendering, snapshot: Snapshot, refs: Container[Ref]) -> Iterator[Candidate]:
+    for document in sources.adopted:
+        ref = Ref.of(document.obj)
+        if ref in refs:
+            is_autoscaled = ref in rendering.autoscaled
+            yield Candidate(
+                document, rendering.manifests[ref], snapshot.objects[ref], sources.records.get(ref), is_autoscaled
+            )
+
+
+def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
+    """Merge one object's live changes into its file's plain text."""
+    file, rendered, last_synced = texts.file, texts.rendered, texts.last_synced
+    if secrets.is_encrypted(candidate.document.obj):  # people may have written it with `stringData`
+        file, rendered = as_sent(file), as_sent(rendered)
+    schema = gate.cleaner.schemas.schema(candidate.live)
+    base = candidate.recorded_base
+    if last_synced:
+        base = merge_base(without_bookkeeping(last_synced), schema)
+    ignored = candidate.manifest.added_marks()
+    if candidate.is_autoscaled:
+        ignored.add(("spec", "replicas"))
+    cleaned = gate.cleaner.clean(candidate.live)
+    return hotfixes.merge(Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored)), gate)
+
+
+def edit_files(
+    merges: Sequence[tuple[Candidate, Merged | None]], file_texts: Mapping[str, str], gate: Gate
+) -> Refreshed:
+    """Write each merged object into the text of its file. None stands for one that could not be decrypted."""
+    result = Refreshed()
+    for candidate, merged in merges:
+        ref, document = candidate.manifest.ref, candidate.document
+        if merged is None:
+            cipher = secrets.cipher_of(candidate.manifest.obj) or secrets.cipher_of(document.obj)
+            cause = f"{cipher.name if cipher else 'its cipher'} has no key"
+            result.warnings.append(f"{ref} was not refreshed, and the sync may undo a change to it: {cause}")
+            continue
         conflicts = list(merged.conflicts)
-        if merged.taken and (problem := self._save(document, merged.obj)):
-            conflicts += [Conflict(path, problem) for path in merged.taken]
-        elif merged.taken:
-            self.taken[ref] = tuple(map(show, merged.taken))
+        if merged.taken:
+            text = result.texts.get(document.path, file_texts[document.path])
+            try:
+                result.texts[document.path] = yaml.edit(text, document.path, document.obj, merged.obj)
+            except InputError as error:
+                conflicts += [Conflict(path, error.problem) for path in merged.taken]
+            else:
+                result.documents[ref] = replace(document, obj=merged.obj)
+                result.taken[ref] = tuple(show(path) for path in merged.taken)
         if conflicts:
-            self.conflicts[ref] = tuple(f"{show(each.path)}: {each.cause}" for each in conflicts)
-        elif merged.taken and "sops" not in self.documents[ref].obj:  # a digest of a secret could confirm a guess
-            record = self.sources.records.get(ref) or Record({}, "")
-            self.records[ref] = replace(record, base=hotfixes.base_of(cleaned, schema), seen=seen)
+            result.conflicts[ref] = tuple(f"{show(conflict.path)}: {conflict.cause}" for conflict in conflicts)
+        elif merged.taken and not secrets.is_encrypted(merged.obj):  # a hash of a secret could confirm a guess
+            result.records[ref] = _new_record(candidate, gate)
+    return result
 
-    def _base(self, manifest: Manifest, seen: str, schema: Obj | None) -> Obj | None:
-        """`seen` is the revision that the last sync brought, or nothing for the object as adopted."""
-        record = self.sources.records.get(manifest.ref)
-        if record and record.seen == seen and "sops" not in manifest.obj:
-            return record.base
-        synced = (obj for obj in self._outputs(manifest, seen) if labels(obj).get(names.REVISION, "") == seen)
-        plain = self._plain(next(synced, {}))
-        return hotfixes.base_of(without_bookkeeping(plain), schema) if plain else None
 
-    def _outputs(self, manifest: Manifest, seen: str) -> Iterator[Obj]:
-        """What has been rendered of this object, the latest first."""
-        yield manifest.obj
-        project, directory = self.environment.project, self.environment.output_directory
-        name = names.file_name(manifest.ref, manifest.app)
-        path = f"{directory}/apps/{manifest.app}/{name}"
-        on_disk = [project.read(path)] if project.exists(path) else []
-        for text in chain(on_disk, Git(project.root).versions(f"{directory}/apps/*/{name}", seen)):
-            if Ref.of(obj := yaml.load(text, path)) == manifest.ref:
-                yield obj
-
-    def _plain(self, obj: Obj) -> Obj | None:
-        plain = encryption.decrypt(obj, self.environment.project.root) if "sops" in obj else obj
-        return as_sent(plain) if plain and "sops" in obj else plain
-
-    def _save(self, document: Document, obj: Obj) -> str | None:
-        """Gives the reason if the object cannot be written."""
-        project, path = self.environment.project, document.path
-        if encryption.is_needed(obj):
-            obj = encryption.encrypt(obj, project.root, path)
-        try:
-            self.files[path] = yaml.edit(self.files.get(path) or project.read(path), path, document.obj, obj)
-        except InputError as error:
-            return error.problem
-        self.documents[Ref.of(obj)] = replace(document, obj=obj)
-        return None
+def _new_record(candidate: Candidate, gate: Gate) -> Record:
+    """Return the record with the live object as its base, so that the next hotfix is told from this one."""
+    base = merge_base(gate.cleaner.clean(candidate.live), gate.cleaner.schemas.schema(candidate.live))
+    first_revision = candidate.record.revision if candidate.record else ""
+    return Record(base, first_revision, revision_of(candidate.live))

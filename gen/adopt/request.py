@@ -1,79 +1,115 @@
-"""Works out which namespaces `adopt` is asked for, reads them, and checks that they could be seen."""
+"""What the user asked `adopt` for, what must be read for that, and whether it could be seen."""
 
-from collections.abc import Collection, Sequence, Set
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
-from gen.adopt.selection import Request
-from gen.cluster.access import View
 from gen.errors import ClusterError, InputError
 from gen.kube.kinds import NAMESPACE
-from gen.kube.objects import Ref
+from gen.kube.objects import Kind, Ref
 from gen.kube.selectors import Selector
 from gen.model import names
-from gen.model.manifest import Rendering
+from gen.model.object_name import ObjectName
+from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Scope, Snapshot
 from gen.model.sources import Sources
-from gen.observe.observation import facts_scope
+from gen.observe.what_to_read import depends_on_cluster, scope_for
 
 
-def read_request(
-    sources: Sources,
-    draft: Rendering,
-    view: View,
-    *,
-    namespaces: Sequence[str],
-    everything: bool,
-    selector: Selector,
-    refresh: bool,
-) -> tuple[Request, Snapshot]:
-    in_git = {ref.namespace for ref in draft.manifests if refresh and not namespaces} - {""}
-    request = Request(
-        None if everything else _namespaces(namespaces, in_git or {view.default_namespace or ""}), selector
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What to adopt. By default that is everything."""
+
+    namespaces: frozenset[str] | None = None  # None: all of them
+    are_namespaces_from_git: bool = False  # so they may be yet to be created
+    selector: Selector = Selector()
+    restore: Sequence[ObjectName] = ()
+    is_narrowed: bool = False  # whether the user gave namespaces or a selector
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `adopt` that say what to adopt, as the user gave them."""
+
+    namespaces: Sequence[str]
+    all_namespaces: bool
+    selector: str
+    refresh: bool
+    restore: Sequence[str]
+
+    def parse(self) -> Request:
+        if self.namespaces and self.all_namespaces:
+            raise InputError("-n and -A contradict each other", "Give one of them.")
+        for namespace in self.namespaces:
+            if not names.is_dns_label(namespace):
+                raise InputError(f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace.")
+        return Request(
+            namespaces=frozenset(self.namespaces) or None,
+            restore=[ObjectName.parse(text) for text in self.restore],
+            selector=Selector.parse(self.selector),
+            is_narrowed=bool(self.namespaces or self.selector),
+        )
+
+    def add_default_namespaces(self, request: Request, rendering: Rendering, of_context: str | None) -> Request:
+        """Where the user gave no namespaces, take those in git for a refresh, and otherwise the context's."""
+        if self.namespaces or self.all_namespaces:
+            return request
+        in_git = frozenset(ref.namespace for ref in rendering.manifests if ref.namespace)
+        if self.refresh and in_git:
+            return replace(request, namespaces=in_git, are_namespaces_from_git=True)
+        if of_context:
+            return replace(request, namespaces=frozenset({of_context}))
+        return request
+
+    def flags(self) -> list[str]:
+        """Return the options as a command line has them."""
+        flags = [f"--namespace={namespace}" for namespace in sorted(self.namespaces)]
+        if self.all_namespaces:
+            flags.append("--all-namespaces")
+        if self.selector:
+            flags.append(f"--selector={self.selector}")
+        if self.refresh:
+            flags.append("--refresh")
+        return flags + [f"--restore={name}" for name in sorted(self.restore)]
+
+
+def scope_for_request(request: Request, sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:
+    """Return what to read: all of what was asked for, and whatever the lock needs of the rest."""
+    for_lock = scope_for(sources, rendering, served)
+    scope = replace(
+        for_lock,
+        in_full=None,
+        secret_values=for_lock.secret_values or sources.overlay.secret_policy.adopts_secrets,
+        child_rules=sources.overlay.adopt.include,
     )
-    snapshot = view.read(_scope(request, sources, draft, view))
-    # What git has may be yet to be created.
-    _check_visible(
-        request, snapshot, view, may_be_missing=in_git | set(map(sources.namespace_of, sources.overlay.apps))
-    )
-    return request, snapshot
+    if request.namespaces is None:
+        return scope
+    if depends_on_cluster(sources):  # a component that is installed in another namespace must not go unseen
+        return replace(scope, fallback=scope.fallback | request.namespaces)
+    return replace(scope, namespaces=request.namespaces, fallback=frozenset())
 
 
-def _namespaces(given: Sequence[str], usual: Collection[str]) -> frozenset[str] | None:
-    for namespace in given:
-        if not names.is_dns_label(namespace):
-            raise InputError(f"{namespace!r} is not the name of a namespace", "Give -n once for each namespace.")
-    return frozenset(given or filter(None, usual)) or None
-
-
-def _scope(request: Request, sources: Sources, draft: Rendering, view: View) -> Scope:
-    """All of what was asked for, and whatever the lock needs of the rest."""
-    needed = facts_scope(sources, draft, view)
-    # A component that is installed in another namespace must not go unseen.
-    is_everywhere = request.namespaces is None or sources.depends_on_facts
-    return replace(
-        needed,
-        namespaces=None if is_everywhere else request.namespaces,
-        fallback=needed.fallback | (request.namespaces or set()) if is_everywhere else frozenset(),
-        whole=None,
-        secret_values=needed.secret_values or sources.overlay.secrets == "sops",
-        wants_child=lambda obj: needed.wants_child(obj) or sources.overlay.adopt.includes(obj),
-    )
-
-
-def _check_visible(request: Request, snapshot: Snapshot, view: View, may_be_missing: Set[str]) -> None:
-    """Adopting nothing from a misspelt or forbidden namespace must not look like success."""
+def check_visible(request: Request, sources: Sources, snapshot: Snapshot, cluster: str) -> None:
+    """Refuse a namespace that is misspelt or forbidden. Adopting nothing from it must not look like success."""
+    if request.namespaces is None:
+        _check_all_namespaces_visible(snapshot, cluster)
+        return
+    if request.are_namespaces_from_git:
+        return
+    of_apps = {sources.namespace_of(app) for app in sources.overlay.apps}  # which may be yet to be created too
     seen = {ref.name if ref.kind == NAMESPACE else ref.namespace for ref in snapshot.objects}
-    for namespace in sorted((request.namespaces or frozenset()) - seen - may_be_missing):
+    for namespace in sorted(request.namespaces.difference(seen, of_apps)):
         if snapshot.resources is None or snapshot.knows(Ref(NAMESPACE, "", namespace)):
-            raise InputError(f"{view.description} has no namespace {namespace}", "Check the name and the context.")
-        if not any(kind in snapshot.resources and where == namespace for kind, where in snapshot.listed):
+            raise InputError(f"{cluster} has no namespace {namespace}", "Check the name and the context.")
+        if not any(where == namespace for _, where in snapshot.listed):
             raise ClusterError(
-                f"{view.description} may not list anything in namespace {namespace}",
+                f"{cluster} may not list anything in namespace {namespace}",
                 "Check the name, or ask for `get` and `list` rights there.",
             )
+
+
+def _check_all_namespaces_visible(snapshot: Snapshot, cluster: str) -> None:
     namespaced = [kind for kind, resource in (snapshot.resources or {}).items() if resource.namespaced]
-    if request.namespaces is None and namespaced and not any(snapshot.covers(kind, EVERYWHERE) for kind in namespaced):
+    if namespaced and not any(snapshot.covers(kind, EVERYWHERE) for kind in namespaced):
         raise ClusterError(
-            f"{view.description} may not list anything across namespaces",
-            "Pass -n for each namespace that you have rights in.",
+            f"{cluster} may not list anything across namespaces", "Pass -n for each namespace that you have rights in."
         )

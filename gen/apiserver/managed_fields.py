@@ -13,8 +13,6 @@ from gen.kube.objects import Obj, labels
 from gen.kube.paths import Item, Path, locate
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-FLUX_MANAGER = "kustomize-controller"
-ARGO_MANAGER = "argocd-controller"
 
 FieldTree = dict[str, Any]
 

@@ -109,7 +109,7 @@ class Shape:
 
         The library's own messages are not used, because they quote values.
         """
-        checked = {key: value for key, value in obj.items() if key not in ("status", "sops")}
+        checked = {key: value for key, value in obj.items() if key != "status"}
         for error in self._validator.iter_errors(checked):
             path = tuple(error.instance_path)
             details = error.kind.as_dict()

@@ -4,45 +4,46 @@ import re
 from collections.abc import Sequence
 
 from gen.apiserver.managed_fields import Manager
+from gen.appliers import APPLIERS
 
-# Programs that write only what a person told them to. The last few are web consoles and editors.
-_PEOPLE = re.compile(
-    r"kubectl.*|helm|oc|flux|flux-client-side-apply|before-first-apply"
-    r"|kustomize-controller|helm-controller|argocd-controller|argocd-application-controller"
-    r"|k9s|dashboard|headlamp|Mozilla"
+# Programs that write only what a person told them to, besides kubectl and the appliers.
+_COMMAND_LINES = frozenset({"helm", "oc", "before-first-apply"})
+_CONSOLES = frozenset({"k9s", "dashboard", "headlamp", "Mozilla"})
+_PEOPLES_TOOLS = _COMMAND_LINES.union(
+    _CONSOLES, *({applier.field_manager, *applier.other_field_managers} for applier in APPLIERS.values())
 )
-_CLUSTER = re.compile(
+_CLUSTER_COMPONENTS = re.compile(
     r"kube-apiserver|kube-controller-manager|kube-scheduler|kubelet|clusterrole-aggregation-controller"
     r"|api-priority-and-fairness-.*"
 )
 # Labelling or restarting something does not make it yours.
-_TOUCHES = frozenset({"kubectl-label", "kubectl-annotate", "kubectl-rollout"})
-_EDITS = frozenset({"kubectl-patch", "kubectl-edit"})
+_TOUCHING_COMMANDS = frozenset({"kubectl-label", "kubectl-annotate", "kubectl-rollout"})
+_EDITING_COMMANDS = frozenset({"kubectl-patch", "kubectl-edit"})
 
 
 def is_person(manager: Manager) -> bool:
-    return bool(_PEOPLE.fullmatch(manager.name))
+    return manager.name.startswith("kubectl") or manager.name in _PEOPLES_TOOLS
 
 
 def is_cluster(manager: Manager) -> bool:
-    return bool(_CLUSTER.fullmatch(manager.name))
+    return bool(_CLUSTER_COMPONENTS.fullmatch(manager.name))
 
 
-def makers(managers: Sequence[Manager]) -> Sequence[Manager]:
-    """The managers that count when we ask whose work an object is."""
-    substantial = [each for each in managers if not _only_touched(each)]
-    wrote_content = any(set(each.fields) - {"f:metadata"} for each in substantial)
+def creators(managers: Sequence[Manager]) -> Sequence[Manager]:
+    """Return the managers that count when we ask whose work an object is."""
+    substantial = [manager for manager in managers if not _only_touched(manager)]
+    wrote_content = any(set(manager.fields) - {"f:metadata"} for manager in substantial)
     return substantial if wrote_content else managers
 
 
 def authors(managers: Sequence[Manager]) -> list[Manager]:
-    """The managers whose fields belong in git, given that the object does."""
-    if any(map(is_person, makers(managers))):
-        return [each for each in managers if is_person(each)]
+    """Return the managers whose fields belong in git, given that the object does."""
+    if any(map(is_person, creators(managers))):
+        return [manager for manager in managers if is_person(manager)]
     # The user opted in to a program's object, so that program stands in for a person.
-    return [each for each in managers if not is_cluster(each)] or list(managers)
+    return [manager for manager in managers if not is_cluster(manager)] or list(managers)
 
 
 def _only_touched(manager: Manager) -> bool:
-    edited_metadata = manager.name in _EDITS and set(manager.fields) <= {"f:metadata"}
-    return edited_metadata or manager.name in _TOUCHES or bool(manager.subresource)
+    edited_metadata = manager.name in _EDITING_COMMANDS and set(manager.fields) <= {"f:metadata"}
+    return edited_metadata or manager.name in _TOUCHING_COMMANDS or bool(manager.subresource)

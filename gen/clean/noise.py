@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from gen.appliers import APPLIERS
 from gen.kube import kinds
 from gen.kube.objects import Kind
+from gen.kube.paths import Path
 
-# Other tools' records, and ours. They go whoever wrote them.
-BOOKKEEPING = re.compile(
+# Labels and annotations that are other tools' records, or ours. They go whoever wrote them.
+_BOOKKEEPING = re.compile(
     "|".join(
         (
-            r"argocd\.argoproj\.io/(tracking-id|installation-id|instance|refresh)",
             r"autoscaling\.alpha\.kubernetes\.io/(conditions|current-metrics)",
             r"batch\.kubernetes\.io/job-tracking",
             r"control-plane\.alpha\.kubernetes\.io/leader",
@@ -19,7 +20,6 @@ BOOKKEEPING = re.compile(
             r"deprecated\.daemonset\.template\.generation",
             r"endpoints\.kubernetes\.io/.*",
             r"gitops-gen/.*",
-            r"(helm|kustomize)\.toolkit\.fluxcd\.io/(name|namespace|checksum)",
             r"kubectl\.kubernetes\.io/last-applied-configuration",
             r"kubernetes\.io/(service-account\.uid|metadata\.name)",
             r"meta\.helm\.sh/.*",
@@ -28,10 +28,22 @@ BOOKKEEPING = re.compile(
         )
     )
 )
-HELM_LABEL = "app.kubernetes.io/managed-by"
-JOB_LABELS = tuple(
-    f"{prefix}{name}" for prefix in ("", "batch.kubernetes.io/") for name in ("controller-uid", "job-name")
+_APPLIERS_BOOKKEEPING = frozenset(
+    key for applier in APPLIERS.values() for key in applier.tracking_keys | applier.other_bookkeeping_keys
 )
+
+_JOB_LABELS = ("controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name")
+# What the server gives a Job that has no `manualSelector`.
+GENERATED_JOB_FIELDS: tuple[Path, ...] = (
+    ("spec", "selector"),
+    *(("metadata", "labels", label) for label in _JOB_LABELS),
+    *(("spec", "template", "metadata", "labels", label) for label in _JOB_LABELS),
+)
+
+
+def is_bookkeeping(key: str) -> bool:
+    """Say whether a label or an annotation with this key never belongs in git."""
+    return key in _APPLIERS_BOOKKEEPING or bool(_BOOKKEEPING.fullmatch(key))
 
 
 def _always(_: Any) -> bool:
@@ -54,8 +66,8 @@ class Assigned(NamedTuple):
     """A field that the cluster fills in. It stays only where an author pinned it."""
 
     pattern: str
-    # Whether a value looks assigned, for objects with no managedFields to ask.
-    guess: Callable[[Any], bool] = _always
+    # For objects with no managedFields to ask.
+    looks_assigned: Callable[[Any], bool] = _always
 
 
 ASSIGNED_IN_ANY_KIND = (

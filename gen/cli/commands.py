@@ -4,15 +4,18 @@ Options are named like the workflow's parameters, and pass straight through.
 """
 
 import gc
+import os
 import sys
 import traceback
 from typing import Any
 
 import click
 
+from gen import parallel
 from gen.cli import terminal
 from gen.cli.olm_commands import olm
 from gen.cli.options import (
+    ApplierChoice,
     directory_option,
     env_argument,
     envs_argument,
@@ -24,7 +27,10 @@ from gen.cli.options import (
 from gen.cli.setup_commands import completion, schema
 from gen.errors import ClusterError, GenError
 
-DIFFERENCE, ERROR = 1, 2
+# Exit statuses.
+DIFFERENCE = 1
+ERROR = 2
+INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -32,11 +38,13 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GenError as error:
+            if _is_debugging():
+                traceback.print_exc()
             terminal.error(str(error))
             ctx.exit(ERROR)
         except KeyboardInterrupt:  # which click would end with 1, the status of a difference
             terminal.error("interrupted")
-            ctx.exit(130)
+            ctx.exit(INTERRUPTED)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order in which people meet them
@@ -57,18 +65,30 @@ def cli() -> None:
 def main() -> None:
     # Objects are trees that live to the end, so looking for cycles among millions of them is wasted.
     gc.set_threshold(200_000, 50, 100)
+    parallel.allow_forking()
     try:
         cli(prog_name="gitops-gen")
     except Exception as error:  # which Python would end with 1, the status of a difference
-        places = [f"  {each.filename}:{each.lineno}" for each in traceback.extract_tb(error.__traceback__)[-4:]]
-        # The error's own text may quote a secret.
-        terminal.error("\n".join([f"a bug in gitops-gen: {type(error).__name__} at", *places, "Please report it."]))
+        _report_bug(error)
         sys.exit(ERROR)
+
+
+def _is_debugging() -> bool:
+    return os.environ.get("GITOPS_GEN_DEBUG", "") not in ("", "0")
+
+
+def _report_bug(error: Exception) -> None:
+    """Say where we failed. The error's own text may quote a secret, so it is shown only when the user asks."""
+    if _is_debugging():
+        traceback.print_exception(error)
+    places = [f"  {frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)[-4:]]
+    advice = "Please report it. GITOPS_GEN_DEBUG=1 shows the whole traceback."
+    terminal.error("\n".join([f"a bug in gitops-gen: {type(error).__name__} at", *places, advice]))
 
 
 @cli.command()
 @env_argument
-@click.option("--applier", type=click.Choice(["argocd", "flux"]), help="What will apply the manifests.")
+@click.option("--applier", type=ApplierChoice(), help="What will apply the manifests.")
 @click.option("--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote.")
 @click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
 @click.option("--template", "templates", metavar="NAME", multiple=True, help="Copy in a shipped template.")
@@ -79,7 +99,7 @@ def init(**arguments: Any) -> None:
     from gen import workflows
     from gen.report import summaries
 
-    terminal.say(summaries.initialised(workflows.init(**arguments), arguments["env"]))
+    terminal.say(summaries.of_init(workflows.init(**arguments), arguments["env"]))
 
 
 @cli.command()
@@ -100,7 +120,7 @@ def adopt(verbose: bool, **arguments: Any) -> None:
     from gen.report import adoption_summary
 
     result = workflows.adopt(**arguments)
-    terminal.say(adoption_summary.lines(result, dry_run=arguments["dry_run"], verbose=verbose))
+    terminal.say(adoption_summary.of_adopt(result, dry_run=arguments["dry_run"], verbose=verbose))
     terminal.warn(*result.warnings)
     if result.conflicts:
         sys.exit(DIFFERENCE)
@@ -117,7 +137,7 @@ def observe(**arguments: Any) -> None:
     from gen.report import summaries
 
     result = workflows.observe(**arguments)
-    terminal.say(summaries.observed(result))
+    terminal.say(summaries.of_observe(result))
     terminal.warn(*result.rendered.warnings)
 
 
@@ -133,7 +153,7 @@ def render(**arguments: Any) -> None:
 
     results = workflows.render(**arguments)
     for result in results:
-        terminal.say(summaries.rendered(result, check=arguments["check"]))
+        terminal.say(summaries.of_render(result, check=arguments["check"]))
         terminal.warn(*result.warnings)
     if arguments["check"] and any(result.changed for result in results):
         sys.exit(DIFFERENCE)
@@ -148,11 +168,10 @@ def render(**arguments: Any) -> None:
 def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> None:
     """Compare manifests/ with the merge base, for a reviewer."""
     from gen import workflows
-    from gen.report import summaries
 
     review = workflows.diff(**arguments)
-    terminal.write(summaries.reviewed(review, form))
-    if review.fails([*fail_on, *(["difference"] if exit_code else [])]):
+    terminal.show_review(review, form)
+    if review.fails(fail_on) or (exit_code and review.differences):
         sys.exit(DIFFERENCE)
 
 
@@ -164,17 +183,17 @@ def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> No
 def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
     """Say what the applier's next sync will do. Exits 1 on a difference."""
     from gen import workflows
-    from gen.report import summaries
 
     review = workflows.plan(**arguments)
-    terminal.write(summaries.reviewed(review, form))
+    terminal.show_review(review, form)
     if review.unknown:
         unread = sorted({f"{ref.kind.label} ({cause})" for ref, cause in review.unknown.items()})
         raise ClusterError(
             f"the plan is incomplete, because these kinds could not be read: {', '.join(unread)}",
             "Get the right to list them. If a dump really lacks nothing, pass --complete.",
         )
-    if review.fails(fail_on or ["difference"]):
+    has_failed = review.fails(fail_on) if fail_on else review.differences
+    if has_failed:
         sys.exit(DIFFERENCE)
 
 
@@ -189,7 +208,7 @@ def explain(**arguments: Any) -> None:
     from gen import workflows
     from gen.report import summaries
 
-    terminal.say(summaries.explained(workflows.explain(**arguments), arguments["env"]))
+    terminal.say(summaries.of_explain(workflows.explain(**arguments), arguments["env"]))
 
 
 @cli.command()
@@ -203,7 +222,7 @@ def commit(**arguments: Any) -> None:
     from gen.report import summaries
 
     result = workflows.commit(**arguments)
-    terminal.say(summaries.committed(result))
+    terminal.say(summaries.of_commit(result))
     for path in result.not_ours:
         terminal.warn(f"{path} is not one of the project's files, and was not committed")
 

@@ -40,8 +40,10 @@ def resolve(form: str, **arguments: Any) -> None:
     result = workflows.olm_resolve(**arguments)
     if form == "text":
         terminal.say(resolution.text_lines(result))
+    elif form == "json":
+        terminal.write(resolution.as_json(result))
     else:
-        terminal.write(resolution.as_json(result) if form == "json" else resolution.as_mermaid(result))
+        terminal.write(resolution.as_mermaid(result))
 
 
 @olm.command()
@@ -54,10 +56,5 @@ def upgrade(**arguments: Any) -> None:
     from gen.report import summaries
 
     result = workflows.olm_upgrade(**arguments)
-    terminal.say(
-        [
-            *(f"{package}: {outcome}" for package, outcome in result.outcomes.items()),
-            *summaries.rendered(result.rendered),
-        ]
-    )
+    terminal.say(summaries.of_upgrade(result))
     terminal.warn(*result.rendered.warnings)

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,19 @@ from gen.cli import terminal
 
 Command = Callable[..., Any]
 _DIRECTORY = "gitops-gen.directory"
+
+
+class ApplierChoice(click.Choice[str]):
+    """The names of the appliers. They are looked up when they are needed, so that `--help` answers at once."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @cached_property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        from gen.appliers import APPLIERS
+
+        return tuple(APPLIERS)
 
 
 def _remember_directory(context: click.Context, _: click.Parameter, value: Path | None) -> None:
@@ -30,22 +43,24 @@ directory_option = click.option(
 )
 
 
-def _environments(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+def _complete_environment(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     from gen.repo.project import Project
 
     project = Project.around(context.meta.get(_DIRECTORY, Path()))
-    return [name for name in (project.environment_names() if project else ()) if name.startswith(typed)]
+    if project is None:
+        return []
+    return [name for name in project.environment_names() if name.startswith(typed)]
 
 
-env_argument = click.argument("env", shell_complete=_environments)
-envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=_environments)
+env_argument = click.argument("env", shell_complete=_complete_environment)
+envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=_complete_environment)
 new_cluster_option = click.option(
     "--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock."
 )
 
 
 def in_project(command: Command) -> Command:
-    """Adds -C, and passes `directory`."""
+    """Add -C, and pass `directory`."""
 
     @directory_option
     @wraps(command)
@@ -57,7 +72,7 @@ def in_project(command: Command) -> Command:
 
 
 def reads_cluster(command: Command) -> Command:
-    """Adds the ways to reach a cluster, and passes `access`."""
+    """Add the ways to reach a cluster, and pass `access`."""
 
     @click.option("--kubeconfig", type=click.Path(path_type=Path), metavar="FILE", help="As in kubectl.")
     @click.option("--context", metavar="NAME", help="As in kubectl. Overrides the overlay's.")
@@ -88,22 +103,22 @@ def reads_cluster(command: Command) -> Command:
 
 
 def prints_review(command: Command) -> Command:
-    """Adds --format and --fail-on, and passes `form` and `fail_on`."""
+    """Add --format and --fail-on, and pass `form` and `fail_on`."""
     form = click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
     fail_on = click.option(
         "--fail-on",
         metavar="CODE,...",
         multiple=True,
-        callback=_failures,
+        callback=_parse_failures,
         help="Exit 1 for these alone: codes of risks and notes, `risk` for any, or `difference`.",
     )
     return form(fail_on(command))
 
 
-def _failures(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
+def _parse_failures(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
     from gen.model.changes import FAILURES
 
     codes = [code.strip() for value in values for code in value.split(",")]
-    for code in sorted(set(codes) - set(FAILURES)):
-        raise click.BadParameter(f"{code!r} is not one of {', '.join(FAILURES)}.")
+    if unknown := set(codes).difference(FAILURES):
+        raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(FAILURES)}.")
     return codes

@@ -4,8 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from gen.model.changes import Review
 
 # Names come from the cluster, and must not be able to move the cursor.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -13,19 +17,31 @@ _ERASE_LINE = "\x1b[2K"
 
 
 def say(lines: Iterable[str]) -> None:
+    """Print lines, with their control characters escaped."""
     write("".join(f"{_printable(line)}\n" for line in lines))
+
+
+def show_review(review: "Review", form: str) -> None:
+    from gen.report import review_json, review_markdown, review_text
+
+    if form == "json":
+        write(review_json.as_json(review))
+    elif form == "markdown":
+        write(review_markdown.as_markdown(review))
+    else:
+        write(review_text.as_text(review, paint))
 
 
 def warn(*texts: str) -> None:
     for text in texts:
-        _complain("warning", "yellow", text)
+        _to_standard_error("warning", "yellow", text)
 
 
 def error(text: str) -> None:
-    _complain("error", "red", text)
+    _to_standard_error("error", "red", text)
 
 
-def _complain(word: str, colour: str, text: str) -> None:
+def _to_standard_error(word: str, colour: str, text: str) -> None:
     _erase_progress()
     click.echo(f"{paint(f'{word}:', colour)} {_printable(text)}", err=True)
 
@@ -35,7 +51,7 @@ def _printable(text: str) -> str:
 
 
 def show_progress(done: int = 0, total: int = 0) -> None:
-    """One line, if somebody is watching. Whatever is said next erases it."""
+    """Show one line of progress, if somebody is watching. Whatever is said next erases it."""
     if sys.stderr.isatty():
         doing = f"Reading the cluster: {done} of {total} lists" if done < total else "Working..."
         click.echo(f"{_ERASE_LINE}{doing}\r", nl=False, err=True)
@@ -47,13 +63,13 @@ def _erase_progress() -> None:
 
 
 def paint(text: str, style: str) -> str:
-    """click drops the colour again where the output is no terminal."""
+    """Give text a colour, or make it `bold`. click drops that again where the output is no terminal."""
     if os.environ.get("NO_COLOR"):
         return text
     return click.style(text, bold=True) if style == "bold" else click.style(text, fg=style)
 
 
 def write(text: str) -> None:
-    """Text that is already safe to show."""
+    """Print text that is already safe to show."""
     _erase_progress()
     click.echo(text, nl=False)

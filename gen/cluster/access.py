@@ -1,16 +1,18 @@
 """Opens an environment's cluster, or a dump of it, and checks that it is the right one."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from gen.cluster.dump import read_dump
+from gen.cluster.dump import Dump
+from gen.cluster.kubeconfig import Target
 from gen.errors import ClusterError, InputError
 from gen.kube.objects import Kind, Obj
-from gen.model.snapshot import Identity, Resource, Scope, Snapshot
+from gen.model.lock import ClusterId
+from gen.model.snapshot import Resource, Scope, Snapshot
 from gen.model.sources import Sources
-from gen.observe.facts import is_same_cluster
 
 _LONGEST_TIMEOUT = 3600
 
@@ -34,46 +36,41 @@ class Access:
             )
 
 
-@dataclass(frozen=True)
-class View:
-    """A cluster or a dump, ready to be read. A dump gives all that it has, whatever the scope."""
+class Cluster(Protocol):
+    """An API server or a dump, ready to be read."""
 
     description: str
-    identity: Identity
+    id: ClusterId
     default_namespace: str | None
-    resources: Mapping[Kind, Resource] | None
-    read: Callable[[Scope], Snapshot]
-    openapi: Callable[[str], Obj | None] = lambda _: None
+    resources: Mapping[Kind, Resource]  # empty for a dump
+
+    def read(self, scope: Scope) -> Snapshot:
+        """Read the objects in a scope. A dump gives all that it has."""
+
+    def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
+        """Return the OpenAPI documents of those of these API versions for which one can be had."""
 
 
 @contextmanager
-def viewing(sources: Sources, access: Access, *, any_cluster: bool = False) -> Iterator[View]:
-    with _opened(access, sources.overlay.context) as view:
-        if sources.lock and not any_cluster and is_same_cluster(sources.lock.cluster, view.identity) is False:
+def open_cluster(sources: Sources, access: Access, *, new_cluster: bool = False) -> Iterator[Cluster]:
+    """Open the cluster, and refuse another one than the lock's unless `new_cluster` says that the user means it."""
+    with _open(access, access.context or sources.overlay.context) as cluster:
+        if not new_cluster and sources.facts.cluster.is_same_as(cluster.id) is False:
             raise ClusterError(
-                f"{view.description} is not the cluster that overlays/{sources.env}/cluster.lock came from",
+                f"{cluster.description} is not the cluster that {sources.layout.lock} came from",
                 f"Check the context. If {sources.env} has moved there, pass --new-cluster to `adopt` or `observe`.",
             )
-        yield view
+        yield cluster
 
 
 @contextmanager
-def _opened(access: Access, overlay_context: str | None) -> Iterator[View]:
+def _open(access: Access, context: str | None) -> Iterator[Cluster]:
     if access.dump is None:
-        from gen.cluster.kubeconfig import Target
         from gen.cluster.server import connect  # its client library is slow to import
 
-        with connect(Target(access.kubeconfig, access.context or overlay_context, access.timeout)) as cluster:
-            yield View(
-                cluster.description,
-                cluster.identity,
-                cluster.default_namespace,
-                cluster.resources,
-                lambda scope: cluster.read(scope, access.progress),
-                cluster.openapi,
-            )
+        with connect(Target(access.kubeconfig, context, access.timeout), access.progress) as server:
+            yield server
     elif access.kubeconfig or access.context:
         raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")
     else:
-        snapshot = replace(read_dump(access.dump), complete=access.complete)
-        yield View(str(access.dump), snapshot.identity, None, None, lambda _: snapshot)
+        yield Dump(access.dump, is_complete=access.complete)

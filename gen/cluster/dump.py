@@ -1,42 +1,88 @@
 """Reads the output of `kubectl get` in place of a cluster. A dump proves presence only."""
 
+import json
 import sys
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from gen import yaml
 from gen.errors import InputError
 from gen.kube.kinds import NAMESPACE
-from gen.kube.objects import Obj, Ref, dig, objects_in
-from gen.model.snapshot import Identity, Snapshot
+from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.shapes import Shape, check_shape
+from gen.model.documents import objects_in
+from gen.model.lock import ClusterId
+from gen.model.snapshot import Resource, Scope, Snapshot
 from gen.repo.files import read_text
 
-DUMP_LIMIT = 2 << 30
-STANDARD_INPUT = Path("-")
+_DUMP_LIMIT = 2 << 30
+_STANDARD_INPUT = Path("-")
+_MANAGED_FIELDS_ENTRY: Shape = {"manager": str, "operation": str, "subresource": str, "fieldsV1": {}}
+_LIVE_METADATA: Shape = {"metadata": {"uid": str, "finalizers": [str], "managedFields": [_MANAGED_FIELDS_ENTRY]}}
 
 
-def read_dump(path: Path) -> Snapshot:
-    if path == STANDARD_INPUT:
-        name, text = "standard input", sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
+class Dump:
+    def __init__(self, path: Path, *, is_complete: bool) -> None:
+        objects = _read_objects(path)
+        self.description = str(path)
+        self.id = ClusterId(uid=dig(objects.get(Ref(NAMESPACE, "", "kube-system")), "metadata", "uid"))
+        self.default_namespace: str | None = None
+        self.resources: Mapping[Kind, Resource] = {}
+        self._snapshot = Snapshot(objects, self.id, complete=is_complete)
+
+    def read(self, scope: Scope) -> Snapshot:
+        return self._snapshot
+
+    def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
+        return {}
+
+
+def _read_objects(path: Path) -> dict[Ref, Obj]:
+    if path == _STANDARD_INPUT:
+        name = "standard input"
+        text = sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
     else:
-        name, text = str(path), read_text(path, str(path), DUMP_LIMIT)
+        name = str(path)
+        text = read_text(path, name, _DUMP_LIMIT)
     documents = yaml.load_all(text, name)
     if not documents:
         raise InputError(f"{name} is empty", "Make it with `kubectl get KINDS -o yaml --show-managed-fields`.")
-    objects = {
-        Ref.of(obj): _checked(obj, name)
-        for line, document in documents
-        for obj in objects_in(document, f"{name}:{line}")
-    }
-    system = objects.get(Ref(NAMESPACE, "", "kube-system"))
-    return Snapshot(objects, Identity(uid=dig(system, "metadata", "uid")))
+    objects = {}
+    for line, document in documents:
+        for obj in objects_in(document, f"{name}:{line}"):
+            check_shape(obj, _LIVE_METADATA, name)
+            _check_field_trees(obj, name)
+            objects[Ref.of(obj)] = obj
+    return objects
 
 
-def _checked(obj: Obj, name: str) -> Obj:
-    entries: Any = obj["metadata"].get("managedFields") or []
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise InputError(
-            f"{name}: metadata.managedFields of {Ref.of(obj)} is not a list of mappings",
-            "Pass the output of `kubectl get` unchanged.",
-        )
-    return obj
+def _check_field_trees(obj: Obj, name: str) -> None:
+    for entry in obj["metadata"].get("managedFields") or ():
+        if not _is_field_tree(entry.get("fieldsV1") or {}):
+            raise InputError(
+                f"{name}: {Ref.of(obj)}: metadata.managedFields is not as the API server writes it",
+                "Pass the output of `kubectl get` unchanged.",
+            )
+
+
+def _is_field_tree(tree: Any) -> bool:
+    if not isinstance(tree, dict):
+        return False
+    for key, child in tree.items():
+        if key.startswith(("k:", "v:")) and not _is_element_key(key):
+            return False
+        if child != {} and not _is_field_tree(child):
+            return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _is_element_key(key: str) -> bool:
+    """Say whether `k:` is followed by a JSON object, or `v:` by any JSON."""
+    try:
+        value = json.loads(key[2:])
+    except ValueError:
+        return False
+    return key.startswith("v:") or isinstance(value, dict)

@@ -8,12 +8,12 @@ from urllib.parse import quote
 from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.cluster.transport import JSON, Transport, Unanswered
 from gen.kube.kinds import CHILD_KINDS, SECRET
-from gen.kube.objects import Obj, annotations
+from gen.kube.objects import Obj, annotations, dig, owner_references
 from gen.model.snapshot import EVERYWHERE, Resource, Scope
 
 PAGE_SIZE = 500
 RESTARTS = 3
-_FETCHED_SINGLY = 20
+_MOST_FETCHED_SINGLY = 20
 _METADATA_ONLY = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 
 
@@ -26,17 +26,15 @@ class Listing:
 
     def objects(self) -> list[Obj]:
         kind = self.resource.kind
-        is_outlined = self.scope.whole is not None and kind not in self.scope.whole
-        if is_outlined or (kind == SECRET and not self.scope.secret_values):
+        is_metadata_enough = self.scope.in_full is not None and kind not in self.scope.in_full
+        if is_metadata_enough or (kind == SECRET and not self.scope.secret_values):
             return [_without_last_applied(obj) for obj in self._list(_METADATA_ONLY)]
         if kind not in CHILD_KINDS:
             return self._list(JSON)
-        outlines = self._list(_METADATA_ONLY)
-        if sum(map(self._is_needed_whole, outlines)) > _FETCHED_SINGLY:
-            return self._list(JSON)
-        return list(filter(None, map(self._completed, outlines)))
+        return self._list_children()
 
     def get(self, namespace: str, name: str) -> Obj | None:
+        """Get one object in full, or return None if it is not there."""
         try:
             return self.transport.get(f"{self._path(namespace)}/{quote(name, safe='')}")
         except Unanswered as failure:
@@ -44,13 +42,22 @@ class Listing:
                 raise
             return None
 
-    def _is_needed_whole(self, outline: Obj) -> bool:
-        owners = outline["metadata"].get("ownerReferences") or ()
-        return not any(owner.get("controller") for owner in owners) or self.scope.wants_child(outline)
+    def _list_children(self) -> list[Obj]:
+        """List a kind that controllers usually make as metadata, and get in full the few objects that matter."""
+        children = self._list(_METADATA_ONLY)
+        if sum(map(self._is_needed_in_full, children)) > _MOST_FETCHED_SINGLY:
+            return self._list(JSON)
+        objects = []
+        for child in children:
+            if not self._is_needed_in_full(child):
+                objects.append(child)
+            elif in_full := self.get(child["metadata"]["namespace"], child["metadata"]["name"]):
+                objects.append(in_full)
+        return objects
 
-    def _completed(self, outline: Obj) -> Obj | None:
-        metadata = outline["metadata"]
-        return self.get(metadata["namespace"], metadata["name"]) if self._is_needed_whole(outline) else outline
+    def _is_needed_in_full(self, child: Obj) -> bool:
+        has_controller = any(owner.get("controller") for owner in owner_references(child))
+        return not has_controller or self.scope.wants_child(child)
 
     def _list(self, accept: str) -> list[Obj]:
         for _ in range(RESTARTS):
@@ -69,16 +76,20 @@ class Listing:
             page = self.transport.get(self._path(self.namespace), query, accept)
             if "items" not in page:
                 raise Unanswered("not a Kubernetes answer")
-            yield from (item | identity for item in page["items"] or ())
-            if not (token := (page.get("metadata") or {}).get("continue")):
+            for item in page["items"] or ():
+                yield item | identity
+            token = dig(page, "metadata", "continue")
+            if not token:
                 return
             query["continue"] = token
 
     @property
     def _api_version(self) -> str:
-        kind, served = self.resource.kind, self.resource.versions
+        kind = self.resource.kind
         version = self.scope.versions.get(kind)
-        return f"{kind.group}/{version if version in served else served[0]}".lstrip("/")
+        if version not in self.resource.versions:
+            version = self.resource.versions[0]
+        return f"{kind.group}/{version}".lstrip("/")
 
     def _path(self, namespace: str) -> str:
         root = "apis" if self.resource.kind.group else "api"
@@ -86,8 +97,8 @@ class Listing:
         return f"/{root}/{self._api_version}/{within}{self.resource.plural}"
 
 
-def _without_last_applied(outline: Obj) -> Obj:
-    """That annotation repeats the content, a Secret's too."""
-    if LAST_APPLIED in annotations(outline):
-        outline["metadata"]["annotations"][LAST_APPLIED] = ""
-    return outline
+def _without_last_applied(obj: Obj) -> Obj:
+    """Empty the annotation in which kubectl repeats an object's content, a Secret's too."""
+    if LAST_APPLIED in annotations(obj):
+        obj["metadata"]["annotations"][LAST_APPLIED] = ""
+    return obj

@@ -1,9 +1,9 @@
-"""Reads a cluster into a snapshot. A list that fails becomes a gap, and does not stop the others."""
+"""Reads an API server into a snapshot. A list that fails becomes a gap, and does not stop the others."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote
 
 from gen.cluster.discovery import discover
@@ -13,86 +13,102 @@ from gen.cluster.login import CONNECTIONS
 from gen.cluster.transport import Transport, Unanswered
 from gen.kube.kinds import NAMESPACE, RUNTIME_KINDS
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.model.snapshot import EVERYWHERE, Gap, Identity, Resource, Scope, Snapshot
+from gen.model.lock import ClusterId
+from gen.model.snapshot import EVERYWHERE, Gap, Resource, Scope, Snapshot
 
 Progress = Callable[[int, int], None]
 
 
+class _Fetched(NamedTuple):
+    lists: dict[tuple[Kind, str], list[Obj]]  # by kind and namespace
+    gaps: list[Gap]
+
+
 @contextmanager
-def connect(target: Target) -> Iterator["Cluster"]:
+def connect(target: Target, progress: Progress | None = None) -> Iterator["Server"]:
     with closing(Transport(find_context(target), target.timeout)) as transport:
-        yield Cluster(transport)
+        yield Server(transport, progress)
 
 
-class Cluster:
-    def __init__(self, transport: Transport) -> None:
-        self.description = transport.context.description
-        self.default_namespace = transport.context.namespace
+class Server:
+    def __init__(self, transport: Transport, progress: Progress | None) -> None:
         self._transport = transport
+        self._progress = progress
         self._discovery = discover(transport)
+        self.description = transport.context.description
+        self.default_namespace: str | None = transport.context.namespace
+        self.resources: Mapping[Kind, Resource] = self._discovery.resources
+        self.id = ClusterId(uid=self._uid_of_kube_system(), ca=transport.login.ca_fingerprint)
 
-    @property
-    def resources(self) -> Mapping[Kind, Resource]:
-        return self._discovery.resources
-
-    @cached_property
-    def identity(self) -> Identity:
-        uid = None
-        with suppress(Unanswered):
-            uid = dig(self._transport.get("/api/v1/namespaces/kube-system"), "metadata", "uid")
-        return Identity(uid, self._transport.login.ca_fingerprint)
-
-    def openapi(self, api_version: str) -> Obj | None:
-        """None where it cannot be had."""
-        with suppress(Unanswered):
-            return self._transport.get(f"/openapi/v3/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}")
-        return None
-
-    def read(self, scope: Scope, progress: Progress | None = None) -> Snapshot:
-        wanted = self.resources.keys() - RUNTIME_KINDS if scope.kinds is None else scope.kinds
-        results = self._fetch(self._listings(wanted, scope.namespaces, scope), progress)
-        refused = {kind for (kind, _), result in results.items() if result == "forbidden"}
+    def read(self, scope: Scope) -> Snapshot:
+        kinds = self.resources.keys() - RUNTIME_KINDS if scope.kinds is None else scope.kinds
+        lists, gaps = self._fetch(kinds, scope.namespaces, scope)
+        forbidden = {gap.kind for gap in gaps if gap.cause == "forbidden"}
         if scope.fallback:
-            again = [kind for kind in refused if self.resources[kind].namespaced]
-            results |= self._fetch(self._listings(again, scope.fallback, scope), progress)
-        by_name = dict(self._namespaces_by_name(scope)) if NAMESPACE in refused else {}
-        lists = {place: result for place, result in results.items() if isinstance(result, list)}
-        gaps = [Gap(*place, result) for place, result in results.items() if isinstance(result, str)]
+            namespaced = [kind for kind in forbidden if self.resources[kind].namespaced]
+            retried = self._fetch(namespaced, scope.fallback, scope)
+            lists |= retried.lists
+            gaps += retried.gaps
+        objects = {Ref.of(obj): obj for listed in lists.values() for obj in listed}
+        namespaces = self._get_namespaces(scope) if NAMESPACE in forbidden else {}
+        objects |= {ref: obj for ref, obj in namespaces.items() if obj}
         return Snapshot(
-            {Ref.of(obj): obj for found in (*lists.values(), by_name.values()) for obj in found if obj},
-            self.identity,
+            objects,
+            self.id,
             self.resources,
             listed=frozenset(lists),
             gaps=tuple(sorted([*self._discovery.gaps, *gaps])),
-            absent=frozenset(ref for ref, obj in by_name.items() if not obj),
+            absent=frozenset(ref for ref, obj in namespaces.items() if not obj),
         )
 
-    def _listings(self, kinds: Iterable[Kind], namespaces: frozenset[str] | None, scope: Scope) -> list[Listing]:
-        return [
-            Listing(self._transport, resource, namespace, scope)
-            for resource in (self.resources[kind] for kind in sorted(kinds) if kind in self.resources)
-            for namespace in (sorted(namespaces) if namespaces is not None and resource.namespaced else [EVERYWHERE])
-        ]
+    def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
+        documents = {}
+        for api_version in api_versions:
+            root = "apis" if "/" in api_version else "api"
+            with suppress(Unanswered):
+                documents[api_version] = self._transport.get(f"/openapi/v3/{root}/{quote(api_version)}")
+        return documents
 
-    def _fetch(self, listings: list[Listing], progress: Progress | None) -> dict[tuple[Kind, str], list[Obj] | str]:
-        """The objects of each kind and namespace, or the cause of the failure."""
-        results: dict[tuple[Kind, str], list[Obj] | str] = {}
+    def _uid_of_kube_system(self) -> str | None:
+        try:
+            uid: str | None = dig(self._transport.get("/api/v1/namespaces/kube-system"), "metadata", "uid")
+        except Unanswered:
+            return None
+        return uid
+
+    def _fetch(self, kinds: Iterable[Kind], namespaces: frozenset[str] | None, scope: Scope) -> _Fetched:
+        """List these kinds in these namespaces, several at a time."""
+        listings = self._listings(kinds, namespaces, scope)
+        fetched = _Fetched({}, [])
         pool = ThreadPoolExecutor(CONNECTIONS)
         try:
-            for listing, future in [(listing, pool.submit(listing.objects)) for listing in listings]:
+            futures = [pool.submit(listing.objects) for listing in listings]
+            for done, (listing, future) in enumerate(zip(listings, futures, strict=True), start=1):
                 try:
-                    results[listing.resource.kind, listing.namespace] = future.result()
+                    fetched.lists[listing.resource.kind, listing.namespace] = future.result()
                 except Unanswered as failure:
-                    results[listing.resource.kind, listing.namespace] = failure.cause
-                if progress:
-                    progress(len(results), len(listings))
+                    fetched.gaps.append(Gap(listing.resource.kind, listing.namespace, failure.cause))
+                if self._progress:
+                    self._progress(done, len(listings))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        return results
+        return fetched
 
-    def _namespaces_by_name(self, scope: Scope) -> Iterator[tuple[Ref, Obj | None]]:
-        """A Role can grant the right to get its own Namespace, but not to list them."""
+    def _listings(self, kinds: Iterable[Kind], namespaces: frozenset[str] | None, scope: Scope) -> list[Listing]:
+        listings = []
+        for kind in sorted(self.resources.keys() & kinds):
+            resource = self.resources[kind]
+            if namespaces is None or not resource.namespaced:
+                listings.append(Listing(self._transport, resource, EVERYWHERE, scope))
+            else:
+                listings += [Listing(self._transport, resource, namespace, scope) for namespace in sorted(namespaces)]
+        return listings
+
+    def _get_namespaces(self, scope: Scope) -> dict[Ref, Obj | None]:
+        """Get the scope's Namespaces one by one. A Role can grant the right to get its own, but not to list them."""
         listing = Listing(self._transport, self.resources[NAMESPACE], EVERYWHERE, scope)
+        found = {}
         for name in sorted(scope.namespaces or scope.fallback):
             with suppress(Unanswered):
-                yield Ref(NAMESPACE, "", name), listing.get(EVERYWHERE, name)
+                found[Ref(NAMESPACE, "", name)] = listing.get(EVERYWHERE, name)
+        return found

@@ -3,12 +3,9 @@
 from gen.kube.objects import Kind
 
 BUNDLE_DEPLOYMENT = Kind("core.rukpak.io", "BundleDeployment")
+CLUSTER_EXTENSION = Kind("olm.operatorframework.io", "ClusterExtension")
 CSV = Kind("operators.coreos.com", "ClusterServiceVersion")
-EXTENSION = Kind("olm.operatorframework.io", "ClusterExtension")
+OPERAND_REGISTRY = Kind("operator.ibm.com", "OperandRegistry")
+OPERAND_REQUEST = Kind("operator.ibm.com", "OperandRequest")
 OPERATOR_GROUP = Kind("operators.coreos.com", "OperatorGroup")
-REGISTRY = Kind("operator.ibm.com", "OperandRegistry")
-REQUEST = Kind("operator.ibm.com", "OperandRequest")
 SUBSCRIPTION = Kind("operators.coreos.com", "Subscription")
-
-FOR_SUBSCRIPTIONS = (REQUEST, REGISTRY, SUBSCRIPTION, OPERATOR_GROUP)
-FOR_EXTENSIONS = (EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION, CSV)

@@ -1,1 +1,1 @@
-"""What an overlay, the lock and the other stored files are. No I/O."""
+"""The stored formats, and the values that the stages pass to each other. No I/O."""

@@ -5,19 +5,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 
+from gen.fields import LabelValue, Model, one_or_list, short_for
 from gen.kube import kinds
 from gen.kube.objects import Kind
 from gen.kube.paths import parse_path
 from gen.model.matching import Match
-from gen.model.parsing import LabelValue, Model, listed, short_for
 
 
-def _path(text: str) -> str:
+def _check_path(text: str) -> str:
     parse_path(text)
     return text
 
 
-def _pattern(text: str) -> str:
+def _check_pattern(text: str) -> str:
     try:
         if re.compile(text).groups != 1:
             raise ValueError("should have exactly one group")
@@ -29,9 +29,9 @@ def _pattern(text: str) -> str:
 class Lift(Model):
     """Where a live object shows a value."""
 
-    path: Annotated[str, AfterValidator(_path)]
+    path: Annotated[str, AfterValidator(_check_path)]
     """As `plan` prints it: `metadata.labels["example.com/version"]`, `spec.template.spec.containers[0].image`."""
-    pattern: Annotated[str, AfterValidator(_pattern)] | None = None
+    pattern: Annotated[str, AfterValidator(_check_pattern)] | None = None
     """A regular expression whose group is the value."""
 
 
@@ -43,7 +43,7 @@ class Recognition(Model):
     """May hold `*`."""
     image: str | None = None
     """Of any container, with or without its registry and tag. May hold `*`."""
-    linked_to: Annotated[tuple[str, ...], listed] = ()
+    linked_to: Annotated[tuple[str, ...], one_or_list] = ()
     """Components listed above this one. The object names one of them, or one of them names it."""
 
     @model_validator(mode="after")
@@ -58,9 +58,9 @@ class Component(Model):
     """With its group, unless it is built in: `Deployment`, `Route.route.openshift.io`."""
     name: str
     """The template's name for it, which is used where none is installed."""
-    match: Annotated[tuple[Recognition, ...], listed] = ()
+    match: Annotated[tuple[Recognition, ...], one_or_list] = ()
     """Any one of these. An object with the template's name always matches."""
-    lift: dict[str, Annotated[tuple[Annotated[Lift, short_for("path")], ...], listed]] = {}
+    lift: dict[str, Annotated[tuple[Annotated[Lift, short_for("path")], ...], one_or_list]] = {}
     """Values to take from the live object on adoption. A dot in the key nests it."""
     when_found: Literal["adopt", "leave"] = "adopt"
     """`leave` renders the part only where it is missing."""
@@ -101,14 +101,14 @@ class AppSpec(Owned):
     """Namespaces, CRDs, volumes and claims that are to have an owner too."""
     generators: tuple[Literal["odlm"], ...] = ()
     """`odlm` derives OLM Subscriptions from OperandRequests."""
-    upgrades: dict[str, Annotated[tuple[str, ...], listed]] = {}
+    upgrades: dict[str, Annotated[tuple[str, ...], one_or_list]] = {}
     """For each release series of `values.version`, the series from which it can be reached in one step."""
 
     @model_validator(mode="after")
     def _links_point_up(self) -> Self:
         above: set[str] = set()
         for name, component in self.components.items():
-            for link in {link for rule in component.match for link in rule.linked_to} - above:
-                raise ValueError(f"components.{name} is linked to {link!r}, which is not a component above it")
+            if unknown := {link for rule in component.match for link in rule.linked_to} - above:
+                raise ValueError(f"components.{name} is linked to {min(unknown)!r}, which is not a component above it")
             above.add(name)
         return self

@@ -1,42 +1,76 @@
-"""The change set that `plan` and `diff` both give. No value in it is secret."""
+"""The change set that `plan` and `diff` both give. No value in it is secret.
+
+The values of the enums are part of the interface: programs read them in JSON, and give them to `--fail-on`.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any
 
 from gen.kube.objects import Ref
 from gen.kube.paths import Path
 
-Action = Literal["create", "update", "delete", "adopt"]
 
-# The gravest first. The codes are part of the interface.
-RISKS = {
-    "data-loss": "data is deleted, or objects that go with it",
-    "stale-owner": "an owner reference has a uid that is not live",
-    "stale-lock": "an install or a removal rests on a fact that no longer holds",
-    "immutable": "a field that cannot change makes the sync fail",
-    "invalid": "what the object would become makes the sync fail",
-    "not-served": "the cluster does not have the kind, or not in this version",
-    "owned-elsewhere": "another application applies the object",
-    "moved": "the object moves to another app",
-    "rbac": "somebody gains rights",
-    "owner-change": "the object's owners change",
-    "channel-change": "an operator follows another channel",
-    "restart": "pods are replaced",
-    "field-removed": "a field is removed, or reset to its default",
-}
-NOTES = {
-    "left-behind": "Left git, and will stay live",
-    "lingering": "Not in git, and will stay live",
-    "not-synced": "In git, and will not be applied",
-}
-ANY_RISK, ANY_DIFFERENCE = "risk", "difference"
-FAILURES = (*RISKS, *NOTES, "delete", ANY_RISK, ANY_DIFFERENCE)
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    DELETE = "delete"
+    ADOPT = "adopt"  # only our own labels and annotations change
+
+
+class RiskCode(StrEnum):
+    """What can go wrong in a sync. Reports list the codes in this order, the gravest first."""
+
+    DATA_LOSS = "data-loss"  # data is deleted, or objects that go with it
+    STALE_OWNER = "stale-owner"  # an owner reference has a uid that is not live
+    STALE_LOCK = "stale-lock"  # an install or a removal rests on a fact that no longer holds
+    IMMUTABLE = "immutable"  # a field that cannot change makes the sync fail
+    INVALID = "invalid"  # what the object would become makes the sync fail
+    NOT_SERVED = "not-served"  # the cluster does not have the kind, or not in this version
+    OWNED_ELSEWHERE = "owned-elsewhere"  # another application applies the object
+    MOVED = "moved"  # the object moves to another app
+    RBAC = "rbac"  # somebody gains rights
+    OWNER_CHANGE = "owner-change"  # the object's owners change
+    CHANNEL_CHANGE = "channel-change"  # an operator follows another channel
+    RESTART = "restart"  # pods are replaced
+    FIELD_REMOVED = "field-removed"  # a field is removed, or reset to its default
+
+
+class NoteCode(StrEnum):
+    LEFT_BEHIND = "left-behind"  # an object has left git, and will stay live
+    LINGERING = "lingering"  # a field is not in git, and will stay live
+    NOT_SYNCED = "not-synced"  # an object is in git, and will not be applied
+
+
+class Bootstrap(StrEnum):
+    """Whether the cluster has the objects of `sync/`."""
+
+    NOT_CHECKED = ""  # as in `diff`
+    DONE = "done"
+    MISSING = "missing"
+    OUTDATED = "outdated"
+    UNKNOWN = "unknown"
+
+
+class FileState(StrEnum):
+    """How a file differs from the last commit."""
+
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+    IGNORED = "ignored"
+
+
+ANY_RISK = "risk"
+ANY_DIFFERENCE = "difference"
+# What `--fail-on` takes.
+FAILURES: tuple[str, ...] = (*RiskCode, *NoteCode, Action.DELETE, ANY_RISK, ANY_DIFFERENCE)
 
 
 @dataclass(frozen=True)
 class Risk:
-    code: str
+    code: RiskCode
     message: str  # never names the object, so that equal risks can be shown once
 
 
@@ -62,7 +96,7 @@ class Change:
 class Note:
     """Something that the sync will not do, although one might expect it to."""
 
-    code: str
+    code: NoteCode
     env: str
     app: str
     ref: Ref
@@ -77,17 +111,20 @@ class Review:
     notes: tuple[Note, ...] = ()
     unchanged: int = 0
     unknown: Mapping[Ref, str] = field(default_factory=dict)  # with the cause
-    bootstrap: str = ""  # `done`, `missing`, `outdated` or `unknown`
+    bootstrap: Bootstrap = Bootstrap.NOT_CHECKED
     remarks: tuple[str, ...] = ()
 
     @property
     def differences(self) -> list[Change]:
-        return [change for change in self.changes if change.action != "adopt"]
+        return [change for change in self.changes if change.action != Action.ADOPT]
 
     def fails(self, conditions: Collection[str]) -> bool:
-        """Whether it has any of these FAILURES."""
-        found = {risk.code for change in self.changes for risk in change.risks}
-        found |= {ANY_RISK} if found else set()
-        found |= {change.action for change in self.changes}
-        found |= {ANY_DIFFERENCE} if self.differences else set()
-        return not found.union(note.code for note in self.notes).isdisjoint(conditions)
+        """Say whether the review has any of these FAILURES."""
+        found: set[str] = {risk.code for change in self.changes for risk in change.risks}
+        if found:
+            found.add(ANY_RISK)
+        if self.differences:
+            found.add(ANY_DIFFERENCE)
+        found.update(change.action for change in self.changes)
+        found.update(note.code for note in self.notes)
+        return not found.isdisjoint(conditions)

@@ -7,10 +7,10 @@ from typing import Self
 from pydantic import model_validator
 
 from gen.apiserver.managed_fields import managers_of
-from gen.appliers.tracking import tracker_of
+from gen.appliers import tracker_of
+from gen.fields import Model
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Obj, Ref, labels
-from gen.model.parsing import Model
 
 
 class Match(Model):
@@ -35,15 +35,25 @@ class Match(Model):
 
     def matches(self, obj: Obj) -> bool:
         ref = Ref.of(obj)
+        namespace = ref.name if ref.kind == NAMESPACE else ref.namespace
         return (
-            _fits(self.kind and self.kind.lower(), [ref.kind.name.lower(), str(ref.kind).lower()])
-            and _fits(self.name, [ref.name])
-            and _fits(self.namespace, filter(None, [ref.name if ref.kind == NAMESPACE else ref.namespace]))
-            and (self.labels or {}).items() <= labels(obj).items()
-            and (self.manager is None or _fits(self.manager, [each.name for each in managers_of(obj)]))
-            and (self.managed_by is None or _fits(self.managed_by, map(str, filter(None, [tracker_of(obj)]))))
+            (self.kind is None or _fits_any(self.kind.lower(), [ref.kind.name.lower(), str(ref.kind).lower()]))
+            and (self.name is None or _fits(self.name, ref.name))
+            and (self.namespace is None or (namespace != "" and _fits(self.namespace, namespace)))
+            and (self.labels is None or self.labels.items() <= labels(obj).items())
+            and (self.manager is None or _fits_any(self.manager, (each.name for each in managers_of(obj))))
+            and (self.managed_by is None or _is_managed_by(self.managed_by, obj))
         )
 
 
-def _fits(pattern: str | None, candidates: Iterable[str]) -> bool:
-    return pattern is None or any(text == pattern or fnmatchcase(text, pattern) for text in candidates)
+def _is_managed_by(pattern: str, obj: Obj) -> bool:
+    tracker = tracker_of(obj)
+    return tracker is not None and _fits(pattern, str(tracker))
+
+
+def _fits_any(pattern: str, texts: Iterable[str]) -> bool:
+    return any(_fits(pattern, text) for text in texts)
+
+
+def _fits(pattern: str, text: str) -> bool:
+    return text == pattern or fnmatchcase(text, pattern)

@@ -1,8 +1,9 @@
-"""What an overlay wants of OLM, and what the lock knows of it."""
+"""`olm` in the overlay: its catalogs, and the operators that it wants."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from gen.model.parsing import Model, Name, Namespace, RefKey, listed, short_for
+from gen.fields import Model, Namespace, one_or_list, short_for
+from gen.model.names import Name
 
 
 class CatalogSource(Model):
@@ -14,7 +15,7 @@ class CatalogSource(Model):
 
 
 class Operator(Model):
-    channels: Annotated[tuple[str, ...], listed] = ()
+    channels: Annotated[tuple[str, ...], one_or_list] = ()
     version: str | None = None
     """The range inside which it is installed and upgraded."""
     namespace: Namespace | None = None
@@ -23,9 +24,9 @@ class Operator(Model):
     """`PACKAGE-installer` unless given."""
     self_certified: bool = False
     """Ignore the catalog's edges, which allows jumps and downgrades."""
-    catalogs: Annotated[tuple[str, ...], listed] = ()
+    catalogs: Annotated[tuple[str, ...], one_or_list] = ()
     """Only these."""
-    exclude_catalogs: Annotated[tuple[str, ...], listed] = ()
+    exclude_catalogs: Annotated[tuple[str, ...], one_or_list] = ()
 
 
 class Olm(Model):
@@ -36,47 +37,3 @@ class Olm(Model):
     """By package."""
     allow_downgrade: tuple[str, ...] = ()
     """Packages whose shared Subscription may move to a lower channel."""
-
-
-class BundleId(Model):
-    name: str
-    version: str
-    image: str = ""
-
-
-class OperatorFacts(Model):
-    bundle: BundleId | None = None
-    through: RefKey | None = None
-    """The ClusterExtension, BundleDeployment or Subscription that has it."""
-    namespace: str | None = None
-    service_account: str | None = None
-    unknown: str | None = None
-    """Why what is installed cannot be told."""
-    upgrades: tuple[BundleId, ...] = ()
-    """Where `olm upgrade` has moved the pin, and the cluster has yet to follow. The last is the pin."""
-
-
-class SubscriptionFacts(Model):
-    object: RefKey
-    spec: dict[str, Any]
-    """Its channel, and whatever else it had when we first saw it."""
-    is_ours: bool = False
-    is_managed: bool = True
-    do_not_uninstall: bool = False
-    foreign_keys: tuple[str, ...] = ()
-    """Annotations of known requests that another manager holds. To remove one, we first overwrite it."""
-
-
-class OlmFacts(Model):
-    operators: dict[str, OperatorFacts] = {}
-    requests: dict[RefKey, Any] = {}
-    """The `spec.requests` of OperandRequests that were never in git."""
-    registries: dict[RefKey, Any] = {}
-    """The `spec.operators` of such OperandRegistries."""
-    subscriptions: tuple[SubscriptionFacts, ...] = ()
-    operator_groups: tuple[str, ...] = ()
-    """Namespaces that have one of somebody else's."""
-    own_groups: dict[str, tuple[str, ...]] = {}
-    """The targets of ours, by namespace."""
-    unread: str | None = None
-    """Why there may be requests that we have not seen."""

@@ -2,19 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, BaseModel, ValidationInfo, field_validator, model_validator
 
-from gen.kube.objects import Obj
+from gen.appliers import APPLIERS
+from gen.fields import LabelKey, LabelValue, Model, Namespace, one_of, short_for
 from gen.model import names
 from gen.model.app import Owned
+from gen.model.applier_settings import ApplierSettings
 from gen.model.matching import Match
+from gen.model.names import Name
 from gen.model.olm_settings import Olm
-from gen.model.parsing import Duration, LabelKey, LabelValue, Model, Name, Namespace, short_for
+from gen.secrets import POLICIES
+from gen.secrets.policy import SecretPolicy
 
-ApplierType = Literal["argocd", "flux"]
-# Lists to which an overlay adds its base's, and fields that are paths relative to the file that has them.
+# Lists that an overlay adds to its base's. It replaces any other.
 APPENDED = frozenset({"patches", "images", "include", "exclude", "groups", "allowCredentials", "unprotected"})
+# Fields that are paths, relative to the file that has them.
 PATHS = (
     "apps.*.patches[]",
     "apps.*.patches[].path",
@@ -41,63 +44,6 @@ class Adoption(Model):
     """The first that matches decides."""
     allow_credentials: tuple[Match, ...] = ()
     """Objects that may go to git although they seem to hold a credential."""
-
-    def includes(self, obj: Obj) -> bool:
-        return any(rule.matches(obj) for rule in self.include)
-
-
-class SourceRef(Model):
-    kind: Literal["GitRepository", "OCIRepository", "Bucket"] = "GitRepository"
-    name: str
-    namespace: str | None = None
-
-
-class Destination(Model):
-    server: str | None = None
-    name: str | None = None
-
-    @model_validator(mode="after")
-    def _is_one_cluster(self) -> Self:
-        if bool(self.server) == bool(self.name):
-            raise ValueError("needs either a server or a name")
-        return self
-
-
-_ONLY_FOR = {
-    "argocd": {"project", "destination"},
-    "flux": {"source_ref", "git_secret", "decryption_secret", "interval"},
-}
-
-
-class Applier(Model):
-    type: ApplierType
-    namespace: Namespace | None = None
-    """Where the applier runs: `argocd` or `flux-system` unless given."""
-    prune: bool = False
-    """Whether objects that leave git are deleted."""
-    unprotected: tuple[Match, ...] = ()
-    """Namespaces, CRDs, volumes and claims that pruning may delete."""
-    project: str | None = None
-    """An AppProject that is already there."""
-    destination: Destination = Destination(server="https://kubernetes.default.svc")
-    source_ref: SourceRef | None = None
-    """A Flux source that is already there."""
-    git_secret: str | None = None
-    """The Secret with which Flux reads the repository."""
-    decryption_secret: str = "sops-age"
-    """The Secret that holds Flux's sops key. Empty where Flux uses a cloud's key service."""
-    interval: Duration = "10m"
-
-    @model_validator(mode="after")
-    def _has_only_its_own_keys(self) -> Self:
-        for other, keys in _ONLY_FOR.items():
-            for key in sorted(keys & self.model_fields_set) if other != self.type else ():
-                raise ValueError(f"{to_camel(key)} is for {other} only")
-        return self
-
-    @property
-    def home(self) -> str:
-        return self.namespace or {"argocd": "argocd", "flux": "flux-system"}[self.type]
 
 
 class Patch(Model):
@@ -154,8 +100,14 @@ class App(Owned):
 
     @property
     def directory(self) -> str | None:
-        """Of its chart or kustomization."""
+        """The directory of its chart or kustomization."""
         return self.helm.chart if self.helm else self.kustomize
+
+    def with_values(self, values: dict[str, Any]) -> Self:
+        return BaseModel.model_copy(self, update={"values": values})
+
+    def with_first_patch(self, patch: Patch) -> Self:
+        return BaseModel.model_copy(self, update={"patches": (patch, *self.patches)})
 
 
 class Repo(Model):
@@ -168,7 +120,8 @@ class Repo(Model):
 
 
 def _not_reserved(key: str) -> str:
-    if key.startswith(names.PREFIX) or key.partition("/")[0].endswith(".toolkit.fluxcd.io"):
+    domains = tuple(domain for applier in APPLIERS.values() for domain in applier.reserved_domains)
+    if key.startswith(names.PREFIX) or key.partition("/")[0].endswith(domains):
         raise ValueError(f"{key!r} is set by gitops-gen or by the applier")
     return key
 
@@ -177,14 +130,14 @@ class Overlay(Model):
     version: Literal[1]
     extends: str | None = None
     """A file of settings that this one builds on."""
-    applier: Applier
+    applier: ApplierSettings
     context: str | None = None
     """The kubeconfig context, unless --context gives one."""
     repo: Repo = Repo()
     labels: dict[Annotated[LabelKey, AfterValidator(_not_reserved)], LabelValue] = {}
     """For the top-level metadata of every object that lacks them."""
     adopt: Adoption = Adoption()
-    secrets: Literal["omit", "sops"] = "omit"
+    secrets: Annotated[str, one_of(POLICIES)] = "omit"
     """Whether Secrets stay out of git, or go in encrypted."""
     images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
@@ -192,11 +145,23 @@ class Overlay(Model):
 
     @field_validator("secrets")
     @classmethod
-    def _can_be_decrypted(cls, secrets: str, info: ValidationInfo) -> str:
-        if secrets == "sops" and "applier" in info.data and info.data["applier"].type == "argocd":
-            raise ValueError("Argo CD cannot decrypt sops, and would write the ciphertext over the live value")
-        return secrets
+    def _can_be_decrypted(cls, mode: str, info: ValidationInfo) -> str:
+        if "applier" not in info.data or not POLICIES[mode].needs_applier_to_decrypt:
+            return mode
+        applier = info.data["applier"].applier
+        if mode not in applier.decrypts:
+            raise ValueError(
+                f"{applier.title} cannot decrypt {mode}, and would write the ciphertext over the live value"
+            )
+        return mode
+
+    @property
+    def secret_policy(self) -> SecretPolicy:
+        return POLICIES[self.secrets]
 
     def prunes(self, app: str) -> bool:
         own = self.apps[app].prune if app in self.apps else None
         return self.applier.prune if own is None else own
+
+    def with_app(self, name: str, app: App) -> Self:
+        return BaseModel.model_copy(self, update={"apps": self.apps | {name: app}})

@@ -1,57 +1,55 @@
-"""`state/schemas/`: which API versions the cluster serves, and the shapes of the kinds in use."""
+"""`state/schemas/`: which API versions the cluster serves, and the schemas of the kinds in use."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gen.errors import InputError
 from gen.kube.objects import Obj
+from gen.model.layout import Layout
 from gen.model.parsing import FORMAT_VERSION, check_version
-
-_SERVED = "served.json"
 
 
 @dataclass(frozen=True)
 class SavedSchemas:
     served: Mapping[str, list[str]] | None = None  # each kind's versions; None if no cluster has been read
-    shapes: Mapping[str, Obj] = field(default_factory=dict)  # by API version
+    by_api_version: Mapping[str, Obj] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, texts: Mapping[str, str]) -> "SavedSchemas":
-        """From the text of each file, by its path."""
-        served, shapes = None, {}
+    def parse(cls, texts: Mapping[str, str], layout: Layout) -> "SavedSchemas":
+        """Read them from the text of each file, by its path."""
+        served = None
+        by_api_version = {}
         for path, text in texts.items():
             try:
-                check_version(data := json.loads(text), path)
-                if path.endswith(f"/{_SERVED}"):
+                data = json.loads(text)
+                check_version(data, path)
+                if path == layout.served:
                     served = dict(data["served"])
                 else:
-                    shapes[data["apiVersion"]] = {
-                        "kinds": dict(data["kinds"]),
-                        "definitions": dict(data["definitions"]),
-                    }
+                    by_api_version[data["apiVersion"]] = {key: dict(data[key]) for key in ("kinds", "definitions")}
             except (ValueError, LookupError, TypeError, RecursionError):
                 raise InputError(
                     f"{path} is not as gitops-gen wrote it", "Delete it, and run `gitops-gen observe`."
                 ) from None
-        return cls(served, shapes)
+        return cls(served, by_api_version)
 
-    def files(self) -> dict[str, str]:
-        """By file name, with a line for each kind or definition."""
-        files = {} if self.served is None else {_SERVED: _text({}, "served", self.served)}
-        for api_version, shape in self.shapes.items():
-            head = {"apiVersion": api_version, "kinds": shape["kinds"]}
-            files[f"{re.sub(r'[^a-z0-9.-]', '_', api_version)[-200:].lstrip('.')}.json"] = _text(
-                head, "definitions", shape["definitions"]
-            )
+    def files(self, layout: Layout) -> dict[str, str]:
+        """Return the text of each file, by its path."""
+        files = {}
+        if self.served is not None:
+            files[layout.served] = _json_text({}, "served", self.served)
+        for api_version, schemas in self.by_api_version.items():
+            head = {"apiVersion": api_version, "kinds": schemas["kinds"]}
+            files[layout.schema_file(api_version)] = _json_text(head, "definitions", schemas["definitions"])
         return files
 
 
-def _text(head: Obj, name: str, entries: Mapping[str, object]) -> str:
+def _json_text(head: Obj, name: str, entries: Mapping[str, object]) -> str:
+    """Return JSON that has `head` on its first line, and then a line for each of the entries under `name`."""
     lines = (
         f"{json.dumps(key)}:{json.dumps(value, sort_keys=True, separators=(',', ':'))}"
         for key, value in sorted(entries.items())
     )
-    start = json.dumps({"version": FORMAT_VERSION} | head, sort_keys=True)[:-1]
+    start = json.dumps({"version": FORMAT_VERSION} | head, sort_keys=True).removesuffix("}")
     return f'{start}, "{name}": {{\n' + ",\n".join(lines) + "\n}}\n"

@@ -3,21 +3,15 @@
 Not seen is not absent: ask `knows` before concluding anything from a missing object.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 from gen.kube.objects import Kind, Obj, Ref
+from gen.model.lock import ClusterId
+from gen.model.matching import Match
 
 EVERYWHERE = "*"
-
-
-@dataclass(frozen=True)
-class Identity:
-    """Which cluster this is. Either part is None where it could not be learnt."""
-
-    uid: str | None = None  # of the kube-system Namespace
-    ca: str | None = None  # "sha256:" and the hex digest of the first CA certificate, in DER
 
 
 @dataclass(frozen=True)
@@ -47,18 +41,22 @@ class Scope:
     namespaces: frozenset[str] | None = None  # None: all of them
     _: KW_ONLY
     fallback: frozenset[str] = frozenset()  # namespaces to try one by one, where listing all is forbidden
-    whole: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS
+    in_full: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
     secret_values: bool = False  # without it, a Secret is read as metadata alone
-    # So is a controller's child of CHILD_KINDS, unless this says yes to its metadata.
-    wants_child: Callable[[Obj], bool] = lambda _: False
+    # So is a controller's child of CHILD_KINDS, unless it is among these or meets one of the rules.
+    children: Container[Ref] = ()
+    child_rules: Sequence[Match] = ()
+
+    def wants_child(self, child: Obj) -> bool:
+        return Ref.of(child) in self.children or any(rule.matches(child) for rule in self.child_rules)
 
 
 @dataclass(frozen=True)
 class Snapshot:
     objects: Mapping[Ref, Obj]
-    identity: Identity = Identity()
+    cluster: ClusterId = field(default_factory=ClusterId)
     # None for a dump, which does not say what its server serves.
     resources: Mapping[Kind, Resource] | None = None
     # Each kind that was listed in full, with the namespace or EVERYWHERE.
@@ -70,12 +68,13 @@ class Snapshot:
 
     @cached_property
     def has_managers(self) -> bool:
-        """kubectl leaves managedFields out of a dump unless it is asked for them."""
-        objects = self.objects.values()
-        return self.resources is not None or not objects or any(obj["metadata"].get("managedFields") for obj in objects)
+        """Whether the objects have their managedFields. kubectl leaves them out of a dump unless it is asked."""
+        if self.resources is not None or not self.objects:
+            return True
+        return any(obj["metadata"].get("managedFields") for obj in self.objects.values())
 
     def serves(self, kind: Kind) -> bool | None:
-        """Whether the server has this kind. None where that is unknown."""
+        """Say whether the server has this kind, or return None where that is unknown."""
         if self.resources is not None and kind in self.resources:
             return True
         if self.resources is None or any(gap.kind == Kind(kind.group, "") for gap in self.gaps):
@@ -83,7 +82,7 @@ class Snapshot:
         return False
 
     def covers(self, kind: Kind, namespace: str) -> bool:
-        """Whether every object of this kind in this namespace is in `objects`."""
+        """Say whether every object of this kind in this namespace is in `objects`."""
         return (
             self.complete
             or (kind, EVERYWHERE) in self.listed
@@ -92,11 +91,12 @@ class Snapshot:
         )
 
     def why_unknown(self, ref: Ref) -> str:
+        """Return in a few words why the read does not settle if this object exists."""
         for gap in self.gaps:
             if gap.kind in (ref.kind, Kind(ref.kind.group, "")) and gap.namespace in (ref.namespace, EVERYWHERE):
                 return gap.cause
         return "not in the dump" if self.resources is None else "not read"
 
     def knows(self, ref: Ref) -> bool:
-        """Whether the read settles if this object exists."""
+        """Say whether the read settles if this object exists."""
         return ref in self.objects or ref in self.absent or self.covers(ref.kind, ref.namespace)

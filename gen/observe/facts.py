@@ -1,91 +1,107 @@
-"""Brings the lock up to date with a snapshot. What the snapshot did not see keeps its previous facts."""
+"""The lock's simple facts: which cluster this is, what was read, and what others do to our objects."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 
+from gen.apiserver.managed_fields import is_held_by_others
+from gen.clean import helm_marks
 from gen.kube.kinds import HPA
 from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.model import names
-from gen.model.lock import AppFacts, ClusterId, Coverage, Lock, OwnerFacts, Step
-from gen.model.snapshot import EVERYWHERE, Identity, Snapshot
+from gen.model.decisions import Decisions
+from gen.model.lock import AppFacts, ClusterId, Coverage, HandoverStep, Lock, OwnerFacts
+from gen.model.snapshot import EVERYWHERE, Snapshot
+from gen.model.sources import Sources
 
 
-def is_same_cluster(known: ClusterId, seen: Identity) -> bool | None:
-    """None where the two have nothing to compare. A CA can be rotated or shared, so the uid goes first."""
-    for before, now in ((known.uid, seen.uid), (known.ca, seen.ca)):
-        if before and now:
-            return before == now
-    return None
-
-
-def lock_to_keep(lock: Lock | None, snapshot: Snapshot, new_cluster: bool) -> Lock:
-    """Facts about one cluster say nothing about another. The names and settings that git now has are no such facts."""
-    if lock is None or not new_cluster or is_same_cluster(lock.cluster, snapshot.identity):
-        return lock or Lock()
+def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
+    """Forget what was known of another cluster. The names and settings that git now has from it are kept."""
+    if sources.lock is None or sources.lock.cluster.is_same_as(cluster):
+        return sources
     apps = {
-        app: AppFacts(components={name: each for name, each in facts.components.items() if each.found})
-        for app, facts in lock.apps.items()
+        app: AppFacts(components={name: component for name, component in facts.components.items() if component.found})
+        for app, facts in sources.lock.apps.items()
     }
     owners = {
-        key: OwnerFacts(
-            declaration=facts.declaration,
-            previous=facts.previous,
-            settings=facts.settings,
-            step=facts.step and Step.DONE,
-        )
-        for key, facts in lock.owners.items()
+        key: OwnerFacts(declaration=facts.declaration, step=HandoverStep.DONE if facts.step else None)
+        for key, facts in sources.lock.owners.items()
     }
-    return Lock(apps=apps, owners=owners)
+    decisions = Decisions(previous_owners=sources.decisions.previous_owners)
+    return replace(sources, lock=Lock(apps=apps, owners=owners), decisions=decisions)
 
 
-def updated_lock(lock: Lock, snapshot: Snapshot) -> Lock:
-    """With which cluster this is, and what was read of it."""
-    cluster = ClusterId(uid=snapshot.identity.uid or lock.cluster.uid, ca=snapshot.identity.ca or lock.cluster.ca)
-    return lock.model_copy(update={"cluster": cluster, "read": _coverage(lock, snapshot)})
+def first_lock(sources: Sources, snapshot: Snapshot) -> Lock:
+    """Return the lock to start from where there is none, as after it was deleted.
+
+    Nothing then says which labels our objects had before their first sync, so those that others hold now count.
+    """
+    synced = {ref: live for ref, live in snapshot.objects.items() if names.APP_LABEL in labels(live)}
+    outside = {}
+    for label in _labels_that_we_add(sources):
+        path = ("metadata", "labels", label)
+        outside[label] = tuple(
+            ref.key
+            for ref, live in synced.items()
+            if label in labels(live) and is_held_by_others(live, path, names.APP_LABEL)
+        )
+    return Lock(outside_labels=outside)
 
 
-def rendered_facts(lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj], common_labels: Iterable[str]) -> Lock:
-    """With what others do to the objects that we render, which are given without our marks."""
-    keys = sorted({*names.RECOMMENDED_LABELS, *common_labels})
-    outside = {key: holders for key in keys if (holders := _outside(key, lock, snapshot, objects))}
-    return lock.model_copy(update={"outside_labels": outside, "autoscaled": _autoscaled(lock, snapshot, objects)})
+def cluster_id(lock: Lock, snapshot: Snapshot) -> ClusterId:
+    return ClusterId(uid=snapshot.cluster.uid or lock.cluster.uid, ca=snapshot.cluster.ca or lock.cluster.ca)
 
 
-def _autoscaled(lock: Lock, snapshot: Snapshot, rendered: Container[Ref]) -> tuple[str, ...]:
-    """An autoscaler in git speaks for itself. Were it recorded too, each sync would change the lock."""
-    targets = scale_targets(obj for ref, obj in snapshot.objects.items() if ref.kind == HPA and ref not in rendered)
-    seen = (ref for ref in targets if ref in rendered)
-    return _merged(lock.autoscaled, seen, lambda ref: snapshot.covers(HPA, ref.namespace))
-
-
-def _coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:
-    places: dict[str, set[str]] = defaultdict(set)
+def coverage(lock: Lock, snapshot: Snapshot) -> tuple[Coverage, ...]:
+    """Return where each kind has been listed in full, by this read or by an earlier one."""
+    namespaces_of: dict[str, set[str]] = defaultdict(set)
     for entry in lock.read:
         for name in entry.kinds:
             if snapshot.serves(Kind.parse(name)) is not False:
-                places[name].update(entry.namespaces)
+                namespaces_of[name].update(entry.namespaces)
     for kind, namespace in snapshot.listed:
         resource = (snapshot.resources or {}).get(kind)
-        places[str(kind)].update([namespace] if resource is None or resource.namespaced else [])
+        namespaces = namespaces_of[str(kind)]
+        if resource is None or resource.namespaced:
+            namespaces.add(namespace)
+
     kinds_in: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for name, namespaces in sorted(places.items()):
-        kinds_in[(EVERYWHERE,) if EVERYWHERE in namespaces else tuple(sorted(namespaces))].append(name)
+    for name, namespaces in sorted(namespaces_of.items()):
+        where = (EVERYWHERE,) if EVERYWHERE in namespaces else tuple(sorted(namespaces))
+        kinds_in[where].append(name)
     return tuple(Coverage(namespaces=where, kinds=tuple(kinds)) for where, kinds in sorted(kinds_in.items()))
 
 
-def _outside(key: str, lock: Lock, snapshot: Snapshot, objects: Mapping[Ref, Obj]) -> tuple[str, ...]:
-    """Those that had this label before our first sync. A value that came later is ours, or is drift."""
-    before = set(lock.outside_labels.get(key, ()))
-    live = ((ref, labels(obj)) for ref, obj in snapshot.objects.items() if key in labels(obj) and ref in objects)
-    seen = (
-        ref
-        for ref, held in live
-        if key not in labels(objects[ref]) and (names.APP_LABEL not in held or ref.key in before or held[key] == "Helm")
-    )
-    return _merged(before, seen, lambda ref: snapshot.knows(ref) or ref not in objects)
+def autoscaled(lock: Lock, snapshot: Snapshot, in_git: Container[Ref]) -> tuple[str, ...]:
+    """Return the workloads in git whose autoscaler is not in git.
+
+    An autoscaler in git speaks for itself. Were it recorded too, each sync would change the lock.
+    """
+    autoscalers = (live for ref, live in snapshot.objects.items() if ref.kind == HPA and ref not in in_git)
+    seen = {ref.key for ref in scale_targets(autoscalers) if ref in in_git}
+    unread = {key for key in lock.autoscaled if not snapshot.covers(HPA, Ref.parse(key).namespace)}
+    return tuple(sorted(seen | unread))
 
 
-def _merged(before: Iterable[str], seen: Iterable[Ref], settled: Callable[[Ref], bool]) -> tuple[str, ...]:
-    """The keys of what was seen, and of what was there before unless this read settles it."""
-    return tuple(sorted({ref.key for ref in seen} | {key for key in before if not settled(Ref.parse(key))}))
+def outside_labels(sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> dict[str, tuple[str, ...]]:
+    """Return, for each label that we would add, the objects that had it live before our first sync."""
+    outside = {}
+    for label in _labels_that_we_add(sources):
+        before = set(sources.facts.outside_labels.get(label, ()))
+        keys = {key for key in before if Ref.parse(key) in in_git and not snapshot.knows(Ref.parse(key))}
+        for ref, obj in in_git.items():
+            live = snapshot.objects.get(ref)
+            if live is None or label not in labels(live) or label in labels(obj):
+                continue
+            # A value that came after the first sync is ours, or is drift.
+            was_synced = names.APP_LABEL in labels(live)
+            if not was_synced or ref.key in before or labels(live)[label] == helm_marks.MANAGED_BY_VALUE:
+                keys.add(ref.key)
+        if keys:
+            outside[label] = tuple(sorted(keys))
+    return outside
+
+
+def _labels_that_we_add(sources: Sources) -> list[str]:
+    return sorted({*names.RECOMMENDED_LABELS, *sources.overlay.labels})

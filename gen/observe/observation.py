@@ -1,101 +1,101 @@
-"""What to read of a cluster, and how a snapshot of it brings the sources' facts up to date."""
+"""The steps from a snapshot to a new lock, in order. What the snapshot did not see keeps its previous facts.
+
+The installed components decide the names of what is rendered, so they come first. The other facts are about the
+rendered objects.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
-from gen.adopt.selection import ObjectFilter
-from gen.apiserver.openapi import compact_schemas
-from gen.cluster.access import View
-from gen.generators.odlm.live_facts import kinds_needed, olm_facts
-from gen.generators.operator_kinds import SUBSCRIPTION
-from gen.kube import kinds
-from gen.kube.kinds import CRD, NEVER_OWNED
-from gen.kube.objects import Kind, Ref
-from gen.kube.references import defined_kind
-from gen.model.lock import Lock
-from gen.model.manifest import Rendering
-from gen.model.saved_schemas import SavedSchemas
-from gen.model.snapshot import EVERYWHERE, Scope, Snapshot
+from gen.clean.gate import Gate
+from gen.generators import GENERATORS
+from gen.kube.objects import Ref
+from gen.model.documents import digest_of
+from gen.model.rendering import Rendering
+from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
-from gen.observe import recognition
-from gen.observe.facts import rendered_facts, updated_lock
-from gen.ownership.declarations import owner_declarations
-from gen.ownership.handover import Survey
+from gen.observe import facts, recognition
+from gen.observe.handover import OwnerObserver
 from gen.ownership.owner_references import Owners
 from gen.render import pipeline
+from gen.render.pipeline import Assembly
 
 
-def facts_scope(sources: Sources, rendering: Rendering, view: View) -> Scope:
-    """In full, the kinds in use and whatever could be a part or an owner. Of the rest, metadata shows what left git."""
-    objects, seats = (
-        [*(each.obj for each in rendering.manifests.values()), *rendering.sync.values()],
-        list(owner_declarations(sources)),
+class Observation(NamedTuple):
+    sources: Sources  # with the new lock and decisions
+    rendering: Rendering
+
+
+def observe(sources: Sources, snapshot: Snapshot) -> Observation:
+    """Bring the lock and the decisions up to date with a snapshot, and render with them."""
+    return observe_and_render(observe_cluster(sources, snapshot), snapshot)
+
+
+def observe_cluster(sources: Sources, snapshot: Snapshot) -> Sources:
+    """Record which cluster this is, what was read of it, and which components it has. This renders nothing."""
+    lock = sources.lock or facts.first_lock(sources, snapshot)
+    lock = replace(
+        lock,
+        cluster=facts.cluster_id(lock, snapshot),
+        read=facts.coverage(lock, snapshot),
+        apps=recognition.observe_components(sources, snapshot),
     )
-    owners = [owner for seat in seats for owner in (*seat.previous, seat.owner)]
-    api_versions = {owner.full_kind: owner.api_version for owner in owners} | {
-        Kind.of(obj): obj["apiVersion"] for obj in objects
-    }
-    parts = (each.full_kind for app in sources.overlay.apps for each in sources.spec_of(app).components.values())
-    namespaces = {name for entry in (sources.lock.read if sources.lock else ()) for name in entry.namespaces}
-    namespaces.update(
-        map(sources.namespace_of, sources.overlay.apps),
-        (seat.namespace for seat in seats),
-        (Ref.of(obj).namespace for obj in objects),
+    return replace(sources, lock=lock)
+
+
+def observe_and_render(sources: Sources, snapshot: Snapshot) -> Observation:
+    """Do the rest of `observe`, after `observe_cluster`."""
+    assembly = pipeline.assemble(sources)
+    observed = observe_objects(sources, assembly, snapshot)
+    if not _assemble_alike(sources, observed):
+        assembly = pipeline.assemble(observed)
+    return Observation(observed, pipeline.finish(observed, assembly))
+
+
+def observe_objects(sources: Sources, assembly: Assembly, snapshot: Snapshot) -> Sources:
+    """Record the owners of the assembled objects, what others do to them, and what the generators need."""
+    in_git = {ref: manifest.unmarked for ref, manifest in assembly.manifests.items()}
+    observed = _observe_owners(sources, assembly, snapshot)
+    for generator in GENERATORS:
+        observed = generator.observe(observed, snapshot, in_git)
+    lock = replace(
+        observed.facts,
+        outside_labels=facts.outside_labels(sources, snapshot, in_git),
+        autoscaled=facts.autoscaled(sources.facts, snapshot, in_git),
     )
-    return Scope(
-        fallback=frozenset(namespaces - {"", EVERYWHERE}),
-        whole=frozenset(
-            {*api_versions, *parts, *kinds_needed(sources), kinds.HPA, CRD, kinds.STATEFUL_SET, SUBSCRIPTION}
-        ),
-        # Even a Lease can have an owner.
-        kinds=frozenset((view.resources or {}).keys() - NEVER_OWNED) if any(seat.previous for seat in seats) else None,
-        versions={kind: api_version.rpartition("/")[2] for kind, api_version in api_versions.items()},
-        secret_values=kinds.SECRET in api_versions,
-        wants_child=lambda obj: Ref.of(obj) in rendering.manifests,
-    )
+    return replace(observed, lock=lock)
 
 
-def with_parts(sources: Sources, snapshot: Snapshot) -> Sources:
-    """With the components that are installed. They decide the names of what is rendered, so they come first."""
-    described = [app for app in sorted(sources.overlay.apps) if sources.spec_of(app).components]
-    apps = {app: recognition.app_facts(sources, app, snapshot) for app in described}
-    lock = updated_lock(sources.lock or Lock(), snapshot)
-    return replace(sources, lock=lock.model_copy(update={"apps": apps}))
+def _assemble_alike(one: Sources, other: Sources) -> bool:
+    """Say whether two sets of sources differ only in facts that `pipeline.assemble` does not read."""
+    locks = [replace(sources.facts, outside_labels={}, autoscaled=()) for sources in (one, other)]
+    return locks[0] == locks[1] and one.decisions == other.decisions
 
 
-def with_facts(sources: Sources, snapshot: Snapshot) -> Sources:
-    """With the facts about what is rendered."""
-    owners, judge = Owners(sources, list(owner_declarations(sources))), ObjectFilter(snapshot, sources)
-    manifests = pipeline.unmarked(sources, owners)
-    dependents: dict[str, list[Ref]] = {seat.key: [] for seat in owners.seats}
-    for ref, manifest in manifests.items() if owners.seats else ():
-        if seat := owners.seat_over(manifest):
-            dependents[seat.key].append(ref)
-    surveyed = {
-        seat.key: Survey(seat, snapshot, dependents[seat.key], judge.fit_for_git).facts() for seat in owners.seats
-    }
-    objects = {ref: each.unmarked for ref, each in manifests.items()}
-    olm = olm_facts(sources, snapshot, objects)
-    lock = rendered_facts(sources.lock or Lock(), snapshot, objects, sources.overlay.labels)
-    return replace(sources, lock=lock.model_copy(update={"owners": surveyed, "olm": olm}))
+def _observe_owners(sources: Sources, assembly: Assembly, snapshot: Snapshot) -> Sources:
+    owners = Owners(sources)
+    states = {}
+    if owners.declarations:
+        gate = Gate(sources, snapshot)
+        dependents: dict[str, list[Ref]] = defaultdict(list)
+        for ref, manifest in assembly.manifests.items():
+            if declaration := owners.owner_for(manifest):
+                dependents[declaration.key].append(ref)
+        for declaration in owners.declarations:
+            states[declaration.key] = OwnerObserver(declaration, snapshot, dependents[declaration.key], gate).observe()
+    lock = replace(sources.facts, owners={key: state.facts for key, state in states.items()})
+    previous_owners = {key: state.previous for key, state in states.items() if state.previous}
+    return replace(sources, lock=lock, decisions=replace(sources.decisions, previous_owners=previous_owners))
 
 
-def with_schemas(sources: Sources, rendering: Rendering, snapshot: Snapshot, view: View) -> Sources:
-    """With the shapes of the kinds in use, but for those whose CRDs are in the output. What cannot be read is kept."""
-    if snapshot.resources is None:
-        return sources
-    objects, before = [each.obj for each in rendering.manifests.values()], sources.schemas
-    defined = {defined_kind(obj) for obj in objects if Kind.of(obj) == CRD}
-    served = {
-        name: versions for name, versions in (before.served or {}).items() if snapshot.serves(Kind.parse(name)) is None
-    }
-    served |= {str(kind): list(each.versions) for kind, each in snapshot.resources.items() if kind not in defined}
-    in_use: dict[str, set[Kind]] = defaultdict(set)
-    for api_version, kind in {(obj["apiVersion"], Kind.of(obj)) for obj in objects}:
-        if api_version.rpartition("/")[2] in served.get(str(kind), ()):
-            in_use[api_version].add(kind)
-    shapes = {
-        name: compact_schemas(document, kinds) if (document := view.openapi(name)) else before.shapes.get(name)
-        for name, kinds in in_use.items()
-    }
-    return replace(sources, schemas=SavedSchemas(served, {name: shape for name, shape in shapes.items() if shape}))
+def retired_files(sources: Sources) -> list[str]:
+    """Return the adopted files of previous owners that have left the output, unless somebody has edited them."""
+    retired = sources.decisions.retired_owners(sources.facts)
+    refs = {owner.ref for owner in retired} & sources.records.keys()
+    paths = []
+    for document in sources.adopted:
+        ref = Ref.of(document.obj)
+        if ref in refs and sources.records[ref].revision == digest_of(document.obj) and sources.is_alone(document):
+            paths.append(document.path)
+    return paths

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -17,129 +17,175 @@ from gen.model.lock import AppFacts, ComponentFacts, Installed
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 
+Matches = Mapping[str, Sequence[Obj]]  # the live objects for each component
+_KINDS_WITH_A_SELECTOR = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET, kinds.SERVICE)
 
-def matches(sources: Sources, app: str, snapshot: Snapshot) -> dict[str, list[Obj]]:
-    """The live objects for each component: those in the app's namespace or, failing that, in others."""
-    namespace, found = sources.namespace_of(app), dict[str, list[Obj]]()
+
+def observe_components(sources: Sources, snapshot: Snapshot) -> dict[str, AppFacts]:
+    """Return the facts about each app whose template has components."""
+    apps = [app for app in sorted(sources.overlay.apps) if sources.spec_of(app).components]
+    return {app: _app_facts(sources, app, snapshot) for app in apps}
+
+
+def find_components(sources: Sources, app: str, snapshot: Snapshot) -> Matches:
+    """Return the live objects for each component: those in the app's namespace or, failing that, in others."""
+    namespace = sources.namespace_of(app)
+    found: dict[str, list[Obj]] = {}
     for name, component in sources.spec_of(app).components.items():
-        candidates = [
-            obj
-            for ref, obj in snapshot.objects.items()
-            if ref.kind == component.full_kind and not dig(obj, "metadata", "deletionTimestamp")
-        ]
-        fitting = [obj for obj in candidates if any(_fits(rule, obj, found) for rule in component.match)]
-        here = [
-            obj
-            for obj in candidates
-            if Ref.of(obj).namespace in ("", namespace)
-            and (obj in fitting or Ref.of(obj).name == component.name or _is_ours(obj, app, name))
-        ]
-        # What carries our label elsewhere is another app's copy, which somebody asked for.
-        strays = [
-            obj for obj in fitting if component.elsewhere == "refuse" and names.COMPONENT_LABEL not in labels(obj)
-        ]
-        found[name] = sorted(here or strays, key=Ref.of)
+        here = []
+        elsewhere = []
+        for ref, live in snapshot.objects.items():
+            if ref.kind != component.full_kind or dig(live, "metadata", "deletionTimestamp"):
+                continue
+            meets_a_rule = any(_meets(rule, live, found) for rule in component.match)
+            if ref.namespace in ("", namespace):
+                if meets_a_rule or ref.name == component.name or _is_ours(live, app, name):
+                    here.append(live)
+            # What carries our label elsewhere is another app's copy, which somebody asked for.
+            elif meets_a_rule and component.elsewhere == "refuse" and names.COMPONENT_LABEL not in labels(live):
+                elsewhere.append(live)
+        found[name] = sorted(here or elsewhere, key=Ref.of)
     return found
 
 
-def _is_ours(obj: Obj, app: str, component: str) -> bool:
-    return (labels(obj).get(names.APP_LABEL), labels(obj).get(names.COMPONENT_LABEL)) == (app, component)
+def _is_ours(live: Obj, app: str, component: str) -> bool:
+    return labels(live).get(names.APP_LABEL) == app and labels(live).get(names.COMPONENT_LABEL) == component
 
 
-def _fits(rule: Recognition, obj: Obj, found: Mapping[str, Sequence[Obj]]) -> bool:
-    ref = Ref.of(obj)
-    images = [Image.parse(str(container.get("image"))) for _, container in containers(obj)]
-    spellings = [text for image in images for text in (str(image), image.repository)]
-    others = [other for name in rule.linked_to for other in found[name]]
+def _meets(rule: Recognition, live: Obj, found: Matches) -> bool:
+    linked = [other for name in rule.linked_to for other in found[name]]
     return (
-        (rule.labels or {}).items() <= labels(obj).items()
-        and (rule.name is None or fnmatchcase(ref.name, rule.name))
-        and (rule.image is None or any(fnmatchcase(f"/{text}", f"*/{rule.image}") for text in spellings))
-        and (not rule.linked_to or any(_names(obj, other) or _names(other, obj) for other in others))
+        (rule.labels is None or rule.labels.items() <= labels(live).items())
+        and (rule.name is None or fnmatchcase(Ref.of(live).name, rule.name))
+        and (rule.image is None or _has_image(live, rule.image))
+        and (not rule.linked_to or any(_refers_to(live, other) or _refers_to(other, live) for other in linked))
     )
 
 
-def _names(obj: Obj, other: Obj) -> bool:
+def _has_image(live: Obj, pattern: str) -> bool:
+    """Say whether any container's image fits a pattern, with or without its registry and its tag."""
+    for _, container in containers(live):
+        image = Image.parse(str(container.get("image")))
+        if any(fnmatchcase(f"/{spelling}", f"*/{pattern}") for spelling in (image, image.repository)):
+            return True
+    return False
+
+
+def _refers_to(obj: Obj, other: Obj) -> bool:
     return any(target == Ref.of(other) for _, target in links(obj))
 
 
-def app_facts(sources: Sources, app: str, snapshot: Snapshot) -> AppFacts:
-    before, spec, found = sources.facts_of(app), sources.spec_of(app), matches(sources, app, snapshot)
+def _app_facts(sources: Sources, app: str, snapshot: Snapshot) -> AppFacts:
+    found = find_components(sources, app, snapshot)
     components: dict[str, ComponentFacts] = {}
-    for name, component in spec.components.items():
-        rule = sources.rule_of(app, name)
-        known = before.components.get(name)
-        known = known if known and known.rule == rule and not known.unknown else None
-        unread = [
-            components[link].unknown for each in component.match for link in each.linked_to if components[link].unknown
-        ]
-        is_complete = snapshot.covers(component.full_kind, sources.namespace_of(app)) and not unread
-        is_rendered = (
-            known
-            and len(known.found) == 1
-            and Ref(component.full_kind, known.found[0].namespace, known.found[0].name) in sources.records
-        )
-        if (
-            known
-            and len(found[name]) == 1
-            and _is_ours(found[name][0], app, name)
-            and _agrees(known, component, found[name][0])
-        ):
-            components[name] = known  # our own output is no news
-        elif found[name]:
-            components[name] = ComponentFacts(rule=rule, found=tuple(map(_installed, found[name])))
-        elif known and (is_rendered or not is_complete):
-            components[name] = known  # an adopted part that has gone comes back under the name that git has
+    for name, component in sources.spec_of(app).components.items():
+        if found[name]:
+            components[name] = _facts_when_found(sources, app, name, found[name])
         else:
-            cause = (
-                None
-                if is_complete
-                else next(iter(unread), None)
-                or snapshot.why_unknown(Ref(component.full_kind, sources.namespace_of(app), ""))
-            )
-            components[name] = ComponentFacts(rule=rule, unknown=cause)
-    version = lifted_values(spec, found).get("version") if spec.upgrades else None
-    is_blind = not all(snapshot.covers(each.full_kind, sources.namespace_of(app)) for each in spec.components.values())
-    return AppFacts(version=str(version) if version else before.version if is_blind else None, components=components)
+            cause = _why_unread(component, sources.namespace_of(app), snapshot, components)
+            components[name] = _facts_when_missing(sources, app, name, cause)
+    return AppFacts(version=_installed_version(sources, app, snapshot, found), components=components)
 
 
-def _agrees(known: ComponentFacts, component: Component, live: Obj) -> bool:
-    return [each.name for each in known.found or [component]] == [Ref.of(live).name]
+def _known_facts(sources: Sources, app: str, name: str) -> ComponentFacts | None:
+    """Return what the lock says about a component, if that answers the question that the template asks now."""
+    facts = sources.facts_of(app).components.get(name)
+    if facts is None or facts.unknown or facts.rule != sources.rule_of(app, name):
+        return None
+    return facts
 
 
-def _installed(live: Obj) -> Installed:
+def _facts_when_found(sources: Sources, app: str, name: str, found: Sequence[Obj]) -> ComponentFacts:
+    known = _known_facts(sources, app, name)
+    is_ours = len(found) == 1 and _is_ours(found[0], app, name)
+    if known and is_ours:
+        rendered_names = [each.name for each in known.found] or [sources.spec_of(app).components[name].name]
+        if rendered_names == [Ref.of(found[0]).name]:
+            return known  # our own output is no news
+    installed = tuple(_describe(live) for live in found)
+    return ComponentFacts(rule=sources.rule_of(app, name), found=installed, is_applied=is_ours and known is None)
+
+
+def _facts_when_missing(sources: Sources, app: str, name: str, why_unread: str | None) -> ComponentFacts:
+    known = _known_facts(sources, app, name)
+    if known and why_unread:
+        return known
+    if known and len(known.found) == 1:
+        kind = sources.spec_of(app).components[name].full_kind
+        if Ref(kind, known.found[0].namespace, known.found[0].name) in sources.records:
+            return known  # an adopted component that has gone comes back under the name that git has
+    return ComponentFacts(rule=sources.rule_of(app, name), unknown=why_unread)
+
+
+def _why_unread(
+    component: Component, namespace: str, snapshot: Snapshot, above: Mapping[str, ComponentFacts]
+) -> str | None:
+    """Return why finding no object for a component proves nothing, or None where it does."""
+    for rule in component.match:
+        for linked in rule.linked_to:
+            if above[linked].unknown:
+                return above[linked].unknown
+    if snapshot.covers(component.full_kind, namespace):
+        return None
+    return snapshot.why_unknown(Ref(component.full_kind, namespace, ""))
+
+
+def _installed_version(sources: Sources, app: str, snapshot: Snapshot, found: Matches) -> str | None:
+    spec = sources.spec_of(app)
+    if spec.upgrades and (version := lifted_values(spec, found).get("version")):
+        return str(version)
+    if all(snapshot.covers(component.full_kind, sources.namespace_of(app)) for component in spec.components.values()):
+        return None
+    return sources.facts_of(app).version
+
+
+def _describe(live: Obj) -> Installed:
     ref = Ref.of(live)
-    template = kinds.POD_TEMPLATES.get(ref.kind)
-    has_selector = ref.kind in (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET, kinds.SERVICE)
+    pod_labels = None
+    if template := kinds.POD_TEMPLATES.get(ref.kind):
+        pod_labels = dig(live, *template, "metadata", "labels")
+    images = {
+        str(container.get("name")): Image.parse(container.get("image") or "").base
+        for path, container in containers(live)
+        if "containers" in path
+    }
     return Installed(
         name=ref.name,
         namespace=ref.namespace,
-        selector=dig(live, "spec", "selector") if has_selector else None,
-        podLabels=dig(live, *template, "metadata", "labels") or {} if template else {},
-        containers={
-            each["name"]: Image.parse(each.get("image", "")).base
-            for path, each in containers(live)
-            if "containers" in path
-        },
+        selector=dig(live, "spec", "selector") if ref.kind in _KINDS_WITH_A_SELECTOR else None,
+        pod_labels=pod_labels or {},
+        containers=images,
     )
 
 
-def lifted_values(spec: AppSpec, found: Mapping[str, Sequence[Obj]]) -> dict[str, Any]:
-    """Where the parts disagree, most of them decide. The others end up pinned by a patch."""
-    votes: dict[str, list[Any]] = defaultdict(list)
+def lifted_values(spec: AppSpec, found: Matches) -> dict[str, Any]:
+    """Return the values that the components show, by their keys in `lift`.
+
+    Where they disagree, most of them decide. The others end up pinned by a patch.
+    """
+    shown: dict[str, list[Any]] = defaultdict(list)
     for name, component in spec.components.items():
-        for key, places in component.lift.items() if len(found[name]) == 1 else ():
-            votes[key] += list(_shown(found[name][0], places))[:1]
-    winners = {key: Counter(map(repr, values)).most_common(1) for key, values in votes.items()}
-    return {
-        key: next(value for value in votes[key] if repr(value) == best[0][0]) for key, best in winners.items() if best
-    }
+        if len(found[name]) != 1:
+            continue
+        for key, places in component.lift.items():
+            values = shown[key]
+            value = _value_shown(found[name][0], places)
+            if value is not ABSENT:
+                values.append(value)
+    return {key: _commonest(values) for key, values in shown.items() if values}
 
 
-def _shown(obj: Obj, places: Sequence[Lift]) -> Iterator[Any]:
+def _value_shown(live: Obj, places: Sequence[Lift]) -> Any:
+    """Return the value at the first of these places that has one, or ABSENT."""
     for place in places:
-        value = get(obj, parse_path(place.path))
-        if value is not ABSENT and place.pattern is None:
-            yield value
-        elif isinstance(value, str) and place.pattern and (found := re.search(place.pattern, value)):
-            yield found[1]
+        value = get(live, parse_path(place.path))
+        if place.pattern is None and value is not ABSENT:
+            return value
+        if place.pattern and isinstance(value, str) and (match := re.search(place.pattern, value)):
+            return match[1]
+    return ABSENT
+
+
+def _commonest(values: Sequence[Any]) -> Any:
+    counts = Counter(repr(value) for value in values)  # a mapping or a list cannot be counted itself
+    return max(values, key=lambda value: counts[repr(value)])

@@ -1,1 +1,1 @@
-"""Who needs an object and who owns it: claims, owner references and handovers. No I/O."""
+"""Who needs an object and who owns it: claim annotations and owner references. No I/O."""

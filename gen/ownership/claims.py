@@ -10,7 +10,7 @@ from gen.kube.objects import Obj, Ref, with_metadata
 
 @dataclass(frozen=True)
 class Claim:
-    """Keys are built from their parts and never parsed, since a part may hold dots."""
+    """One party's claim annotations. Keys are built from their parts and never parsed, since a part may hold dots."""
 
     parts: tuple[str, ...]
     entries: tuple[tuple[str, str], ...] = (("claim", "true"),)
@@ -27,6 +27,7 @@ class Claim:
 
 
 def add_claims(obj: Obj, claims: Iterable[Claim]) -> Obj:
+    """Add the annotations of these claims, and refuse any that collide or that Kubernetes would not take."""
     holders: dict[str, Claim] = {}
     for claim in claims:
         if not is_legal(SUBDOMAIN, claim.prefix.lower()):
@@ -35,7 +36,8 @@ def add_claims(obj: Obj, claims: Iterable[Claim]) -> Obj:
                 "Use names of letters, digits, hyphens and dots, 253 characters in all at most.",
             )
         for key in claim.annotations():
-            if (first := holders.setdefault(key, claim)).parts != claim.parts:
+            first = holders.setdefault(key, claim)
+            if first.parts != claim.parts:
                 raise InputError(f"{first} and {claim} both claim {Ref.of(obj)} as {key}", "Rename one of them.")
     result = with_metadata(obj, "annotations", {key: claim.annotations()[key] for key, claim in holders.items()})
     if holders and annotation_bytes(result) > ANNOTATION_BYTES:

@@ -12,6 +12,7 @@ from gen.errors import ProgramError
 def attempt(
     command: Sequence[str], directory: Path, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
+    """Run a program, whatever its exit status."""
     try:
         return subprocess.run(
             command, cwd=directory, input=stdin, env={**os.environ, **(env or {})}, capture_output=True, check=False
@@ -23,7 +24,7 @@ def attempt(
 def run(
     command: Sequence[str], directory: Path, next_step: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
 ) -> str:
-    """The program's output, or an error with its own complaint."""
+    """Run a program and return its output. If it fails, raise an error with its own complaint."""
     done = attempt(command, directory, stdin, env)
     if done.returncode:
         complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")

@@ -1,1 +1,1 @@
-"""Sources in, manifests out. A pure function of the repository: no cluster, clock or randomness."""
+"""Turns sources into manifests. It is a pure function of the repository: no cluster, clock or randomness."""

@@ -19,8 +19,8 @@ from markupsafe import Markup
 
 from gen import yaml
 from gen.errors import InputError
-from gen.kube.objects import Obj, objects_in
-from gen.model.sources import Text
+from gen.kube.objects import Obj
+from gen.model.documents import TextFile, objects_in
 
 OUTPUT_LIMIT = 16 << 20  # characters from one template
 _MAX_EXPONENT = 64
@@ -32,7 +32,7 @@ _TOKEN = re.compile("\ue001([0-9a-fA-F]+)\ue002")
 class Templates:
     """A set of files that may include and import each other by name."""
 
-    def __init__(self, files: Mapping[str, Text]) -> None:
+    def __init__(self, files: Mapping[str, TextFile]) -> None:
         self._files = files
         # With autoescape on, Jinja marks what macros and blocks give as Markup, which tells YAML from values.
         self._jinja = _Sandbox(

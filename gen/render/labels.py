@@ -1,4 +1,4 @@
-"""Adds labels and claims to top-level metadata, and nowhere else.
+"""Adds labels and claim annotations to top-level metadata, and nowhere else.
 
 A selector cannot be changed, and a change to a pod template restarts the pods.
 """
@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from gen.apiserver.naming_rules import LABEL_VALUE, is_legal
 from gen.kube.objects import Obj, labels, with_metadata
 from gen.model import names
-from gen.model.manifest import TOOL_NAME, Manifest, revision_of
+from gen.model.documents import digest_of
+from gen.model.manifest import Manifest
 from gen.model.sources import Sources
 from gen.ownership.claims import Claim, add_claims
 
@@ -16,48 +17,49 @@ from gen.ownership.claims import Claim, add_claims
 class Labeller:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        outside = sources.lock.outside_labels if sources.lock else {}
-        self._held = {(key, holder) for key, holders in outside.items() for holder in holders}
+        self._overlay_path = sources.layout.overlay
+        self._only_live = {(label, key) for label, keys in sources.facts.outside_labels.items() for key in keys}
 
-    def labelled(self, manifest: Manifest) -> Manifest:
-        sources = self._sources
-        manifest = manifest.marked(self._with_missing(manifest, sources.overlay.labels), sources.overlay_path)
-        obj = self._with_missing(manifest, self._recommended(manifest)) if manifest.templated else manifest.obj
-        ours = {names.APP_LABEL: manifest.app} | (
-            {names.COMPONENT_LABEL: manifest.component} if manifest.component else {}
-        )
-        obj = with_metadata(obj, "labels", ours | self._revision(manifest))
-        return manifest.marked(add_claims(obj, self._claims(manifest)) if manifest.templated else obj)
+    def add_labels(self, manifest: Manifest) -> Manifest:
+        manifest = manifest.after_mark(self._add_missing(manifest, self._sources.overlay.labels), self._overlay_path)
+        obj = manifest.obj
+        if manifest.is_templated:
+            obj = self._add_missing(manifest, self._recommended_labels(manifest))
+            obj = add_claims(obj, self._claims(manifest))
+        return manifest.after_mark(with_metadata(obj, "labels", self._own_labels(manifest)))
 
-    def _with_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
-        """Neither git's value of a label is changed, nor one that only the live object has."""
+    def _add_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
+        """Add labels, but change neither git's value of one nor a value that only the live object has."""
         present = labels(manifest.obj)
         missing = {
-            key: value
-            for key, value in wanted.items()
-            if key not in present and (key, manifest.ref.key) not in self._held
+            label: value
+            for label, value in wanted.items()
+            if label not in present and (label, manifest.ref.key) not in self._only_live
         }
         return with_metadata(manifest.obj, "labels", missing)
 
-    def _recommended(self, manifest: Manifest) -> dict[str, str]:
+    def _recommended_labels(self, manifest: Manifest) -> dict[str, str]:
         product = self._sources.overlay.apps[manifest.app].template or manifest.app
         version = manifest.version if is_legal(LABEL_VALUE, manifest.version) else ""
-        values = (product, manifest.app, version, manifest.component, product, TOOL_NAME)
-        return {key: value for key, value in zip(names.RECOMMENDED_LABELS, values, strict=True) if value}
+        values = (product, manifest.app, version, manifest.component, product, names.TOOL_NAME)
+        return {label: value for label, value in zip(names.RECOMMENDED_LABELS, values, strict=True) if value}
 
     def _claims(self, manifest: Manifest) -> list[Claim]:
-        """Every instance needs what is rendered once for the cluster."""
+        """Return a claim for each instance that needs the object. All of them need what is rendered for the cluster."""
         instances = self._sources.overlay.apps[manifest.app].instances
         return [
             Claim((instances[name].namespace or name, name, manifest.app)) for name in manifest.instances or instances
         ]
 
-    def _revision(self, manifest: Manifest) -> dict[str, str]:
-        """Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that.
-
-        It is a label because `kubectl rollout undo` brings back old annotations.
-        """
-        if not manifest.is_adopted:
-            return {}
-        record, revision = self._sources.records.get(manifest.ref), revision_of(manifest.unmarked)
-        return {} if record and record.revision == revision else {names.REVISION: revision}
+    def _own_labels(self, manifest: Manifest) -> dict[str, str]:
+        own = {names.APP_LABEL: manifest.app}
+        if manifest.component:
+            own[names.COMPONENT_LABEL] = manifest.component
+        if manifest.is_adopted:
+            # Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that.
+            # It is a label because `kubectl rollout undo` brings back old annotations.
+            record = self._sources.records.get(manifest.ref)
+            revision = digest_of(manifest.unmarked)
+            if record is None or record.revision != revision:
+                own[names.REVISION_LABEL] = revision
+        return own

@@ -1,35 +1,32 @@
 """Lays a rendering out as the files of `manifests/ENV/`."""
 
 from collections.abc import Iterable
+from posixpath import split
 
 from gen import yaml
 from gen.kube.objects import Obj
-from gen.model import names
-from gen.model.documents import dump_object
-from gen.model.manifest import GENERATED, Manifest, Mapper, Rendering
+from gen.model.documents import GENERATED, dump_object
+from gen.model.layout import KUSTOMIZATION_FILE, Layout
+from gen.model.rendering import Rendering
+from gen.parallel import parallel_map
 
 
-def path_of(env: str, manifest: Manifest) -> str:
-    return f"manifests/{env}/apps/{manifest.app}/{names.file_name(manifest.ref, manifest.app)}"
-
-
-def output_files(rendering: Rendering, mapper: Mapper = map) -> dict[str, str]:
-    """The text of each file, by its path from the project's root."""
-    root = f"manifests/{rendering.env}"
-    objects = {path_of(rendering.env, manifest): manifest.obj for manifest in rendering.manifests.values()}
+def output_files(rendering: Rendering) -> dict[str, str]:
+    """Return the text of each file, by its path from the project's root."""
+    layout = Layout(rendering.env)
+    objects = {layout.manifest(ref, manifest.app): manifest.obj for ref, manifest in rendering.manifests.items()}
     if rendering.has_repository:
-        objects |= {f"{root}/sync/{names.file_name(ref, '')}": obj for ref, obj in rendering.sync.items()}
-    listings: dict[str, list[str]] = {f"{root}/apps/{app}": [] for app in rendering.apps}
+        objects |= {layout.sync_manifest(ref): obj for ref, obj in rendering.sync.items()}
+    texts = parallel_map(dump_object, list(objects.values()))
+    files = {path: GENERATED + text for path, text in zip(objects, texts, strict=True)}
+
+    names_by_directory: dict[str, list[str]] = {layout.app_output(app): [] for app in rendering.apps}
     for path in objects:
-        directory, _, name = path.rpartition("/")
-        listings.setdefault(directory, []).append(name)
-    files = {
-        path: GENERATED + text for path, text in zip(objects, mapper(dump_object, list(objects.values())), strict=True)
-    }
-    return files | {
-        f"{directory}/kustomization.yaml": GENERATED + yaml.dump(_kustomization(listed))
-        for directory, listed in listings.items()
-    }
+        directory, name = split(path)
+        names_by_directory.setdefault(directory, []).append(name)
+    for directory, names in names_by_directory.items():
+        files[f"{directory}/{KUSTOMIZATION_FILE}"] = GENERATED + yaml.dump(_kustomization(names))
+    return files
 
 
 def _kustomization(files: Iterable[str]) -> Obj:

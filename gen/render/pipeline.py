@@ -1,146 +1,140 @@
-"""The steps from an environment's sources to its output, in order."""
+"""The steps from an environment's sources to its output, in order.
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+`assemble` gives the objects as people asked for them, and `finish` adds our marks and the applier's own objects.
 
-from gen.errors import well_formed
-from gen.generators.odlm.subscriptions import generating_app, subscriptions
-from gen.generators.olm.extensions import extensions
+A fault that only a person can mend, such as a broken template, is raised. One that reading the cluster or adopting
+may yet mend, such as a fact that the lock lacks, is returned among the problems, and the step goes on with a guess.
+"""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from gen.errors import InputError
+from gen.generators import GENERATORS
+from gen.generators.generator import Generated
 from gen.kube.objects import Ref
 from gen.kube.references import scale_targets
-from gen.model.manifest import Manifest, Rendering
+from gen.model.manifest import Manifest
+from gen.model.rendering import Rendering
 from gen.model.sources import Sources
-from gen.ownership import handover
-from gen.ownership.declarations import OwnerDeclaration, owner_declarations
-from gen.ownership.owner_references import Owners, announced, without_references
-from gen.render import components, templates
-from gen.render.checks import check, unique
+from gen.ownership import owner_references
+from gen.ownership.owner_references import Owners
+from gen.ownership.progress import pending_steps
+from gen.render import checks, safeguards
+from gen.render.customising import customise
+from gen.render.gathering import gather
 from gen.render.labels import Labeller
-from gen.render.namespacing import Scopes, scopes_of
-from gen.render.owners import guarded, with_previous_owners
-from gen.render.patches import pinned_images, with_images, with_patches
-from gen.render.safeguards import safeguarded
+from gen.render.namespacing import Scopes
 from gen.render.sync import sync_objects
 from gen.render.versions import check_upgrade
+from gen.render.warnings import warnings_about
 
 
-def render(sources: Sources, *, without_owners: bool = False, draft: bool = False) -> Rendering:
-    """A draft shows what to read from the cluster. It guesses where the lock is silent, and is never saved."""
-    overlay, owners = sources.overlay, Owners(sources, list(owner_declarations(sources)))
-    if not draft:
-        _check_facts(sources, owners.seats)
-    manifests, scopes, remarks = _authored(sources, owners, draft)
-    autoscaled = scale_targets(each.obj for each in manifests)
-    autoscaled.update(map(Ref.parse, sources.lock.autoscaled if sources.lock else ()))
+@dataclass(frozen=True, kw_only=True)
+class Assembly:
+    """An environment's objects before our marks. It does not depend on the lock's labels and autoscalers."""
+
+    manifests: Mapping[Ref, Manifest]
+    apps: tuple[str, ...]
+    scopes: Scopes
+    warnings: tuple[str, ...]
+    problems: tuple[InputError, ...]
+
+
+def render(sources: Sources, *, without_owners: bool = False) -> Rendering:
+    return finish(sources, assemble(sources), without_owners=without_owners)
+
+
+def assemble(sources: Sources) -> Assembly:
+    """Gather the objects of every source, run the generators, and apply the overlay's patches and images."""
+    gathered = gather(sources)
+    generated = _generate(sources, gathered.manifests)
+    customised = customise(sources, [*gathered.manifests, *generated.manifests])
+    manifests = checks.by_ref(customised.manifests)
+    apps = {manifest.app for manifest in customised.manifests}.union(sources.overlay.apps, generated.apps)
+    return Assembly(
+        manifests=manifests,
+        apps=tuple(sorted(apps)),
+        scopes=gathered.scopes,
+        warnings=(*warnings_about(sources, customised.manifests), *generated.warnings),
+        problems=(*gathered.problems, *generated.problems, *customised.problems),
+    )
+
+
+def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False) -> Rendering:
+    """Mark each object for the applier, check it, and add the applier's own objects."""
+    owners = Owners(sources)
     labeller = Labeller(sources)
-
-    def marked(manifest: Manifest) -> Manifest:
-        with well_formed(f"{manifest.origin}: {manifest.ref}"):
-            manifest = guarded(owners, owners.owned(labeller.labelled(manifest)), overlay.applier)
-            manifest = manifest.marked(without_references(manifest.obj) if without_owners else announced(manifest.obj))
-            manifest = safeguarded(manifest, overlay.applier, autoscaled)
-            check(manifest, scopes, overlay)
-            return manifest
-
-    by_ref = unique(map(marked, manifests))
-    filled = {each.app for each in manifests}
-    apps = tuple(sorted(filled | overlay.apps.keys() | ({overlay.olm.app} if overlay.olm.catalogs else set())))
+    autoscaled = _autoscaled(sources, assembly.manifests.values())
+    manifests = {}
+    for ref, unmarked in sorted(assembly.manifests.items()):
+        manifest = labeller.add_labels(unmarked)
+        manifest = _add_ownership(sources, owners, manifest, without_owners)
+        manifest = safeguards.add_safeguards(sources, manifest, is_autoscaled=ref in autoscaled)
+        checks.check_secret(manifest, sources.overlay.secret_policy)
+        checks.check_namespace(manifest, assembly.scopes)
+        manifests[ref] = manifest
     return Rendering(
-        sources.env,
-        overlay.applier.type,
-        by_ref,
-        apps,
-        sync_objects(sources, apps, by_ref, autoscaled),
+        env=sources.env,
+        applier=sources.applier,
+        manifests=manifests,
+        apps=assembly.apps,
+        sync=sync_objects(sources, assembly.apps, manifests, autoscaled),
         has_repository=sources.has_repository,
         autoscaled=autoscaled,
-        pending=tuple(line for seat in owners.seats if seat.app in filled for line in handover.progress(seat)),
-        warnings=(*_warnings(sources, manifests), *remarks),
+        pending=tuple(_pending_steps(owners, {manifest.app for manifest in manifests.values()})),
+        warnings=assembly.warnings,
+        problems=(*_disagreements_with_lock(sources, owners), *assembly.problems),
     )
 
 
-def unmarked(sources: Sources, owners: Owners) -> dict[Ref, Manifest]:
-    """The objects of a draft, before our labels and references."""
-    return unique(_authored(sources, owners, draft=True)[0])
+def _generate(sources: Sources, gathered: Sequence[Manifest]) -> Generated:
+    """Run every generator. They see the other objects with their patches, which may change what those ask for."""
+    others: Sequence[Manifest] = ()
+    if any(generator.is_used(sources) for generator in GENERATORS):
+        others = customise(sources, gathered).manifests
+    results = [generator.generate(sources, others) for generator in GENERATORS]
+    return Generated(
+        manifests=[manifest for result in results for manifest in result.manifests],
+        apps=[app for result in results for app in result.apps],
+        warnings=[warning for result in results for warning in result.warnings],
+        problems=[problem for result in results for problem in result.problems],
+    )
 
 
-def _authored(sources: Sources, owners: Owners, draft: bool) -> tuple[list[Manifest], Scopes, list[str]]:
-    gathered, scopes = _gathered(sources, owners.seats, draft)
-    gathered = list(with_previous_owners(owners, gathered, sources.lock_path))
-    generated = list(_generated(sources, gathered, draft))
-    manifests = _customised(sources, [*gathered, *(each for each in generated if isinstance(each, Manifest))], draft)
-    return manifests, scopes, [each for each in generated if isinstance(each, str)]
+def _autoscaled(sources: Sources, manifests: Iterable[Manifest]) -> set[Ref]:
+    """Return the workloads under an autoscaler, whether that is in git or only live."""
+    in_git = scale_targets(manifest.obj for manifest in manifests)
+    return in_git | {Ref.parse(key) for key in sources.facts.autoscaled}
 
 
-def _check_facts(sources: Sources, seats: Sequence[OwnerDeclaration]) -> None:
-    for seat in seats:
-        seat.check_facts()
+def _add_ownership(sources: Sources, owners: Owners, manifest: Manifest, without_owners: bool) -> Manifest:
+    if declaration := owners.declaration_of(manifest.ref):
+        manifest = safeguards.mark_as_owner(sources, manifest, declaration)
+    elif declaration := owners.owner_for(manifest):
+        manifest = owner_references.add_owner_reference(manifest, declaration)
+    if without_owners:
+        return manifest.after_mark(owner_references.remove_owner_references(manifest.obj))
+    return manifest.after_mark(owner_references.annotate_with_owners(manifest.obj))
+
+
+def _pending_steps(owners: Owners, apps_with_objects: Container[str]) -> Iterator[str]:
+    for declaration in owners.declarations:
+        if declaration.app in apps_with_objects:
+            yield from pending_steps(declaration)
+
+
+def _disagreements_with_lock(sources: Sources, owners: Owners) -> Iterator[InputError]:
+    """Yield a problem for each owner and each version that cannot follow from what the lock says is live."""
+    for declaration in owners.declarations:
+        if declaration.has_changed_since_lock:
+            yield InputError(
+                f"the owner of {declaration.key} has changed since cluster.lock was written",
+                "Run `gitops-gen observe`. To hand the objects over, first list the old one under previousOwners.",
+            )
     for app in sources.overlay.apps:
-        check_upgrade(
-            app, sources.facts_of(app).version, sources.values_of(app).get("version"), sources.spec_of(app).upgrades
-        )
-
-
-def _gathered(sources: Sources, seats: Sequence[OwnerDeclaration], draft: bool) -> tuple[list[Manifest], Scopes]:
-    """Every source's objects, under the names that they have in the cluster."""
-    templated = [name for name, app in sorted(sources.overlay.apps.items()) if app.template]
-    installed = {app: components.decisions(sources, app, draft=draft) for app in templated}
-    made = {app: templates.from_template(sources, app, seats, installed[app]) for app in templated}
-    built = [
-        Manifest(each.app, ((each.path, each.obj),), templated=True, home=sources.namespace_of(each.app))
-        for each in sources.built
-    ]
-    adopted = [Manifest.of(each.app, each.path, each.obj) for each in sources.adopted]
-    scopes = scopes_of(sources.lock, (each.obj for group in (*made.values(), built, adopted) for each in group))
-    manifests = [templates.placed(each, scopes) for each in built]
-    for app, objects in made.items():
-        together = templates.shared([templates.placed(each, scopes) for each in objects])
-        manifests += components.fit_to_installed(sources, app, together, installed[app])
-    # `adopt` is about to move such a file onto the template.
-    superseded = {each.ref for each in manifests} if draft else set()
-    return manifests + [each for each in adopted if each.ref not in superseded], scopes
-
-
-def _generated(sources: Sources, manifests: Sequence[Manifest], draft: bool) -> Iterator[Manifest | str]:
-    """Objects that follow from others, and warnings about them. Patches apply to both."""
-    yield from extensions(sources, draft=draft)
-    if app := generating_app(sources):
-        yield from subscriptions(sources, app, _customised(sources, manifests, draft=True), draft=draft)
-
-
-def _customised(sources: Sources, manifests: Sequence[Manifest], draft: bool) -> list[Manifest]:
-    by_app: dict[str, list[Manifest]] = defaultdict(list)
-    for manifest in manifests:
-        by_app[manifest.app].append(manifest)
-    for name, app in sources.overlay.apps.items():
-        # An app whose last instance has gone keeps its patches for the next.
-        is_lenient = draft or bool(app.template and not by_app[name])
-        by_app[name] = with_images(
-            app.images,
-            with_patches(sources, name, by_app[name], draft=is_lenient),
-            sources.overlay_path,
-            draft=is_lenient,
-        )
-    return with_images(
-        sources.overlay.images, [each for group in by_app.values() for each in group], sources.overlay_path, draft=draft
-    )
-
-
-def _warnings(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[str]:
-    if not sources.has_repository:
-        yield f"there is no sync/ yet: set repo.url in {sources.overlay_path}"
-    for name, app in sources.overlay.apps.items():
-        defaults, given = sources.spec_of(name).values, [app.values, *(each.values for each in app.instances.values())]
-        for key in sorted({key for values in given for key in values} - defaults.keys()) if defaults else ():
-            yield f"app {name} sets the value {key}, which its template does not declare"
-        parts = sources.facts_of(name).components
-        if new := [
-            each.component
-            for each in manifests
-            if each.app == name
-            and each.component in parts
-            and parts[each.component].found
-            and each.ref not in sources.records
-        ]:
-            yield f"app {name} overwrites the live settings of {', '.join(new)}. To keep them, run `gitops-gen adopt`."
-    patch_paths = {each.path for each in sources.patches.values()}
-    yield from (line for manifest in manifests for line in pinned_images(manifest, patch_paths))
+        wanted = sources.values_of(app).get("version")
+        try:
+            check_upgrade(app, sources.facts_of(app).version, wanted, sources.spec_of(app).upgrades)
+        except InputError as problem:
+            yield problem

@@ -1,100 +1,109 @@
-"""The objects that tell Argo CD or Flux about each app."""
+"""Renders the objects that tell the applier about each app, from the applier's two templates."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from posixpath import join, normpath
-from typing import Any
 
 from gen.kube.kinds import CRD, NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, with_metadata
 from gen.kube.references import defined_kind
 from gen.model import names
-from gen.model.manifest import Manifest
+from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
-from gen.render.checks import unique
+from gen.render.checks import by_ref
 from gen.render.jinja import Templates
-
-_SCP_STYLE = re.compile(r"^([^/:]+@[^/:]+):/?")
 
 
 def sync_objects(
     sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
 ) -> dict[Ref, Obj]:
-    applier, env = sources.overlay.applier, sources.env
-    templates, shared = Templates(sources.sync_templates), _shared_variables(sources)
-    runs = [(f"{applier.type}-bootstrap.yaml.j2", shared)]
-    runs += [(f"{applier.type}-app.yaml.j2", shared | each) for each in _apps(sources, apps, manifests, autoscaled)]
-    made = (
-        Manifest.of("", sources.sync_templates[name].path, with_metadata(obj, "labels", {names.SYNC_LABEL: env}))
-        for name, variables in runs
-        for obj in templates.objects(name, variables)
-    )
-    return {ref: manifest.obj for ref, manifest in unique(made).items()}
+    bootstrap_template = f"{sources.overlay.applier.type}-bootstrap.yaml.j2"
+    app_template = f"{sources.overlay.applier.type}-app.yaml.j2"
+    common = _common_variables(sources)
+    runs = [(bootstrap_template, common), (app_template, common | _root_variables(sources))]
+    runs += [(app_template, common | own) for own in _app_variables(sources, apps, manifests, autoscaled)]
+
+    jinja = Templates(sources.sync_templates)
+    made = []
+    for template, variables in runs:
+        origin = Origin(OriginKind.SYNC, sources.sync_templates[template].path)
+        for obj in jinja.objects(template, variables):
+            made.append(Manifest.of("", origin, with_metadata(obj, "labels", {names.SYNC_LABEL: sources.env})))
+    return {ref: manifest.obj for ref, manifest in sorted(by_ref(made).items())}
 
 
-def _shared_variables(sources: Sources) -> dict[str, Any]:
-    applier, repo = sources.overlay.applier, sources.overlay.repo
-    url = repo.url or ""
+def _common_variables(sources: Sources) -> Obj:
+    applier, overlay = sources.applier, sources.overlay
+    settings = overlay.applier.model_dump(by_alias=True, exclude={"unprotected"})
     return {
         "env": sources.env,
-        "applier": applier.model_dump(by_alias=True, exclude={"unprotected"}) | {"namespace": applier.home},
-        "destination": applier.destination.model_dump(exclude_none=True),
-        "repo": {"url": _SCP_STYLE.sub(r"ssh://\1/", url) if applier.type == "flux" else url, "branch": repo.branch},
+        "applier": settings | {"namespace": overlay.applier.namespace or applier.default_namespace},
+        "repo": {"url": applier.repo_url(overlay.repo.url or ""), "branch": overlay.repo.branch},
         "root": names.root_sync_name(sources.env),
-        "decrypt": sources.overlay.secrets == "sops",
+        "decrypt": overlay.secret_policy.needs_applier_to_decrypt,
+        **applier.template_variables(overlay.applier),
     }
 
 
-def _apps(
-    sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
-) -> Iterator[dict[str, Any]]:
-    """Each app, and the one that keeps `sync/` itself up to date."""
-    overlay, env = sources.overlay, sources.env
-    output = normpath(join(overlay.repo.path, "manifests", env))
-    needs, filled = _dependencies(manifests), {manifest.app for manifest in manifests.values()}
-    yield {
+def _root_variables(sources: Sources) -> Obj:
+    """Return the variables of the object that keeps `sync/` itself applied."""
+    return {
         "app": None,
-        "name": names.root_sync_name(env),
-        "path": f"{output}/sync",
-        "prune": overlay.applier.prune,
+        "name": names.root_sync_name(sources.env),
+        "path": _path_in_repository(sources, sources.layout.sync),
+        "prune": sources.overlay.applier.prune,
         "dependsOn": [],
         "autoscaled": [],
         "empty": False,
     }
+
+
+def _app_variables(
+    sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
+) -> Iterator[Obj]:
+    dependencies = _dependencies(manifests)
+    apps_with_objects = {manifest.app for manifest in manifests.values()}
     for app in apps:
-        scaled = (ref for ref in sorted(autoscaled) if ref in manifests and manifests[ref].app == app)
+        workloads = sorted(ref for ref in autoscaled if ref in manifests and manifests[ref].app == app)
         yield {
             "app": app,
-            "name": names.sync_name(env, app),
-            "path": f"{output}/apps/{app}",
-            "prune": overlay.prunes(app),
-            "dependsOn": [names.sync_name(env, other) for other in sorted(needs.get(app, ()))],
+            "name": names.sync_name(sources.env, app),
+            "path": _path_in_repository(sources, sources.layout.app_output(app)),
+            "prune": sources.overlay.prunes(app),
+            "dependsOn": [names.sync_name(sources.env, other) for other in sorted(dependencies.get(app, ()))],
             "autoscaled": [
                 {"group": ref.kind.group, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name}
-                for ref in scaled
+                for ref in workloads
             ],
-            "empty": app not in filled,
+            "empty": app not in apps_with_objects,
         }
 
 
+def _path_in_repository(sources: Sources, path: str) -> str:
+    return normpath(join(sources.overlay.repo.path, path))
+
+
 def _dependencies(manifests: Mapping[Ref, Manifest]) -> dict[str, set[str]]:
-    """The apps that hold each app's CRDs and Namespaces."""
-    holders: dict[Kind | str, str] = {ref.name: each.app for ref, each in manifests.items() if ref.kind == NAMESPACE}
-    holders |= {defined_kind(each.obj): each.app for ref, each in manifests.items() if ref.kind == CRD}
+    """Return the other apps that hold each app's CRDs and Namespaces."""
+    providers: dict[Kind | str, str] = {}  # by kind, and by the name of a namespace
+    for ref, manifest in manifests.items():
+        if ref.kind == NAMESPACE:
+            providers[ref.name] = manifest.app
+        elif ref.kind == CRD:
+            providers[defined_kind(manifest.obj)] = manifest.app
     edges = {
-        (each.app, holders[need])
-        for ref, each in manifests.items()
-        for need in (ref.kind, ref.namespace)
-        if need in holders
+        (manifest.app, providers[needed])
+        for ref, manifest in manifests.items()
+        for needed in (ref.kind, ref.namespace)
+        if needed in providers and providers[needed] != manifest.app
     }
-    needs: dict[str, set[str]] = defaultdict(set)
-    for app, other in sorted(edge for edge in edges if edge[0] != edge[1]):
-        needs[app].add(other)
+    dependencies: dict[str, set[str]] = defaultdict(set)
+    for app, provider in sorted(edges):
+        dependencies[app].add(provider)
         try:
-            TopologicalSorter(needs).prepare()
+            TopologicalSorter(dependencies).prepare()
         except CycleError:
-            # Flux would wait for ever. It applies CRDs and Namespaces first, so retrying converges.
-            needs[app].remove(other)
-    return needs
+            # Each would wait for the other for ever. CRDs and Namespaces are applied first, so retrying converges.
+            dependencies[app].remove(provider)
+    return dependencies

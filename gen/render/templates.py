@@ -2,127 +2,138 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
+from posixpath import basename, dirname
 from typing import Any
 
 from gen.errors import InputError
 from gen.kube.differences import differences
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import show
+from gen.model.layout import TEMPLATE_SPEC_FILE
 from gen.model.lock import Installed
-from gen.model.manifest import Manifest
-from gen.model.sources import Sources
+from gen.model.manifest import Manifest, Origin, OriginKind
+from gen.model.sources import Sources, Template
 from gen.model.values import merge_values
 from gen.ownership.declarations import OwnerDeclaration
 from gen.render.jinja import Templates
-from gen.render.namespacing import Scopes
 
-_SUFFIXES = tuple(f"{suffix}{template}" for suffix in (".yaml", ".yml", ".json") for template in ("", ".j2"))
+_SUFFIXES = (".yaml", ".yml", ".json", ".yaml.j2", ".yml.j2", ".json.j2")
+
+
+class _Level(Enum):
+    """The value is the level's directory in a template."""
+
+    CLUSTER = ""
+    INSTANCE = "instance"
+    NAMESPACE = "namespace"
 
 
 @dataclass(frozen=True)
-class Run:
+class _Run:
     """One level of the template, for one instance and namespace."""
 
-    directory: str
-    instance: str
+    level: _Level
+    instances: tuple[str, ...]  # none, or one
     variables: Mapping[str, Any]
 
+    @property
+    def version(self) -> str:
+        if self.level is _Level.NAMESPACE:  # teams of different versions may share a target namespace's objects
+            return ""
+        return str(self.variables["values"].get("version", ""))
 
-def from_template(
-    sources: Sources, app: str, seats: Sequence[OwnerDeclaration], installed: Mapping[str, Installed | None]
+
+def run_template(
+    sources: Sources,
+    app: str,
+    template: Template,
+    declarations: Sequence[OwnerDeclaration],
+    installed: Mapping[str, Installed],
 ) -> list[Manifest]:
-    """The objects as the template gives them. Those that lack a namespace get the level's when the scopes are known."""
-    files = sources.templates[sources.overlay.apps[app].template or ""].files
-    templates = Templates(files)
-    return [
-        Manifest(
-            app,
-            ((files[name].path, obj),),
-            templated=True,
-            instances=(run.instance,) if run.instance else (),
-            home=run.variables["namespace"],
-            version=_version(run),
-        )
-        for run in _runs(sources, app, seats, installed)
-        for name in files
-        if _is_run(name, run.directory)
-        for obj in templates.objects(name, run.variables)
-    ]
+    """Return the objects as the template gives them. They get their namespaces later, when the scopes are known."""
+    if _has_instance_levels(template) and not sources.overlay.apps[app].instances:
+        return []  # the cluster-wide objects go with the last instance
+    jinja = Templates(template.files)
+    manifests = []
+    for run in _runs(sources, app, declarations, installed):
+        for name, file in template.files.items():
+            if not _is_run_at(name, run.level):
+                continue
+            for obj in jinja.objects(name, run.variables):
+                manifest = Manifest.of(app, Origin(OriginKind.TEMPLATE, file.path), obj)
+                namespace = run.variables["namespace"]
+                manifests.append(
+                    manifest._replace(instances=run.instances, default_namespace=namespace, version=run.version)
+                )
+    return manifests
 
 
-def has_instances(sources: Sources, app: str) -> bool:
-    files = sources.templates[sources.overlay.apps[app].template or ""].files
-    return any(name.startswith(("instance/", "namespace/")) for name in files)
+def _has_instance_levels(template: Template) -> bool:
+    prefixes = (f"{_Level.INSTANCE.value}/", f"{_Level.NAMESPACE.value}/")
+    return any(name.startswith(prefixes) for name in template.files)
 
 
-def _is_run(name: str, directory: str) -> bool:
-    """A file whose name starts with an underscore is there to be imported."""
-    parent, _, base = name.rpartition("/")
-    return parent == directory and base.endswith(_SUFFIXES) and not base.startswith("_") and name != "app.yaml"
-
-
-def _version(run: Run) -> str:
-    """Teams of different versions may share a target namespace, and so its objects."""
-    return "" if run.directory == "namespace" else str(run.variables["values"].get("version", ""))
+def _is_run_at(name: str, level: _Level) -> bool:
+    """Say whether a file gives objects at this level. One whose name starts with an underscore is only imported."""
+    if name == TEMPLATE_SPEC_FILE or basename(name).startswith("_"):
+        return False
+    return dirname(name) == level.value and name.endswith(_SUFFIXES)
 
 
 def _runs(
-    sources: Sources, name: str, seats: Sequence[OwnerDeclaration], installed: Mapping[str, Installed | None]
-) -> Iterator[Run]:
-    app, spec = sources.overlay.apps[name], sources.spec_of(name)
-    if has_instances(sources, name) and not app.instances:
-        return  # the cluster-wide parts go with the last claim
-    owners = {seat.instance: seat.variables() for seat in seats if seat.app == name}
-    shared = {
+    sources: Sources, app: str, declarations: Sequence[OwnerDeclaration], installed: Mapping[str, Installed]
+) -> Iterator[_Run]:
+    owners = {each.instance: _owner_variables(each) for each in declarations if each.app == app}
+    components = sources.spec_of(app).components
+    common: Obj = {
         "env": sources.env,
-        "app": name,
-        "namespace": sources.namespace_of(name),
-        "values": sources.values_of(name),
-        "components": {key: {"name": (installed.get(key) or each).name} for key, each in spec.components.items()},
+        "app": app,
+        "namespace": sources.namespace_of(app),
+        "values": sources.values_of(app),
+        "components": {key: {"name": installed.get(key, component).name} for key, component in components.items()},
         "owner": None,
         "previous": None,
     }
-    yield Run("", "", shared | owners.get("", {}))
-    for key, instance in sorted(app.instances.items()):
-        namespace, values = instance.namespace or key, merge_values(shared["values"], instance.values)
+    yield _Run(_Level.CLUSTER, (), common | owners.get("", {}))
+    for name, instance in sorted(sources.overlay.apps[app].instances.items()):
+        namespace = instance.namespace or name
+        values = merge_values(common["values"], instance.values)
         targets = list(dict.fromkeys(instance.target_namespaces)) or [namespace]
-        described = {"name": key, "namespace": namespace, "targetNamespaces": targets, "values": values}
-        own = shared | owners.get(key, {}) | {"instance": described, "values": values}
-        yield Run("instance", key, own | {"namespace": namespace})
-        yield from (Run("namespace", key, own | {"namespace": target}) for target in targets)
+        described = {"name": name, "namespace": namespace, "targetNamespaces": targets, "values": values}
+        variables = common | owners.get(name, {}) | {"instance": described, "values": values}
+        yield _Run(_Level.INSTANCE, (name,), variables | {"namespace": namespace})
+        for target in targets:
+            yield _Run(_Level.NAMESPACE, (name,), variables | {"namespace": target})
 
 
-def placed(manifest: Manifest, scopes: Scopes) -> Manifest:
-    """With the namespace that its kind calls for."""
-    ref, obj = manifest.ref, manifest.obj
-    namespaced = scopes.get(ref.kind)
-    if namespaced is None or namespaced == bool(ref.namespace):
-        return manifest
-    metadata: Obj = {key: value for key, value in obj["metadata"].items() if key != "namespace"}
-    placed_obj = obj | {"metadata": metadata | ({"namespace": manifest.home} if namespaced else {})}
-    return manifest._replace(history=((manifest.origin, placed_obj),))
+def _owner_variables(declaration: OwnerDeclaration) -> Obj:
+    """Return what a template needs to render the owner, and to convert the previous one."""
+    owner = {"apiVersion": declaration.owner.api_version, "kind": declaration.owner.kind, "name": declaration.name}
+    return {"owner": owner, "previous": declaration.previous.settings if declaration.previous else None}
 
 
-def shared(manifests: Sequence[Manifest]) -> list[Manifest]:
-    """Instances that render the same object share it. Anything else that occurs twice is left for `unique`."""
-    first: dict[tuple[str, Ref], Manifest] = {}
-    rest = []
+def merge_shared(manifests: Sequence[Manifest]) -> list[Manifest]:
+    """Merge the objects that several instances render alike. Any other duplicate stays, and is refused later."""
+    merged: dict[Ref, Manifest] = {}
+    duplicates = []
     for manifest in manifests:
-        key = (manifest.app, manifest.ref)
-        known = first.setdefault(key, manifest)
-        if known is manifest:
-            continue
-        if not (known.instances and manifest.instances):
-            rest.append(manifest)
-            continue
-        for difference in differences(manifest.ref.kind, known.obj, manifest.obj):
-            raise InputError(
-                f"instances {known.instances[0]} and {manifest.instances[0]} of app {manifest.app} both render "
-                f"{manifest.ref}, and differ in {show(difference.path)}",
-                f"Give them equal values, or put the instance's name into the object's in {manifest.origin}.",
-            )
-        version = known.version if known.version == manifest.version else ""
-        first[key] = known._replace(
-            instances=tuple(dict.fromkeys(known.instances + manifest.instances)), version=version
+        first = merged.get(manifest.ref)
+        if first is None:
+            merged[manifest.ref] = manifest
+        elif first.instances and manifest.instances:
+            merged[manifest.ref] = _share(first, manifest)
+        else:
+            duplicates.append(manifest)
+    return [*merged.values(), *duplicates]
+
+
+def _share(first: Manifest, second: Manifest) -> Manifest:
+    if difference := next(differences(first.ref.kind, first.obj, second.obj), None):
+        raise InputError(
+            f"instances {first.instances[0]} and {second.instances[0]} of app {first.app} both render "
+            f"{first.ref}, and differ in {show(difference.path)}",
+            f"Give them equal values, or put the instance's name into the object's in {second.origin}.",
         )
-    return [*first.values(), *rest]
+    instances = tuple(dict.fromkeys(first.instances + second.instances))
+    return first._replace(instances=instances, version=first.version if first.version == second.version else "")

@@ -1,71 +1,89 @@
 """Refuses, without a cluster, what the server would refuse."""
 
 import difflib
-from collections.abc import Iterator
 
+from gen import secrets
 from gen.apiserver import naming_rules, openapi
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.openapi import Shape
-from gen.errors import InputError, well_formed
+from gen.errors import InputError
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import Path, get, show
-from gen.model.manifest import TOOL_NAME, Manifest, Rendering
+from gen.model.manifest import Manifest
+from gen.model.names import TOOL_NAME
+from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.words import short_list
 
 
-def validate(sources: Sources, rendering: Rendering) -> Iterator[str]:
-    """Gives a warning about what could not be checked."""
-    definitions = CrdSchemas(each.obj for each in rendering.manifests.values())
-    shapes: dict[tuple[str, str], Shape | None] = {}
-    for manifest in rendering.manifests.values():
+def validate(sources: Sources, rendering: Rendering) -> list[str]:
+    """Raise the first fault in the manifests, or return a warning about what could not be checked."""
+    crds = CrdSchemas(manifest.obj for manifest in rendering.manifests.values())
+    validators: dict[tuple[str, str], Shape | None] = {}  # by API version and kind
+    for ref, manifest in rendering.manifests.items():
         obj = manifest.obj
-        with well_formed(f"{manifest.origin}: {manifest.ref}"):
-            if (key := (obj["apiVersion"], obj["kind"])) not in shapes:
-                _check_served(sources, manifest, definitions)
-                shapes[key] = _shape(sources, obj, definitions)
-            for path, problem, known in shape.faults(obj) if (shape := shapes[key]) else ():
-                close = difflib.get_close_matches(str(path[-1]), known, n=1)
-                raise _refusal(manifest, path, problem, f"Did you mean {close[0]}?" if close else "Correct it.")
-            for path, problem in naming_rules.faults(obj, has_been_live=manifest.ref in sources.records):
-                raise _refusal(manifest, path, problem, "Correct it.")
-    if unchecked := sorted({kind for (_, kind), shape in shapes.items() if shape is None}):
-        yield f"unchecked, for want of a schema: {short_list(unchecked, 8)}. `gitops-gen observe` saves the cluster's."
+        key = (obj["apiVersion"], obj["kind"])
+        if key not in validators:
+            _check_served(sources, manifest, crds)
+            validators[key] = _validator(sources, obj, crds)
+        if validator := validators[key]:
+            _check_fields(manifest, validator)
+        if fault := next(naming_rules.faults(obj, has_been_live=ref in sources.records), None):
+            raise _error(manifest, *fault, "Correct it.")
+    unchecked = sorted({kind for (_, kind), validator in validators.items() if validator is None})
+    if not unchecked:
+        return []
+    return [f"unchecked, for want of a schema: {short_list(unchecked, 8)}. `gitops-gen observe` saves the cluster's."]
 
 
-def _shape(sources: Sources, obj: Obj, definitions: CrdSchemas) -> Shape | None:
-    if schema := definitions.schema(obj):
+def _validator(sources: Sources, obj: Obj, crds: CrdSchemas) -> Shape | None:
+    if schema := crds.schema(obj):
         return Shape(openapi.of_crd(schema), "")
-    saved = sources.schemas.shapes.get(obj["apiVersion"])
-    return Shape(saved, obj["kind"]) if saved and obj["kind"] in saved["kinds"] else None
+    saved = sources.schemas.by_api_version.get(obj["apiVersion"])
+    if saved and obj["kind"] in saved["kinds"]:
+        return Shape(saved, obj["kind"])
+    return None
 
 
-def _check_served(sources: Sources, manifest: Manifest, definitions: CrdSchemas) -> None:
-    """A custom kind that the cluster lacks altogether may be about to come with an operator."""
-    obj, served = manifest.obj, sources.schemas.served
-    kind, version = Kind.of(obj), obj["apiVersion"].rpartition("/")[2]
-    versions = definitions.versions(kind) or (served or {}).get(str(kind), [])
-    if version in versions or not (versions or (served and (kind.builtin or "." not in kind.group))):
+def _check_fields(manifest: Manifest, validator: Shape) -> None:
+    if fault := next(validator.faults(secrets.without_envelope(manifest.obj)), None):
+        path, problem, known_fields = fault
+        close = difflib.get_close_matches(str(path[-1]), known_fields, n=1)
+        raise _error(manifest, path, problem, f"Did you mean {close[0]}?" if close else "Correct it.")
+
+
+def _check_served(sources: Sources, manifest: Manifest, crds: CrdSchemas) -> None:
+    """Refuse an API version that the cluster does not serve for this kind."""
+    api_version, kind = manifest.obj["apiVersion"], manifest.ref.kind
+    served = {Kind.parse(name): versions for name, versions in (sources.schemas.served or {}).items()}
+    versions = crds.versions(kind) or served.get(kind, [])
+    if api_version.rpartition("/")[2] in versions:
         return
-    known = {Kind.parse(name): listed for name, listed in (served or {}).items()} | (
-        {kind: versions} if versions else {}
-    )
-    alike = difflib.get_close_matches(kind.name, [each.name for each in known], n=1)
-    offers = [
-        f"{each.name} in {f'{each.group}/{listed[0]}'.lstrip('/')}"
-        for each, listed in known.items()
-        if each.name in alike
-    ]
+    # A custom kind that the cluster lacks altogether may be about to come with an operator.
+    could_be_custom = not kind.builtin and "." in kind.group
+    if not versions and (could_be_custom or not served):
+        return
+
+    if versions:
+        served[kind] = versions
+    alike = difflib.get_close_matches(kind.name, [other.name for other in served], n=1)
+    offers = [f"{other.name} in {_api_version(other, served[other][0])}" for other in served if other.name in alike]
     advice = f"It has {short_list(offers)}." if offers else "Correct it."
-    raise _refusal(
+    raise _error(
         manifest,
         ("apiVersion",),
-        f"is {obj['apiVersion']}, in which the cluster has no {kind.name}",
+        f"is {api_version}, in which the cluster has no {kind.name}",
         f"{advice} If it has been upgraded, run `gitops-gen observe`.",
     )
 
 
-def _refusal(manifest: Manifest, path: Path, problem: str, next_step: str) -> InputError:
+def _api_version(kind: Kind, version: str) -> str:
+    return f"{kind.group}/{version}" if kind.group else version
+
+
+def _error(manifest: Manifest, path: Path, problem: str, next_step: str) -> InputError:
+    """Return an error that names the file which set the field."""
     value = get(manifest.obj, path)
-    setters = (cause for cause, obj in manifest.history if get(obj, path) == value and cause != TOOL_NAME)
-    return InputError(f"{next(setters, manifest.origin)}: {manifest.ref}: {show(path)} {problem}", next_step)
+    causes = [cause for cause, obj in manifest.history if cause != TOOL_NAME and get(obj, path) == value]
+    source = causes[0] if causes else manifest.origin
+    return InputError(f"{source}: {manifest.ref}: {show(path)} {problem}", next_step)

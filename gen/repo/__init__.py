@@ -1,1 +1,1 @@
-"""The files of a project, and the programs that we run on them."""
+"""Reads and writes a project's files, and its git repository."""

@@ -14,9 +14,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gen.errors import InputError
+from gen.model.layout import SCRATCH
 
-# Holds the lock and files on their way in. It ignores itself in git.
-SCRATCH = ".gitops-gen"
 LOCK_WAIT_SECONDS = 600
 FILE_LIMIT = 64 << 20  # etcd refuses objects above 1.5 MiB
 
@@ -44,7 +43,7 @@ def read_text(path: Path, shown: str, limit: int = FILE_LIMIT) -> str:
 
 
 def walk(root: Path, directory: str) -> list[str]:
-    """The files below a directory, as sorted paths from `root`. Hidden ones are editors' and git's."""
+    """Return the files below a directory, as sorted paths from `root`, but for hidden ones."""
     found = []
     for parent, directories, files in os.walk(root / directory):
         directories[:] = [name for name in directories if not name.startswith(".")]
@@ -57,7 +56,7 @@ def walk(root: Path, directory: str) -> list[str]:
 
 
 def is_inside(root: Path, path: str) -> bool:
-    """Whether a path from `root` stays below it, with every link followed."""
+    """Say whether a path from `root` stays below it, with every link followed."""
     return (root / path).resolve().is_relative_to(root)
 
 
@@ -91,7 +90,8 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
     for directory in {path.rpartition("/")[0] for path in changes}:
         _check_inside(root, directory)
     line = os.fsencode(shlex.join(command))
-    staging, mark = root / SCRATCH / "staging", root / SCRATCH / f"unfinished-{sha256(line).hexdigest()[:12]}"
+    staging = root / SCRATCH / "staging"
+    mark = root / SCRATCH / f"unfinished-{sha256(line).hexdigest()[:12]}"
     shutil.rmtree(staging, ignore_errors=True)
     try:
         with reporting("write to", SCRATCH):
@@ -114,7 +114,8 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
 
 
 def require_finished(root: Path) -> None:
-    for mark in sorted((root / SCRATCH).glob("unfinished-*")):
+    """Refuse to go on while a run that was cut off has left its mark."""
+    if mark := min((root / SCRATCH).glob("unfinished-*"), default=None):
         raise InputError(
             "a run was cut off before it had saved everything",
             f"Finish it with `gitops-gen {os.fsdecode(mark.read_bytes())}`, "

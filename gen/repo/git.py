@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.errors import InputError
+from gen.model.changes import FileState
 from gen.programs import process
 
 # By the first letter of the code that `git status --porcelain` gives a file.
-_STATES = {"?": "added", "A": "added", "D": "removed", "!": "ignored"}
+_STATES = {"?": FileState.ADDED, "A": FileState.ADDED, "!": FileState.IGNORED}
 
 
 @dataclass(frozen=True)
@@ -65,14 +66,14 @@ class Git:
             return "origin"
         return remotes[0] if remotes else None
 
-    def status(self, paths: Sequence[str]) -> dict[str, str]:
+    def status(self, paths: Sequence[str]) -> dict[str, FileState]:
         """Return the state of each file below `paths` that differs from HEAD or is ignored.
 
-        A state is `added`, `changed`, `removed` or `ignored`. A merge conflict raises InputError.
+        A merge conflict raises InputError.
         """
         prefix = self.require_repository()
         flags = ("--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames")
-        states: dict[str, str] = {}
+        states = {}
         output = self.run("status", *flags, "--", *_literal_pathspecs(paths))
         for entry in output.split("\0"):
             if not entry:
@@ -81,7 +82,7 @@ class Git:
             path = entry[3:].removeprefix(prefix)
             if "U" in code or code in ("AA", "DD"):
                 raise InputError(f"{path} has a merge conflict", "Resolve it, and finish the merge with git.")
-            states[path] = "removed" if "D" in code else _STATES.get(code[0], "changed")
+            states[path] = FileState.REMOVED if "D" in code else _STATES.get(code[0], FileState.CHANGED)
         return states
 
     def versions(self, pattern: str, holding: str) -> Iterator[str]:

@@ -1,145 +1,177 @@
 """Loads everything that an environment is rendered from."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from posixpath import dirname, join, normpath, relpath
-from typing import Any
 
-from gen import yaml
 from gen.errors import InputError
-from gen.kube.objects import dig, objects_in
+from gen.generators import GENERATORS
+from gen.kube.objects import Ref, dig
 from gen.kube.paths import find, with_value
-from gen.model import names, parsing
+from gen.model import layout, lock_file, names, parsing
 from gen.model.app import AppSpec
-from gen.model.lock import Lock
-from gen.model.overlay import APPENDED, PATHS, Overlay
+from gen.model.decisions import Decisions
+from gen.model.documents import Document, TextFile, load_objects
+from gen.model.lock_file import LockFile
+from gen.model.overlay import APPENDED, PATHS, App, Overlay
 from gen.model.parsing import Layer
-from gen.model.records import parse_records
+from gen.model.records import Record, parse_records
 from gen.model.saved_schemas import SavedSchemas
-from gen.model.sources import Document, Sources, Template, Text
+from gen.model.sources import Sources, Template
 from gen.parallel import parallel_map
-from gen.programs import builders
+from gen.programs import helm, kustomize
 from gen.repo import shipped
-from gen.repo.data_trees import load_catalog
-from gen.repo.files import is_inside, walk
+from gen.repo.data_trees import read_tree
+from gen.repo.files import is_inside
 from gen.repo.project import Environment, Project
 
-MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def load_sources(environment: Environment) -> Sources:
+def load_sources(environment: Environment, *, will_replace_lock: bool = False) -> Sources:
+    """Read an environment's files, and run its charts and kustomizations.
+
+    A caller that is about to write the lock anew says so, and may then have a merge conflict in it.
+    """
     project = environment.project
-    layers = list(_layers(environment, environment.overlay_path, ()))
-    overlay = parsing.validate(Overlay, layers, APPENDED)
-    apps = overlay.apps.values()
-    patches = {each.path: _inside(environment, each.path) for app in apps for each in app.patches}
-    directories = {name: _inside(environment, path) for name, app in overlay.apps.items() if (path := app.directory)}
-    catalogs = {name: _inside(environment, each.path) for name, each in overlay.olm.catalogs.items()}
-    return Sources(
+    layers = list(_layers(environment, environment.layout.overlay, ()))
+    overlay = parsing.parse_layers(Overlay, layers, APPENDED)
+    apps = overlay.apps
+    patches = {patch.path: _resolve(environment, patch.path) for app in apps.values() for patch in app.patches}
+    directories = {name: _resolve(environment, app.directory) for name, app in apps.items() if app.directory}
+    lock, decisions_in_lock = _lock(environment, will_replace_lock)
+    sources = Sources(
         env=environment.name,
         overlay=overlay,
-        lock=_lock(environment),
-        adopted=tuple(_adopted(environment)),
-        records={
-            ref: record
-            for path in _record_paths(environment)
-            for ref, record in parse_records(project.read(path), path).items()
-        },
-        sync_templates=shipped.template_files(shipped.SYNC) | shipped.template_files(shipped.SYNC, project.root),
-        templates={app.template: _template(project, app.template) for app in apps if app.template},
-        patches={key: Text(path, project.read(path)) for key, path in patches.items()},
-        built=tuple(
-            document for name, path in directories.items() for document in _built(project, overlay, name, path)
+        overlay_text=layers[-1].text,
+        lock=lock,
+        decisions=_decisions(environment).merged_over(decisions_in_lock),
+        adopted=_adopted(environment),
+        records=_records(environment),
+        sync_templates=_sync_templates(project),
+        templates={app.template: _template(project, app.template) for app in apps.values() if app.template},
+        patches={listed_as: TextFile(path, project.read(path)) for listed_as, path in patches.items()},
+        built=tuple(each for name, path in directories.items() for each in _build(project, name, apps[name], path)),
+        schemas=SavedSchemas.parse(
+            {path: project.read(path) for path in environment.schema_paths()}, environment.layout
         ),
-        schemas=SavedSchemas.parse({path: project.read(path) for path in environment.schema_paths()}),
-        catalogs=tuple(
-            load_catalog(name, project.root / path, path, overlay.olm.catalogs[name].priority)
-            for name, path in catalogs.items()
-        ),
-        other_paths=frozenset({*(layer.source for layer in layers), *directories.values(), *catalogs.values()}),
+        other_paths=frozenset({*(layer.source for layer in layers), *directories.values()}),
     )
+    return _load_generators_data(environment, sources)
 
 
 def load_overlay(environment: Environment) -> Overlay:
-    return parsing.validate(Overlay, list(_layers(environment, environment.overlay_path, ())), APPENDED)
+    return parsing.parse_layers(Overlay, list(_layers(environment, environment.layout.overlay, ())), APPENDED)
 
 
-def _lock(environment: Environment) -> Lock | None:
-    project, path = environment.project, environment.lock_path
-    return parsing.parse(Lock, project.read(path), path) if project.exists(path) else None
-
-
-def _record_paths(environment: Environment) -> list[str]:
-    return [
-        path
-        for path in walk(environment.project.root, f"{environment.state_directory}/adopted")
-        if path.endswith(".jsonl")
-    ]
-
-
-def _layers(environment: Environment, path: str, above: tuple[str, ...]) -> Iterator[Layer]:
-    """The overlay's bases, then itself. Each path in them is made relative to the environment's directory."""
-    if path in above:
-        raise InputError(f"{' extends '.join((*above, path))}", "Break the circle.")
+def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -> Iterator[Layer]:
+    """Yield an overlay's bases, then itself. Each path in them is made relative to the environment's directory."""
+    if path in extended_by:
+        raise InputError(" extends ".join((*extended_by, path)), "Break the circle.")
     layer = Layer.of(environment.project.read(path), path)
-    here, data = dirname(path), layer.data
-    if isinstance(base := dig(data, "extends"), str):
-        base = _inside(environment, relpath(join(here, base), environment.directory))
-        is_directory = (environment.project.root / base).is_dir()
-        yield from _layers(environment, f"{base}/overlay.yaml" if is_directory else base, (*above, path))
-    for at, value in (found for pattern in PATHS for found in find(data, pattern)):
-        if isinstance(value, str) and not value.startswith("/"):
-            data = with_value(data, at, relpath(join(here, value), environment.directory))
-    yield Layer(path, layer.text, data)
+
+    def from_environment(relative_path: str) -> str:
+        return relpath(join(dirname(path), relative_path), environment.layout.directory)
+
+    base = dig(layer.data, "extends")
+    if isinstance(base, str):
+        base = _resolve(environment, from_environment(base))
+        if (environment.project.root / base).is_dir():
+            base = join(base, layout.OVERLAY_FILE)
+        yield from _layers(environment, base, (*extended_by, path))
+    data = layer.data
+    for pattern in PATHS:
+        for field, value in find(layer.data, pattern):
+            if isinstance(value, str) and not value.startswith("/"):
+                data = with_value(data, field, from_environment(value))
+    yield replace(layer, data=data)
 
 
-def _inside(environment: Environment, path: str) -> str:
-    """From the project's root. What is outside the project could differ from one machine to the next."""
-    root, result = environment.project.root, normpath(join(environment.directory, path))
-    if "\0" in path or not is_inside(root, result) or result.startswith(("/", "..")):
-        raise InputError(f"{environment.overlay_path}: {path!r} is outside the project", "Copy it into the project.")
-    if not environment.project.exists(result):
-        raise InputError(
-            f"{environment.overlay_path}: there is no {result}", "A path is relative to the file that names it."
-        )
-    return result
+def _resolve(environment: Environment, path: str) -> str:
+    """Turn a path in the overlay into one from the project's root.
+
+    What is outside the project is refused, since it could differ from one machine to the next.
+    """
+    overlay_path = environment.layout.overlay
+    resolved = normpath(join(environment.layout.directory, path))
+    if "\0" in path or not is_inside(environment.project.root, resolved) or resolved.startswith(("/", "..")):
+        raise InputError(f"{overlay_path}: {path!r} is outside the project", "Copy it into the project.")
+    if not environment.project.exists(resolved):
+        raise InputError(f"{overlay_path}: there is no {resolved}", "A path is relative to the file that names it.")
+    return resolved
 
 
-def _adopted(environment: Environment) -> Iterator[Document]:
-    directory = environment.adopted_directory
+def _lock(environment: Environment, will_replace: bool) -> LockFile:
+    project, path = environment.project, environment.layout.lock
+    if not project.exists(path):
+        return LockFile(None, Decisions())
+    if will_replace:
+        return lock_file.parse_lock_to_replace(project.read(path), path)
+    return lock_file.parse_lock(project.read(path), path)
 
-    def documents(path: str) -> list[Document]:
-        app, _, rest = path.removeprefix(f"{directory}/").partition("/")
-        if not rest:
-            raise InputError(f"{path} is in no app", f"Move it to {directory}/APP/.")
-        names.check_name(app, f"an app, in {directory}")
-        found = yaml.load_all(environment.project.read(path), path)
-        return [Document(app, path, obj) for line, document in found for obj in objects_in(document, f"{path}:{line}")]
 
-    paths = [path for path in walk(environment.project.root, directory) if path.lower().endswith(MANIFEST_SUFFIXES)]
-    return chain.from_iterable(parallel_map(documents, paths))
+def _decisions(environment: Environment) -> Decisions:
+    project, path = environment.project, environment.layout.decisions
+    if not project.exists(path):
+        return Decisions()
+    return Decisions.parse(project.read(path), path)
+
+
+def _records(environment: Environment) -> dict[Ref, Record]:
+    records: dict[Ref, Record] = {}
+    for path in environment.record_paths():
+        records |= parse_records(environment.project.read(path), path)
+    return records
+
+
+def _adopted(environment: Environment) -> tuple[Document, ...]:
+    paths = environment.project.walk(environment.layout.adopted)
+    manifest_paths = [path for path in paths if path.lower().endswith(_MANIFEST_SUFFIXES)]
+    by_file = parallel_map(partial(_read_adopted_file, environment), manifest_paths)
+    return tuple(document for documents in by_file for document in documents)
+
+
+def _read_adopted_file(environment: Environment, path: str) -> list[Document]:
+    directory = environment.layout.adopted
+    app = layout.locate(path).app
+    if not app:
+        raise InputError(f"{path} is in no app", f"Move it to {directory}/APP/.")
+    names.check_name(app, f"an app, in {directory}")
+    return [Document(app, path, obj) for obj in load_objects(environment.project.read(path), path)]
+
+
+def _sync_templates(project: Project) -> Mapping[str, TextFile]:
+    """Return the templates of the applier's objects. The project's own take precedence."""
+    return shipped.template_files(layout.SYNC_TEMPLATE) | shipped.template_files(layout.SYNC_TEMPLATE, project.root)
 
 
 def _template(project: Project, name: str) -> Template:
     files = shipped.template_files(name, project.root)
     if not files:
-        is_shipped = name in shipped.template_names()
-        raise InputError(
-            f"there is no templates/{name}",
-            f"Copy it in with `gitops-gen init ENV --template {name}`."
-            if is_shipped
-            else "Write it, or correct the name.",
-        )
-    described = files.get("app.yaml")
-    return Template(parsing.parse(AppSpec, described.text, described.path) if described else AppSpec(), files)
+        advice = "Write it, or correct the name."
+        if name in shipped.template_names():
+            advice = f"Copy it in with `gitops-gen init ENV --template {name}`."
+        raise InputError(f"there is no {layout.template_directory(name)}", advice)
+    spec_file = files.get(layout.TEMPLATE_SPEC_FILE)
+    if spec_file is None:
+        return Template(AppSpec(), files)
+    return Template(parsing.parse(AppSpec, spec_file.text, spec_file.path), files)
 
 
-def _built(project: Project, overlay: Overlay, name: str, directory: str) -> Iterator[Document]:
-    app = overlay.apps[name]
+def _build(project: Project, name: str, app: App, directory: str) -> list[Document]:
     if app.helm:
-        objects: list[Any] = builders.from_helm(
+        objects = helm.template(
             project.root, directory, app.helm.release_name or name, app.namespace or name, app.values
         )
     else:
-        objects = builders.from_kustomize(project.root, directory)
-    return (Document(name, directory, obj) for obj in objects)
+        objects = kustomize.build(project.root, directory)
+    return [Document(name, directory, obj) for obj in objects]
+
+
+def _load_generators_data(environment: Environment, sources: Sources) -> Sources:
+    for generator in GENERATORS:
+        paths = {name: _resolve(environment, path) for name, path in generator.data_paths(sources.overlay).items()}
+        data = {name: read_tree(environment.project.root / path, path) for name, path in paths.items()}
+        sources = replace(generator.load(sources, data), other_paths=sources.other_paths.union(paths.values()))
+    return sources

@@ -1,24 +1,27 @@
-"""Where a project keeps what, and loading it."""
+"""A project on disk, and its environments."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gen.appliers import APPLIERS
 from gen.errors import InputError
-from gen.model import names
-from gen.model.manifest import GENERATED
-from gen.model.records import record_files
-from gen.model.sources import Sources
+from gen.model import layout, names
+from gen.model.documents import GENERATED
+from gen.model.layout import Layout
 from gen.repo.files import read_text, reporting, walk
+from gen.repo.git import Git
 
 
 @dataclass(frozen=True)
 class Project:
+    """Its methods take and give paths from its root."""
+
     root: Path
 
     @classmethod
     def around(cls, directory: Path) -> "Project | None":
-        """The project that `directory` is in. The search stops at the top of the git repository."""
+        """Return the project that `directory` is in, or None. The search stops at the top of the git repository."""
         directory = directory.resolve()
         for candidate in (directory, *directory.parents):
             if cls(candidate).environment_names():
@@ -32,13 +35,17 @@ class Project:
         project = cls.around(directory)
         if project is None:
             raise InputError(
-                f"{directory.resolve()} is not in a project: there is no overlays/ENV/overlay.yaml",
-                "Start one with `gitops-gen init ENV --applier argocd|flux`, or pass -C DIR.",
+                f"{directory.resolve()} is not in a project: there is no {Layout('ENV').overlay}",
+                f"Start one with `gitops-gen init ENV --applier {'|'.join(APPLIERS)}`, or pass -C DIR.",
             )
         return project
 
+    @property
+    def git(self) -> Git:
+        return Git(self.root)
+
     def environment_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("overlays/[!_]*/overlay.yaml"))
+        return sorted(layout.locate(path).env for path in self.glob(layout.EVERY_OVERLAY))
 
     def environment(self, name: str) -> "Environment":
         known = self.environment_names()
@@ -50,21 +57,43 @@ class Project:
         return Environment(self, names.check_name(name, "an environment"))
 
     def environments(self, wanted: Sequence[str]) -> list["Environment"]:
-        """Those named, or all."""
-        return [self.environment(name) for name in dict.fromkeys(names.as_list(wanted)) or self.environment_names()]
+        """Return the environments with these names, or all if there are none."""
+        chosen = list(dict.fromkeys(names.as_list(wanted))) or self.environment_names()
+        return [self.environment(name) for name in chosen]
+
+    def orphaned_outputs(self) -> list[str]:
+        """Return the directories of output whose environments have gone."""
+        rendered = {layout.locate(path).env for path in self.glob(layout.EVERY_SYNC_DIRECTORY)}
+        return [Layout(name).output for name in sorted(rendered.difference(self.environment_names()))]
 
     def exists(self, path: str) -> bool:
         return (self.root / path).exists()
 
+    def glob(self, pattern: str) -> list[str]:
+        return sorted(path.relative_to(self.root).as_posix() for path in self.root.glob(pattern))
+
+    def walk(self, directory: str) -> list[str]:
+        return walk(self.root, directory)
+
     def read(self, path: str) -> str:
         return read_text(self.root / path, path)
 
+    def generated_text(self, path: str) -> str | None:
+        """Return the text of an output file, or None if it is somebody else's."""
+        if not path.endswith(".yaml"):
+            return None
+        with reporting("read", path):
+            text = (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
+        return text if text.startswith(GENERATED) else None
+
     def with_its_line_ends(self, path: str, text: str) -> str:
-        """New text for a person's file, so that git shows only the lines that changed."""
-        return text.replace("\n", "\r\n") if self.exists(path) and b"\r\n" in (self.root / path).read_bytes() else text
+        """Give new text the line ends of the file that it replaces, so that git shows only the lines that changed."""
+        if self.exists(path) and b"\r\n" in (self.root / path).read_bytes():
+            return text.replace("\n", "\r\n")
+        return text
 
     def differing(self, files: Mapping[str, str]) -> dict[str, str]:
-        """Those of `files` that do not have this text already."""
+        """Return those of `files` that do not have this text already."""
         return {path: text for path, text in files.items() if not self.exists(path) or self.read(path) != text}
 
 
@@ -74,60 +103,11 @@ class Environment:
     name: str
 
     @property
-    def directory(self) -> str:
-        return f"overlays/{self.name}"
-
-    @property
-    def overlay_path(self) -> str:
-        return f"{self.directory}/overlay.yaml"
-
-    @property
-    def lock_path(self) -> str:
-        return f"{self.directory}/cluster.lock"
-
-    @property
-    def adopted_directory(self) -> str:
-        return f"{self.directory}/adopted"
-
-    @property
-    def state_directory(self) -> str:
-        return f"{self.directory}/state"
-
-    @property
-    def output_directory(self) -> str:
-        return f"manifests/{self.name}"
+    def layout(self) -> Layout:
+        return Layout(self.name)
 
     def schema_paths(self) -> list[str]:
-        return [path for path in walk(self.project.root, f"{self.state_directory}/schemas") if path.endswith(".json")]
+        return [path for path in self.project.walk(self.layout.schemas) if path.endswith(layout.SCHEMA_SUFFIX)]
 
-    def state_changes(self, sources: Sources) -> dict[str, str | None]:
-        """What brings the lock and `state/` into line with `sources`."""
-        state = {f"adopted/{name}": text for name, text in record_files(sources.records).items()}
-        state |= {f"schemas/{name}": text for name, text in sources.schemas.files().items()}
-        files = {f"{self.state_directory}/{path}": text for path, text in state.items()}
-        files |= {self.lock_path: sources.lock.text()} if sources.lock else {}
-        return {
-            **dict.fromkeys(path for path in self.schema_paths() if path not in files),
-            **self.project.differing(files),
-        }
-
-    def output_changes(self, files: Mapping[str, str]) -> dict[str, str | None]:
-        """What turns the present output into `files`. Files that we did not write are left alone."""
-        changes: dict[str, str | None] = dict(files)
-        for path in walk(self.project.root, self.output_directory):
-            text = self.generated_text(path)
-            if text is None and path in files:
-                raise InputError(f"{path} is in the way, and gitops-gen did not write it", "Move or delete it.")
-            if text is not None and path not in files:
-                changes[path] = None
-            elif text is not None and text == files[path]:
-                del changes[path]
-        return changes
-
-    def generated_text(self, path: str) -> str | None:
-        """The text of an output file, or None if it is somebody else's."""
-        if not path.endswith(".yaml"):
-            return None
-        with reporting("read", path):
-            text = (self.project.root / path).read_text(encoding="utf-8-sig", errors="replace")
-        return text if text.startswith(GENERATED) else None
+    def record_paths(self) -> list[str]:
+        return [path for path in self.project.walk(self.layout.records) if path.endswith(layout.RECORDS_SUFFIX)]

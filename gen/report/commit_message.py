@@ -1,44 +1,49 @@
-"""The message of a commit, from the files that it changes."""
+"""Writes the message of a commit, from the files that it changes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from gen.model import layout
+from gen.model.changes import FileState
+from gen.model.layout import Area
 from gen.words import count, short_list
 
-_VERBS = {"added": "Add", "changed": "Change", "removed": "Remove"}
-_LISTED = 50
+_VERBS = {FileState.ADDED: "add", FileState.CHANGED: "change", FileState.REMOVED: "remove"}
+_MOST_LISTED = 50
 
 
-def commit_message(states: Mapping[str, str]) -> str:
-    """`states` says of each path whether it is added, changed or removed."""
-    apps: dict[str, dict[str, str]] = defaultdict(dict)
-    others = {}
+def commit_message(states: Mapping[str, FileState]) -> str:
+    """Sum up the objects that change in each app, and list the other files that people wrote."""
+    objects_by_app: dict[str, dict[str, FileState]] = defaultdict(dict)
+    other_files = []
+    envs = set()
     for path, state in sorted(states.items()):
-        match path.split("/"):
-            case ["manifests", env, "apps", app, name] if name != "kustomization.yaml":
-                apps[f"{env}/{app}"][name] = state
-            case ["manifests", _, "apps" | "sync", *_] | ["overlays", _, "adopted" | "state", *_]:
-                pass  # these follow from the objects
-            case _:
-                others[path] = state
-    totals = Counter(state for objects in apps.values() for state in objects.values())
-    envs = sorted({path.split("/")[1] for path in states if path.startswith(("manifests/", "overlays/"))})
-    lines = [_subject(totals, sorted(apps), envs)]
-    listed = totals.total() <= _LISTED
-    for app, objects in apps.items():
-        tally = Counter(objects.values())
-        lines += ["", f"{app}: {', '.join(f'{tally[state]} {state}' for state in _VERBS if tally[state])}"]
-        lines += [f"  {state} {name.removesuffix('.yaml')}" for name, state in objects.items() if listed]
-    if others:
-        lines += ["", *(f"{state} {path}" for path, state in list(others.items())[:_LISTED])]
-    return "\n".join(line if line.isprintable() else ascii(line) for line in lines) + "\n"
+        location = layout.locate(path)
+        if location.env:
+            envs.add(location.env)
+        if location.area is Area.APP_MANIFEST:
+            objects_by_app[f"{location.env}/{location.app}"][location.name.removesuffix(".yaml")] = state
+        elif location.area is Area.ELSEWHERE:  # the other areas follow from the objects
+            other_files.append(f"{state} {path}")
+
+    totals = Counter(state for objects in objects_by_app.values() for state in objects.values())
+    lines = [_subject(totals, sorted(objects_by_app), sorted(envs))]
+    for app, objects in objects_by_app.items():
+        counts = Counter(objects.values())
+        summary = ", ".join(f"{counts[state]} {state}" for state in _VERBS if counts[state])
+        lines += ["", f"{app}: {summary}"]
+        if totals.total() <= _MOST_LISTED:
+            lines += [f"  {state} {name}" for name, state in objects.items()]
+    if other_files:
+        lines += ["", *other_files[:_MOST_LISTED]]
+    return "".join(f"{line if line.isprintable() else ascii(line)}\n" for line in lines)
 
 
-def _subject(totals: Counter[str], apps: list[str], envs: list[str]) -> str:
+def _subject(totals: Counter[FileState], apps: list[str], envs: list[str]) -> str:
     if not totals:
         return f"Update the sources of {short_list(envs, 3) or 'the project'}; no object changes"
-    actions = [(_VERBS[state].lower(), totals[state]) for state in _VERBS if totals[state]]
-    *first, (verb, number) = actions
-    what = ", ".join([*(f"{verb} {number:,}" for verb, number in first), f"{verb} {count(number, 'object')}"])
+    *others, last = [state for state in _VERBS if totals[state]]
+    actions = [f"{_VERBS[state]} {totals[state]:,}" for state in others]
+    actions.append(f"{_VERBS[last]} {count(totals[last], 'object')}")
     where = apps[0] if len(apps) == 1 else f"{count(len(apps), 'app')} of {short_list(envs, 2)}"
-    return f"{what.capitalize()} in {where}"
+    return f"{', '.join(actions).capitalize()} in {where}"

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gen.kube.paths import ABSENT, Path, leaves
-from gen.model.changes import NOTES, RISKS, Change, Note, Review
+from gen.model.changes import Action, Change, Note, NoteCode, Review, RiskCode
 from gen.report.field_lines import field_lines
 from gen.words import count
 
 K = TypeVar("K")
-BOOTSTRAP = {
-    "done": "sync/ is bootstrapped.",
-    "missing": "sync/ is not bootstrapped. Install the applier, push, then run: kubectl apply -k manifests/ENV/sync",
-    "outdated": "sync/ is bootstrapped, and has changes that the applier has yet to pick up.",
-    "unknown": "Whether sync/ is bootstrapped could not be seen.",
+_NOTE_TITLES = {
+    NoteCode.LEFT_BEHIND: "Left git, and will stay live",
+    NoteCode.LINGERING: "Not in git, and will stay live",
+    NoteCode.NOT_SYNCED: "In git, and will not be applied",
 }
 
 
@@ -41,8 +40,8 @@ class Section:
 def verdict(review: Review) -> str:
     """Return the one-line summary: how many objects change, how many do not, and the risks."""
     actions = Counter(change.action for change in review.changes)
-    changing = [f"{actions[action]:,} to {action}" for action in ("create", "update", "delete") if actions[action]]
-    others = {"only relabelled": actions["adopt"], "unchanged": review.unchanged, "unknown": len(review.unknown)}
+    changing = [f"{actions[action]:,} to {action}" for action in Action if action != Action.ADOPT and actions[action]]
+    others = {"only relabelled": actions[Action.ADOPT], "unchanged": review.unchanged, "unknown": len(review.unknown)}
     rest = ", ".join(f"{number:,} {state}" for state, number in others.items() if number)
     aside = f" ({rest})" if rest else ""
     if changing:
@@ -55,7 +54,7 @@ def verdict(review: Review) -> str:
 def _risk_summary(changes: Sequence[Change]) -> str:
     """Return a sentence that says how many objects have each risk."""
     risks = Counter(code for change in changes for code in {risk.code for risk in change.risks})
-    tally = ", ".join(f"{risks[code]:,} {code}" for code in RISKS if risks[code])
+    tally = ", ".join(f"{risks[code]:,} {code}" for code in RiskCode if risks[code])
     return f"Risks: {tally}." if tally else "No risks."
 
 
@@ -68,7 +67,7 @@ def sections(review: Review) -> list[Section]:
         Section("Deletions", _deletion_entries(changes, show_env)),
         Section("Images", _image_entries(changes, show_env)),
         Section("Unknown", _unknown_entries(review)),
-        *(Section(title, _note_entries(review.notes, code, show_env)) for code, title in NOTES.items()),
+        *(Section(_NOTE_TITLES[code], _note_entries(review.notes, code, show_env)) for code in NoteCode),
         Section(f"Details of {count(len(changes), 'object')}", _detail_entries(changes, show_env), is_detail=True),
     ]
     return [section for section in found if section.entries]
@@ -85,12 +84,12 @@ def _group_subjects(pairs: Iterable[tuple[K, Change | Note]], show_env: bool) ->
 def _risk_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
     pairs = [(risk, change) for change in changes for risk in change.risks]
     entries = [Entry(risk.code, subjects, risk.message) for risk, subjects in _group_subjects(pairs, show_env).items()]
-    return tuple(sorted(entries, key=lambda entry: list(RISKS).index(entry.label)))
+    return tuple(sorted(entries, key=lambda entry: list(RiskCode).index(RiskCode(entry.label))))
 
 
 def _deletion_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
     """Return the deletions by app. Those that have a risk are listed under the risks."""
-    pairs = [(change.app, change) for change in changes if change.action == "delete" and not change.risks]
+    pairs = [(change.app, change) for change in changes if change.action == Action.DELETE and not change.risks]
     return tuple(Entry("", subjects, f"from app {app}") for app, subjects in _group_subjects(pairs, show_env).items())
 
 
@@ -106,7 +105,7 @@ def _unknown_entries(review: Review) -> tuple[Entry, ...]:
     return tuple(Entry("", tuple(subjects), cause) for cause, subjects in by_cause.items())
 
 
-def _note_entries(notes: Sequence[Note], code: str, show_env: bool) -> tuple[Entry, ...]:
+def _note_entries(notes: Sequence[Note], code: NoteCode, show_env: bool) -> tuple[Entry, ...]:
     pairs = [((note.message, note.command), note) for note in notes if note.code == code]
     entries = []
     for (message, command), subjects in _group_subjects(pairs, show_env).items():
@@ -128,7 +127,7 @@ def _detail_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, .
 
 def _detail_order(entry: Entry) -> tuple[int, int]:
     """Sort by action, and then put first the change that the fewest objects share."""
-    return ("delete", "update", "create").index(entry.label), len(entry.subjects)
+    return (Action.DELETE, Action.UPDATE, Action.CREATE).index(entry.label), len(entry.subjects)
 
 
 def _image_changes(change: Change) -> Iterator[str]:

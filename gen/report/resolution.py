@@ -1,81 +1,29 @@
-"""A resolution as text, as JSON, and as a Mermaid graph."""
+"""Writes the answer of `olm resolve` as text, as JSON, and as a Mermaid graph."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import pairwise
 
-from gen.generators.olm.resolver import Query, Resolution, edge_type, entries_of, rank, resolve, upgrade_path
-from gen.model.catalog import Bundle, Catalog
+from gen.model.results import Resolved
 
-
-@dataclass(frozen=True)
-class Resolved:
-    bundle: Bundle
-    catalog: str
-    installed: Bundle | None
-    path: tuple[Bundle, ...]  # the hops to the newest version that can be reached
-    rejected: tuple[tuple[Bundle, str, str], ...]  # with the catalog and the reason
-    edges: tuple[tuple[str, str, str], ...]  # from, to and type
-    deprecations: tuple[str, ...]
-
-
-def explained(catalogs: Sequence[Catalog], query: Query) -> Resolved:
-    resolution = resolve(catalogs, query)
-    path, pick = upgrade_path(catalogs, resolution), resolution.pick
-    notices = next(each for each in catalogs if each.name == pick.catalog).packages[query.package].notices
-    relevant = (name for name in notices if not name or not query.channels or name in query.channels)
-    deprecations = [
-        f"{f'channel {name}' if name else 'the package'} is deprecated: {notices[name]}" for name in relevant
-    ]
-    return Resolved(
-        pick.bundle,
-        pick.catalog,
-        query.installed,
-        tuple(path),
-        tuple((each.bundle, each.catalog, each.objection) for each in resolution.others),
-        tuple(_edges(catalogs, resolution, path)),
-        (*deprecations, *([f"{pick.bundle.name} is deprecated"] if pick.is_deprecated else [])),
-    )
-
-
-def _edges(catalogs: Sequence[Catalog], resolution: Resolution, path: Sequence[Bundle]) -> list[tuple[str, str, str]]:
-    """A skipRange has an edge from every older bundle, so only those from the installed one and the path are given."""
-    query = resolution.query
-    packages = [catalog.packages[query.package] for catalog in catalogs if query.package in catalog.packages]
-    on_path = [*filter(None, [query.installed]), *path]
-    bundles = {
-        each.name: each
-        for each in (*sorted((each for package in packages for each in package.bundles.values()), key=rank), *on_path)
-    }
-    hops, edges = {(one.name, other.name) for one, other in pairwise(on_path)}, {}
-    for entry in (
-        entry for package in packages for entry in entries_of(package, query.channels) if entry.name in bundles
-    ):
-        for name, bundle in bundles.items():
-            kind = edge_type(entry, bundle)
-            if (
-                kind
-                and name != entry.name
-                and (kind != "skipRange" or bundle == query.installed or (name, entry.name) in hops)
-            ):
-                edges[name, entry.name] = kind
-    return [(*pair, kind) for pair, kind in (dict.fromkeys(sorted(hops), "selfCertified") | edges).items()]
+_MERMAID_CLASSES = ("classDef installed fill:#bbdefb,color:#000", "classDef path fill:#c8e6c9,color:#000")
 
 
 def text_lines(result: Resolved) -> Iterator[str]:
-    stays = ", which is installed" if result.installed and result.installed.name == result.bundle.name else ""
-    yield f"{result.bundle.name} (version {result.bundle.version}, from catalog {result.catalog}){stays}"
+    is_installed = result.installed is not None and result.installed.name == result.bundle.name
+    remark = ", which is installed" if is_installed else ""
+    yield f"{result.bundle.name} (version {result.bundle.version}, from catalog {result.catalog}){remark}"
     if result.installed and result.path:
-        yield f"Path to the newest: {' -> '.join(each.name for each in (result.installed, *result.path))}"
-    yield from (f"Note: {line}" for line in result.deprecations)
-    yield from ["Not picked:"] if result.rejected else []
+        yield f"Path to the newest: {' -> '.join(_route(result))}"
+    for deprecation in result.deprecations:
+        yield f"Note: {deprecation}"
+    if result.rejected:
+        yield "Not picked:"
     is_one_catalog = all(catalog == result.catalog for _, catalog, _ in result.rejected)
-    yield from (
-        f"  {bundle.name}{'' if is_one_catalog else f' in {catalog}'}: {why}"
-        for bundle, catalog, why in result.rejected
-    )
+    for bundle, catalog, why in result.rejected:
+        where = "" if is_one_catalog else f" in {catalog}"
+        yield f"  {bundle.name}{where}: {why}"
 
 
 def as_json(result: Resolved) -> str:
@@ -85,8 +33,8 @@ def as_json(result: Resolved) -> str:
         "version": result.bundle.version,
         "image": result.bundle.image,
         "catalog": result.catalog,
-        "installed": result.installed and result.installed.name,
-        "path": [each.name for each in result.path],
+        "installed": result.installed.name if result.installed else None,
+        "path": [bundle.name for bundle in result.path],
         "rejected": [
             {"bundle": bundle.name, "catalog": catalog, "reason": why} for bundle, catalog, why in result.rejected
         ],
@@ -96,19 +44,27 @@ def as_json(result: Resolved) -> str:
 
 
 def as_mermaid(result: Resolved) -> str:
-    route = [each.name for each in (*filter(None, [result.installed]), *result.path)]
-    names = dict.fromkeys([*(name for edge in result.edges for name in edge[:2]), *route, result.bundle.name])
+    route = _route(result)
+    on_edges = [name for start, end, _ in result.edges for name in (start, end)]
+    names = dict.fromkeys([*on_edges, *route, result.bundle.name])
     ids = {name: f"n{number}" for number, name in enumerate(names)}
-    classes = dict.fromkeys(route, ":::path") | ({result.installed.name: ":::installed"} if result.installed else {})
-    lines = [f'{ids[name]}["{_label(name)}"]{classes.get(name, "")}' for name in names]
+    classes = dict.fromkeys(route, ":::path")
+    if result.installed:
+        classes[result.installed.name] = ":::installed"
+
+    lines = [f'{ids[name]}["{_escape(name)}"]{classes.get(name, "")}' for name in names]
     hops = set(pairwise(route))
-    lines += [
-        f"{ids[one]} {'==>' if (one, other) in hops else '-->'}|{kind}| {ids[other]}"
-        for one, other, kind in result.edges
-    ]
-    lines += ["classDef installed fill:#bbdefb,color:#000", "classDef path fill:#c8e6c9,color:#000"]
-    return "graph LR\n" + "".join(f"  {line}\n" for line in lines)
+    for start, end, kind in result.edges:
+        arrow = "==>" if (start, end) in hops else "-->"
+        lines.append(f"{ids[start]} {arrow}|{kind}| {ids[end]}")
+    return "graph LR\n" + "".join(f"  {line}\n" for line in (*lines, *_MERMAID_CLASSES))
 
 
-def _label(name: str) -> str:
+def _route(result: Resolved) -> list[str]:
+    """Return the names of the bundles from the installed one, if there is one, to the newest."""
+    start = [result.installed] if result.installed else []
+    return [bundle.name for bundle in (*start, *result.path)]
+
+
+def _escape(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9.+-]", lambda found: f"#{ord(found[0])};", name)

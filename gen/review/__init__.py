@@ -1,1 +1,1 @@
-"""Changes and their risks, in words. No I/O."""
+"""Works out what a change or a sync will do, and what can go wrong. No I/O."""

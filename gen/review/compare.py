@@ -1,14 +1,15 @@
-"""Two versions of an object in, one change out. Secrets are masked here, so nothing later can show one."""
+"""Turns two versions of an object into one change. Secrets are masked here, so nothing later can show one."""
 
-import re
 from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
+from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.apiserver.normal_forms import as_sent, as_stored
+from gen.appliers import APPLIERS
 from gen.kube.differences import Difference, differences
 from gen.kube.kinds import SECRET
-from gen.kube.objects import Obj, Ref
+from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import ABSENT, Path, get
 from gen.model import names
 from gen.model.changes import Action, Change, FieldChange, Risk
@@ -16,68 +17,95 @@ from gen.review.risks import Edit, risks_of
 from gen.secrets.credentials import find_credentials
 
 HIDDEN = "(hidden)"
-# The applier's and the server's own marks. They are never in git, and come and go by themselves.
-_TRACKING = re.compile(
-    r"kubectl\.kubernetes\.io/last-applied-configuration|kubernetes\.io/metadata\.name"
-    r"|deprecated\.daemonset\.template\.generation"
-    r"|kustomize\.toolkit\.fluxcd\.io/(name|namespace|checksum)|argocd\.argoproj\.io/(tracking-id|installation-id)"
-)
+# The server's and the appliers' own labels and annotations. They are never in git, and come and go by themselves.
+_TRACKING_KEYS = frozenset(
+    {LAST_APPLIED, "kubernetes.io/metadata.name", "deprecated.daemonset.template.generation"}
+).union(*(applier.tracking_keys for applier in APPLIERS.values()))
+_PUBLIC_SECRET_FIELDS = ("metadata", "type", "immutable")
 
 
-def compare(
-    env: str, app: str, before: Obj | None, after: Obj | None, schema: Obj | None = None, marks: Container[Path] = ()
-) -> Change | None:
-    """None where the two mean the same. Adding one of `marks` counts as bookkeeping."""
-    obj = after or before or {}
+def creation(env: str, app: str, obj: Obj, schema: Obj | None = None) -> Change:
     ref = Ref.of(obj)
-    if before is None or after is None:
-        edit = Edit(ref, before and as_stored(before, schema), after and as_stored(after, schema))
-        return Change(env, app, ref, obj["apiVersion"], "create" if after else "delete", (), risks_of(edit))
-    if all(before.get(key) == after.get(key) for key in (before.keys() | after.keys()) - {"metadata"}):
-        old, new = {"metadata": before["metadata"]}, {"metadata": after["metadata"]}
-    else:
-        old, new = as_stored(before | {"apiVersion": after["apiVersion"]}, schema), as_stored(after, schema)
-    found = [each for each in differences(ref.kind, old, new) if not _TRACKING.fullmatch(_mark(each.path))]
-    sent = as_sent(before)
+    risks = risks_of(Edit(ref, before=None, after=as_stored(obj, schema)))
+    return Change(env, app, ref, obj["apiVersion"], Action.CREATE, risks=risks)
+
+
+def deletion(env: str, app: str, obj: Obj, schema: Obj | None = None) -> Change:
+    ref = Ref.of(obj)
+    risks = risks_of(Edit(ref, before=as_stored(obj, schema), after=None))
+    return Change(env, app, ref, obj["apiVersion"], Action.DELETE, risks=risks)
+
+
+def update(
+    env: str, app: str, before: Obj, after: Obj, schema: Obj | None = None, marks: Container[Path] = ()
+) -> Change | None:
+    """Return the change from one version to the other, or None where they mean the same.
+
+    `marks` are labels and annotations that we add. Adding one counts as bookkeeping.
+    """
+    ref = Ref.of(after)
+    old, new = _comparable_parts(before, after, schema)
+    found = [each for each in differences(ref.kind, old, new) if _metadata_key(each.path) not in _TRACKING_KEYS]
     # A default that lapses with its parent was never anybody's to remove.
+    sent = as_sent(before)
     found = [each for each in found if each.after is not ABSENT or get(sent, each.path) is not ABSENT]
-    real = [
-        each
-        for each in found
-        if not _mark(each.path).startswith(names.PREFIX) and not (each.before is ABSENT and each.path in marks)
-    ]
+    if not found:
+        return None
+    real = [each for each in found if not _is_bookkeeping(each, marks)]
     if not real:
-        return Change(env, app, ref, obj["apiVersion"], "adopt") if found else None
-    old, new = before | old, after | new
+        return Change(env, app, ref, after["apiVersion"], Action.ADOPT)
+    old = before | old
+    new = after | new
     risks = risks_of(Edit(ref, old, new, real, after, schema))
-    return Change(env, app, ref, obj["apiVersion"], "update", masked(real, old, new), risks)
+    return Change(env, app, ref, after["apiVersion"], Action.UPDATE, _mask(real, old, new), risks)
 
 
 def add_risks(change: Change, risks: Iterable[Risk]) -> Change:
-    """What carries a risk is more than bookkeeping."""
+    """Return the change with these risks too. Bookkeeping that carries a risk becomes an update."""
     added = tuple(risks)
-    action: Action = "update" if added and change.action == "adopt" else change.action
+    if not added:
+        return change
+    action = Action.UPDATE if change.action == Action.ADOPT else change.action
     return replace(change, action=action, risks=change.risks + added)
 
 
-def _mark(path: Path) -> str:
-    """The key of a label or an annotation, or nothing."""
-    return str(path[-1]) if path[:2] in (("metadata", "labels"), ("metadata", "annotations")) else ""
+def _comparable_parts(before: Obj, after: Obj, schema: Obj | None) -> tuple[Obj, Obj]:
+    """Return both versions as the server would store them, or only their metadata where the rest is equal."""
+    if all(before.get(key) == after.get(key) for key in (before.keys() | after.keys()) - {"metadata"}):
+        return {"metadata": before["metadata"]}, {"metadata": after["metadata"]}
+    return as_stored(before | {"apiVersion": after["apiVersion"]}, schema), as_stored(after, schema)
 
 
-def masked(found: Iterable[Difference], *versions: Obj) -> tuple[FieldChange, ...]:
-    is_secret = Ref.of(versions[0]).kind == SECRET
-    places = [path for obj in versions for path, _ in find_credentials(obj)]
-    secrets = {value for path in places for obj in versions if isinstance(value := get(obj, path), str)}
+def _is_bookkeeping(difference: Difference, marks: Container[Path]) -> bool:
+    if _metadata_key(difference.path).startswith(names.PREFIX):
+        return True
+    return difference.before is ABSENT and difference.path in marks
 
-    def hidden(value: Any, always: bool) -> Any:
+
+def _metadata_key(path: Path) -> str:
+    """Return the key of the label or annotation at `path`. Empty for any other field."""
+    if path[:2] in (("metadata", "labels"), ("metadata", "annotations")):
+        return str(path[-1])
+    return ""
+
+
+def _mask(found: Iterable[Difference], old: Obj, new: Obj) -> tuple[FieldChange, ...]:
+    """Hide a Secret's values, and whatever is or was in a field that seems to hold a credential."""
+    is_secret = Kind.of(old) == SECRET
+    paths = [path for obj in (old, new) for path, _ in find_credentials(obj)]
+    credentials = {value for path in paths for obj in (old, new) if isinstance(value := get(obj, path), str)}
+
+    def hide(value: Any, everything: bool) -> Any:
         if isinstance(value, dict):
-            return {key: hidden(item, always) for key, item in value.items()}
+            return {key: hide(item, everything) for key, item in value.items()}
         if isinstance(value, list):
-            return [hidden(item, always) for item in value]
-        return HIDDEN if value is not ABSENT and (always or value in secrets) else value
+            return [hide(item, everything) for item in value]
+        if value is not ABSENT and (everything or value in credentials):
+            return HIDDEN
+        return value
 
-    def shown(path: Path, value: Any) -> Any:
-        return hidden(value, is_secret and path[0] not in ("metadata", "type", "immutable"))
-
-    return tuple(FieldChange(path, shown(path, before), shown(path, after)) for path, before, after in found)
+    fields = []
+    for path, before, after in found:
+        everything = is_secret and path[0] not in _PUBLIC_SECRET_FIELDS
+        fields.append(FieldChange(path, hide(before, everything), hide(after, everything)))
+    return tuple(fields)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig, owner_references
-from gen.model.changes import Risk
+from gen.model.changes import Risk, RiskCode
 from gen.model.snapshot import Snapshot
 from gen.words import count, short_list
 
@@ -13,49 +13,58 @@ from gen.words import count, short_list
 _REPLACEABLE = kinds.CHILD_KINDS | kinds.RUNTIME_KINDS | {kinds.JOB, kinds.ENDPOINTS}
 
 
-def targets(dependent: Ref, reference: Obj) -> tuple[Ref, Ref]:
-    """Where the collector looks: in the dependent's namespace, or among cluster-scoped objects."""
-    kind, name = Kind.of(reference), reference.get("name", "")
+def _possible_owners(dependent: Ref, reference: Obj) -> tuple[Ref, Ref]:
+    """Return what a reference names if its kind is namespaced, and what if it is cluster-scoped."""
+    kind = Kind.of(reference)
+    name = reference.get("name", "")
     return Ref(kind, dependent.namespace, name), Ref(kind, "", name)
 
 
 def stale_references(manifest: Obj, outcome: Obj, snapshot: Snapshot) -> Iterator[Risk]:
+    """Yield the risks of references in a manifest whose uid is not live. `outcome` is the object after the sync."""
     ref = Ref.of(manifest)
+    stale = [reference for reference in owner_references(manifest) if _is_stale(ref, reference, snapshot)]
+    for reference in stale:
+        owner = f"{reference.get('kind')} {reference.get('name')}"
+        yield Risk(RiskCode.STALE_OWNER, f"no {owner} has the uid that git refers to; run `gitops-gen observe`")
+    if stale and all(_is_stale(ref, reference, snapshot) for reference in owner_references(outcome)):
+        yield Risk(RiskCode.DATA_LOSS, "none of its owners exists, so the garbage collector will delete it at once")
 
-    def is_stale(reference: Obj) -> bool:
-        places = targets(ref, reference)
-        live = next(filter(None, map(snapshot.objects.get, places)), None)
-        return dig(live, "metadata", "uid") != reference.get("uid") and (live is not None or snapshot.knows(places[0]))
 
-    stale = list(filter(is_stale, owner_references(manifest)))
-    for each in stale:
-        yield Risk(
-            "stale-owner",
-            f"no {each.get('kind')} {each.get('name')} has the uid that git refers to; run `gitops-gen observe`",
-        )
-    if stale and all(map(is_stale, owner_references(outcome))):
-        yield Risk("data-loss", "none of its owners exists, so the garbage collector will delete it at once")
+def _is_stale(dependent: Ref, reference: Obj, snapshot: Snapshot) -> bool:
+    namespaced, cluster_scoped = _possible_owners(dependent, reference)
+    live = snapshot.objects.get(namespaced) or snapshot.objects.get(cluster_scoped)
+    if live is None:
+        return snapshot.knows(namespaced)
+    return bool(dig(live, "metadata", "uid") != reference.get("uid"))
 
 
 def unseen_owners(manifest: Obj, snapshot: Snapshot) -> Iterator[Ref]:
-    for places in (targets(Ref.of(manifest), each) for each in owner_references(manifest)):
-        if not snapshot.knows(places[0]) and places[1] not in snapshot.objects:
-            yield places[0]
+    """Yield the owners of a manifest of which the snapshot does not tell whether they exist."""
+    for reference in owner_references(manifest):
+        namespaced, cluster_scoped = _possible_owners(Ref.of(manifest), reference)
+        if not snapshot.knows(namespaced) and cluster_scoped not in snapshot.objects:
+            yield namespaced
 
 
 class Cascades:
-    """What the deletion of an object would take with it."""
+    """What the deletion of some objects would take with it."""
 
     def __init__(self, objects: Iterable[Obj], leaving: Iterable[Ref]) -> None:
-        gone = set(leaving)
         self._lost: dict[Ref, set[Ref]] = defaultdict(set)
-        for obj in objects if gone else ():
+        gone = set(leaving)
+        if not gone:
+            return
+        for obj in objects:
             ref = Ref.of(obj)
-            owners = [gone.intersection(targets(ref, each)) for each in owner_references(obj)]
-            if all(owners) and ref not in gone and ref.kind not in _REPLACEABLE:
-                for owner in set().union(*owners):
+            gone_owners = [gone.intersection(_possible_owners(ref, each)) for each in owner_references(obj)]
+            if all(gone_owners) and ref not in gone and ref.kind not in _REPLACEABLE:
+                for owner in set().union(*gone_owners):
                     self._lost[owner].add(ref)
 
-    def risks(self, owner: Ref) -> Iterator[Risk]:
-        if lost := sorted(self._lost.get(owner, ())):
-            yield Risk("data-loss", f"deleting this owner deletes {count(len(lost), 'object')}: {short_list(lost, 3)}")
+    def risks(self, owner: Ref) -> list[Risk]:
+        lost = sorted(self._lost.get(owner, ()))
+        if not lost:
+            return []
+        message = f"deleting this owner deletes {count(len(lost), 'object')}: {short_list(lost, 3)}"
+        return [Risk(RiskCode.DATA_LOSS, message)]

@@ -1,20 +1,20 @@
-"""What can go wrong with a change to one object. Each test gives the risks that it finds."""
+"""What can go wrong with a change to one object, as far as its two versions show. `plan` and `diff` share this."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gen.apiserver.immutability import contradictions, is_immutable
+from gen.generators import GENERATORS
 from gen.kube import kinds
 from gen.kube.differences import Difference
 from gen.kube.objects import Obj, Ref, dig, owner_references
 from gen.kube.paths import ABSENT, get, show
-from gen.model import names
-from gen.model.changes import Risk
+from gen.model.changes import Risk, RiskCode
 from gen.review.rbac import gained_rights
 from gen.words import short_list
 
-_ROLLED = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET)
-_TAKES_ALONG = {
+_ROLLING_WORKLOADS = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET)
+_LOST_ON_DELETION = {
     kinds.NAMESPACE: "deleting a Namespace deletes everything in it",
     kinds.CRD: "deleting a CRD deletes every object of its kind",
     kinds.PVC: "deleting a claim deletes its data, unless the volume is set to Retain",
@@ -26,102 +26,120 @@ _TAKES_ALONG = {
 @dataclass(frozen=True)
 class Edit:
     ref: Ref
-    before: Obj | None  # as stored
-    after: Obj | None
-    differences: Sequence[Difference] = ()
+    before: Obj | None  # as the server stores it. None for a creation.
+    after: Obj | None  # None for a deletion
+    differences: Sequence[Difference] = ()  # of an update
     written: Obj | None = None  # `after`, without the defaults that nobody wrote
     schema: Obj | None = None
 
 
 def risks_of(edit: Edit) -> tuple[Risk, ...]:
-    return tuple(risk for test in _TESTS for risk in test(edit))
+    return tuple(risk for check in _CHECKS for risk in check(edit))
 
 
-def _data_loss(edit: Edit) -> Iterator[Risk]:
-    kind = edit.ref.kind
-    if edit.after is None and kind in _TAKES_ALONG:
-        yield Risk("data-loss", _TAKES_ALONG[kind])
-    if edit.after is None and dig(edit.before, "metadata", "annotations", names.PACKAGE):
-        yield Risk("data-loss", "uninstalling an operator deletes its CRDs, and every object of those kinds")
-    if kind == kinds.STATEFUL_SET and edit.before and dig(edit.before, "spec", "volumeClaimTemplates"):
-        policy = dig(edit.after or edit.before, "spec", "persistentVolumeClaimRetentionPolicy") or {}
-        if edit.after is None and policy.get("whenDeleted") == "Delete":
-            yield Risk("data-loss", "the StatefulSet's claims are deleted with it")
-        elif edit.after and policy.get("whenScaled") == "Delete" and _replicas(edit.after) < _replicas(edit.before):
-            yield Risk("data-loss", "scaling down deletes the claims of the pods that go")
-    erased = [show(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
-    if kind == kinds.SECRET and erased:
-        yield Risk("data-loss", f"erases {short_list(erased)}")
-    for each in edit.differences if kind == kinds.PV else ():
-        if each.path == ("spec", "persistentVolumeReclaimPolicy") and each.before == "Retain":
-            yield Risk("data-loss", "the data will now be deleted when the claim goes, or at once if it has gone")
+def _deleted_data(edit: Edit) -> Iterator[Risk]:
+    if edit.after is None and edit.ref.kind in _LOST_ON_DELETION:
+        yield Risk(RiskCode.DATA_LOSS, _LOST_ON_DELETION[edit.ref.kind])
 
 
-def _replicas(workload: Obj) -> int:
+def _deleted_stateful_set_claims(edit: Edit) -> Iterator[Risk]:
+    if edit.ref.kind != kinds.STATEFUL_SET or not dig(edit.before, "spec", "volumeClaimTemplates"):
+        return
+    policy = dig(edit.after or edit.before, "spec", "persistentVolumeClaimRetentionPolicy")
+    if edit.after is None:
+        if dig(policy, "whenDeleted") == "Delete":
+            yield Risk(RiskCode.DATA_LOSS, "the StatefulSet's claims are deleted with it")
+    elif dig(policy, "whenScaled") == "Delete" and _replicas(edit.after) < _replicas(edit.before):
+        yield Risk(RiskCode.DATA_LOSS, "scaling down deletes the claims of the pods that go")
+
+
+def _replicas(workload: Obj | None) -> int:
     replicas = dig(workload, "spec", "replicas")
     return replicas if isinstance(replicas, int) else 1
 
 
+def _erased_secret_keys(edit: Edit) -> Iterator[Risk]:
+    if edit.ref.kind != kinds.SECRET:
+        return
+    erased = [show(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
+    if erased:
+        yield Risk(RiskCode.DATA_LOSS, f"erases {short_list(erased)}")
+
+
+def _volume_no_longer_retained(edit: Edit) -> Iterator[Risk]:
+    if edit.ref.kind != kinds.PV:
+        return
+    policy = ("spec", "persistentVolumeReclaimPolicy")
+    if any(each.path == policy and each.before == "Retain" for each in edit.differences):
+        yield Risk(RiskCode.DATA_LOSS, "the data will now be deleted when the claim goes, or at once if it has gone")
+
+
 def _immutable(edit: Edit) -> Iterator[Risk]:
-    if fixed := [show(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]:
-        yield Risk("immutable", f"{short_list(fixed, 3)} cannot be changed, so the sync will fail")
+    fixed = [show(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]
+    if fixed:
+        yield Risk(RiskCode.IMMUTABLE, f"{short_list(fixed, 3)} cannot be changed, so the sync will fail")
 
 
 def _invalid(edit: Edit) -> Iterator[Risk]:
-    return (
-        Risk("invalid", f"{problem}, so the sync will fail")
-        for problem in (contradictions(edit.after) if edit.after else ())
-    )
+    if edit.after:
+        for problem in contradictions(edit.after):
+            yield Risk(RiskCode.INVALID, f"{problem}, so the sync will fail")
+
+
+def _rbac(edit: Edit) -> Iterator[Risk]:
+    if edit.after:
+        for message in gained_rights(edit.before, edit.after):
+            yield Risk(RiskCode.RBAC, message)
+
+
+def _owner_change(edit: Edit) -> Iterator[Risk]:
+    if not any(each.path[:2] == ("metadata", "ownerReferences") for each in edit.differences):
+        return
+    old = _owners_in_words(edit.before)
+    new = _owners_in_words(edit.after)
+    if old == new:
+        yield Risk(RiskCode.OWNER_CHANGE, f"its references to {new} change")
+    else:
+        yield Risk(RiskCode.OWNER_CHANGE, f"its owners go from {old} to {new}")
+
+
+def _owners_in_words(obj: Obj | None) -> str:
+    references = owner_references(obj) if obj else []
+    return short_list(f"{each.get('kind')} {each.get('name')}" for each in references) or "none"
+
+
+def _known_to_generators(edit: Edit) -> Iterator[Risk]:
+    for generator in GENERATORS:
+        yield from generator.risks(edit.before, edit.after, edit.differences)
 
 
 def _restart(edit: Edit) -> Iterator[Risk]:
     changes_pods = any(each.path[:2] == ("spec", "template") for each in edit.differences)
     waits = dig(edit.after, "spec", "updateStrategy", "type") == "OnDelete" or dig(edit.after, "spec", "paused")
-    if edit.ref.kind in _ROLLED and changes_pods and not waits:
-        yield Risk("restart", "the pod template changes, so the pods are replaced")
+    if edit.ref.kind in _ROLLING_WORKLOADS and changes_pods and not waits:
+        yield Risk(RiskCode.RESTART, "the pod template changes, so the pods are replaced")
 
 
 def _field_removed(edit: Edit) -> Iterator[Risk]:
     gone = [each for each in edit.differences if each.before is not ABSENT and get(edit.written, each.path) is ABSENT]
-    if removed := [show(each.path) for each in gone if each.after is ABSENT]:
-        yield Risk("field-removed", f"removes {short_list(removed, 3)}")
-    if reset := [show(each.path) for each in gone if each.after is not ABSENT]:
-        yield Risk("field-removed", f"resets {short_list(reset, 3)} to the default")
+    removed = [show(each.path) for each in gone if each.after is ABSENT]
+    reset = [show(each.path) for each in gone if each.after is not ABSENT]
+    if removed:
+        yield Risk(RiskCode.FIELD_REMOVED, f"removes {short_list(removed, 3)}")
+    if reset:
+        yield Risk(RiskCode.FIELD_REMOVED, f"resets {short_list(reset, 3)} to the default")
 
 
-def _rbac(edit: Edit) -> Iterator[Risk]:
-    return (Risk("rbac", message) for message in (gained_rights(edit.before, edit.after) if edit.after else ()))
-
-
-def _owner_change(edit: Edit) -> Iterator[Risk]:
-    if any(each.path[:2] == ("metadata", "ownerReferences") for each in edit.differences):
-        old, new = (
-            short_list(f"{each.get('kind')} {each.get('name')}" for each in owner_references(obj)) or "none"
-            for obj in (edit.before, edit.after)
-            if obj
-        )
-        yield Risk(
-            "owner-change", f"its references to {new} change" if old == new else f"its owners go from {old} to {new}"
-        )
-
-
-def _channel_change(edit: Edit) -> Iterator[Risk]:
-    for path, before, after in () if edit.ref.kind.builtin else edit.differences:
-        if path in (("spec", "channel"), ("spec", "source", "catalog", "channels")):
-            old, new = (
-                short_list(each) if isinstance(each, list) else "none" if each is ABSENT else each
-                for each in (before, after)
-            )
-            yield Risk("channel-change", f"the channel goes from {old} to {new}")
-
-
-_TESTS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
-    _data_loss,
+_CHECKS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
+    _deleted_data,
+    _deleted_stateful_set_claims,
+    _erased_secret_keys,
+    _volume_no_longer_retained,
     _immutable,
     _invalid,
     _rbac,
     _owner_change,
-    _channel_change,
+    _known_to_generators,
     _restart,
     _field_removed,
 )

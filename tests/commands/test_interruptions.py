@@ -116,6 +116,7 @@ def test_work_that_is_spread_over_cores_keeps_its_order_and_its_errors(monkeypat
         return number, os.getpid()
 
     monkeypatch.setattr(parallel, "LEAST_PER_CORE", 2)
+    monkeypatch.setattr(parallel, "_may_fork", sys.platform == "linux")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     numbers, workers = zip(*parallel.parallel_map(work, range(7)), strict=True)
     assert (numbers, len(set(workers))) == (tuple(range(7)), 2 if sys.platform == "linux" else 1)

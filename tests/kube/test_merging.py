@@ -2,10 +2,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gen import yaml
-from gen.adopt.hotfixes import Versions, base_of, merge
+from gen.adopt.hotfixes import Versions, merge
 from gen.kube.differences import differences
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind
+from gen.model.records import merge_base
 from tests.support import thing
 
 KEY = st.sampled_from(["a", "b", "c", "x/y"])
@@ -37,14 +38,14 @@ def test_carrying_every_difference_over_leaves_none(old, new):
 @given(SPEC, SPEC, SPEC, SPEC)
 def test_changes_to_different_fields_both_survive(left, right, edited, hotfixed):
     file, live = widget(left=edited, right=right), widget(left=left, right=hotfixed)
-    merged = merge(Versions(file, file, base_of(widget(left=left, right=right), None), live, live))
+    merged = merge(Versions(file, file, merge_base(widget(left=left, right=right), None), live, live))
     assert (merged.obj, merged.conflicts) == (widget(left=edited, right=hotfixed), ())
 
 
 @given(SCALAR, SCALAR, SCALAR)
 def test_two_changes_to_one_field_conflict(base, edited, hotfixed):
     file, live = widget(a=edited), widget(a=hotfixed)
-    merged = merge(Versions(file, file, base_of(widget(a=base), None), live, live))
+    merged = merge(Versions(file, file, merge_base(widget(a=base), None), live, live))
     assert bool(merged.conflicts) == (len({base, edited, hotfixed}) == 3)
     assert merged.obj == (live if edited == base else file)
 

@@ -8,7 +8,7 @@ from gen.errors import InputError
 from gen.kube.objects import Kind, Ref
 from gen.kube.paths import show
 from gen.kube.selectors import Selector
-from gen.model.names import file_name
+from gen.model.layout import file_name
 from gen.secrets.credentials import find_credentials
 from tests.support import config_map, deployment, thing
 

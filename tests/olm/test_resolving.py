@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from semver import Version
 
 from gen.generators.olm.catalog_blobs import packages_of
+from gen.generators.olm.explanation import explain_resolution
 from gen.generators.olm.ranges import skip_range, wanted_range
 from gen.generators.olm.resolver import Query, Unresolved, edge_type, entries_of, rank, resolve, verdicts
 from gen.model.catalog import Bundle, Catalog
-from gen.repo.data_trees import load_catalog
-from gen.report.resolution import explained
+from gen.repo.data_trees import read_tree
 from tests.olm.conftest import blobs
 from tests.support import REPOSITORY
 
@@ -86,7 +86,7 @@ def test_real_catalogs_resolve_from_each_of_their_bundles(public_data):
     directories = sorted(public_data.glob("catalogs/*/catalog"))
     assert len(directories) == 4
     for directory in directories:
-        catalog = load_catalog("c", directory, "catalog")
+        catalog = Catalog("c", packages_of(read_tree(directory, "catalog")))
         [(name, package)] = catalog.packages.items()
         for installed in package.bundles.values():
             query = Query(name, installed=installed)
@@ -95,7 +95,7 @@ def test_real_catalogs_resolve_from_each_of_their_bundles(public_data):
                 with pytest.raises(Unresolved, match="has a dependency"):
                     resolve([catalog], query)
                 continue
-            result = explained([catalog], query)
+            result = explain_resolution([catalog], query)
             assert rank(result.bundle) >= rank(installed)
             for here, there in zip((installed, *result.path), result.path, strict=False):
                 assert any(entry.name == there.name and edge_type(entry, here) for entry in entries_of(package, ()))

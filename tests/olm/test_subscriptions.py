@@ -1,15 +1,20 @@
 """Two registry entries for one package must share its Subscription."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gen.errors import InputError
 from gen.kube.objects import Ref, annotations
+from gen.model.decisions import Decisions
+from gen.model.documents import Document
+from gen.model.layout import SYNC_TEMPLATE
 from gen.model.overlay import Overlay
 from gen.model.snapshot import Snapshot
-from gen.model.sources import Document, Sources
-from gen.observe.observation import with_facts
+from gen.model.sources import Sources
+from gen.observe.observation import observe
 from gen.render import pipeline
 from gen.repo import shipped
 from tests.support import thing
@@ -143,13 +148,17 @@ def sources_of(*objects, lock=None):
         "olm": {"allowDowngrade": [ZEN]},
     }
     documents = tuple(Document("a", f"overlays/prod/adopted/a/{number}", obj) for number, obj in enumerate(objects))
-    return Sources("prod", Overlay.model_validate(settings), shipped.template_files(shipped.SYNC), lock, documents)
+    return Sources("prod", Overlay.model_validate(settings), shipped.template_files(SYNC_TEMPLATE), lock, documents)
+
+
+def rendered(sources):
+    rendering = pipeline.render(sources)
+    rendering.raise_for_problems()
+    return rendering.manifests
 
 
 def generated(sources):
-    return {
-        ref: each.obj for ref, each in pipeline.render(sources).manifests.items() if ref.kind.name == "Subscription"
-    }
+    return {ref: each.obj for ref, each in rendered(sources).items() if ref.kind.name == "Subscription"}
 
 
 ENTRIES = [entry(ZEN, "v3.23"), entry(UI, "v4.0"), entry(f"{UI}-v4.0", "v4.0"), entry("other", "stable", "other")]
@@ -161,6 +170,7 @@ REQUESTS = st.dictionaries(
 @given(st.lists(st.tuples(REQUESTS, REQUESTS), max_size=5))
 def test_a_subscription_exists_exactly_while_it_is_claimed(history):
     lock, live, packages = None, {}, {each["name"]: each["packageName"] for each in ENTRIES}
+    decisions = Decisions()
     for ours, theirs in history:
         outside = [request(f"their-{name}", *sorted(operands)) for name, operands in theirs.items()]
         sources = sources_of(
@@ -168,8 +178,10 @@ def test_a_subscription_exists_exactly_while_it_is_claimed(history):
             *(request(name, *sorted(operands)) for name, operands in ours.items()),
             lock=lock,
         )
-        sources = with_facts(sources, Snapshot(live | {Ref.of(each): each for each in outside}, complete=True))
-        lock, live = sources.lock, {ref: each.obj for ref, each in pipeline.render(sources).manifests.items()}
+        sources = replace(sources, decisions=decisions)
+        sources = observe(sources, Snapshot(live | {Ref.of(each): each for each in outside}, complete=True)).sources
+        decisions = sources.decisions
+        lock, live = sources.lock, {ref: each.obj for ref, each in rendered(sources).items()}
         claimed = [
             (name, operand)
             for asked in (ours, {f"their-{name}": each for name, each in theirs.items()})
@@ -192,7 +204,7 @@ def test_install_modes_are_honoured():
         entry("wide", "v1", "wide", installMode="cluster"),
         entry("own", "v1", "own", userManaged=True),
     )
-    manifests = pipeline.render(sources_of(registry("shop", *entries), request("a", "idle", "wide", "own"))).manifests
+    manifests = rendered(sources_of(registry("shop", *entries), request("a", "idle", "wide", "own")))
     assert [ref.key for ref in manifests if ref.kind.group == "operators.coreos.com"] == [
         "Subscription.operators.coreos.com/openshift-operators/wide"
     ]

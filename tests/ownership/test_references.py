@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from gen.kube.kinds import HOLDS_DATA
 from gen.kube.objects import Ref, annotations, owner_references
+from gen.model.documents import Document
+from gen.model.layout import SYNC_TEMPLATE
 from gen.model.overlay import Overlay
 from gen.model.snapshot import Snapshot
-from gen.model.sources import Document, Sources
-from gen.observe.observation import with_facts
-from gen.render import pipeline
+from gen.model.sources import Sources
+from gen.observe.observation import observe
 from gen.repo import shipped
 from tests.ownership.conftest import reference
 from tests.support import config_map, thing
@@ -44,8 +45,10 @@ def test_no_reference_is_one_that_kubernetes_would_refuse_or_collect(objects, ki
     documents = tuple(
         Document("shop", f"overlays/prod/adopted/shop/{number}", obj) for number, obj in enumerate(objects)
     )
-    sources = Sources("prod", overlay, shipped.template_files(shipped.SYNC), adopted=documents)
-    rendered = pipeline.render(with_facts(sources, Snapshot(live, complete=True))).manifests
+    sources = Sources("prod", overlay, shipped.template_files(SYNC_TEMPLATE), adopted=documents)
+    rendering = observe(sources, Snapshot(live, complete=True)).rendering
+    rendering.raise_for_problems()
+    rendered = rendering.manifests
 
     by_uid = {obj["metadata"]["uid"]: ref for ref, obj in live.items()}
     edges = {}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gen.kube.kinds import DEPLOYMENT
 from gen.kube.strategic_merge import apply_patch, patch_between
-from gen.model.sources import Text
+from gen.model.documents import TextFile
 from gen.render.jinja import Templates
 from tests.support import REPOSITORY, config_map, container_of, deployment
 
@@ -29,7 +29,7 @@ def test_a_value_arrives_as_that_string_wherever_it_is_put(value):
         "  macro: {{ m(v) }}\n"
         "  block: |\n    a {{ v | indent(4) }}\n  whole: {{ {'k': [v, 1]} }}\n  k{{ v }}: key\n"
     )
-    [obj] = Templates({"a.yaml.j2": Text("a.yaml.j2", text)}).objects("a.yaml.j2", {"v": value})
+    [obj] = Templates({"a.yaml.j2": TextFile("a.yaml.j2", text)}).objects("a.yaml.j2", {"v": value})
     same = dict.fromkeys(("plain", "double", "single", "macro"), value)
     assert obj["data"] == same | {
         "inside": f"a{value}b",

@@ -2,20 +2,37 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from gen.generators.operator_kinds import REGISTRY
-from gen.kube.objects import Obj, Ref, dig
+from gen.generators.operator_kinds import OPERAND_REGISTRY, OPERAND_REQUEST, OPERATOR_GROUP, SUBSCRIPTION
+from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import find
+from gen.kube.shapes import Shape
 from gen.ownership.claims import Claim
 
-ALL_NAMESPACES = "openshift-operators"
-_KEYS = ("request", "operatorNamespace", "config")
+GLOBAL_NAMESPACE = "openshift-operators"
+MANAGED_LABEL = "operator.ibm.com/opreq-control"
+DO_NOT_UNINSTALL_LABEL = "operator.ibm.com/opreq-do-not-uninstall"
+_REQUEST_KEYS = ("request", "operatorNamespace", "config")
+
+_ENTRY: Shape = {"namespace": str, "configName": str, "fallbackChannels": [str], "targetNamespaces": [str]}
+# What this generator relies on in the objects that it reads. Their CRDs may have no schema.
+SHAPES: dict[Kind, Shape] = {
+    OPERAND_REGISTRY: {"spec": {"operators": [_ENTRY]}},
+    OPERAND_REQUEST: {"spec": {"requests": [{"registryNamespace": str}]}},
+    OPERATOR_GROUP: {"spec": {"targetNamespaces": [str]}},
+    SUBSCRIPTION: {"spec": {"name": str, "channel": str}},
+}
+
+
+class Operand(NamedTuple):
+    registry: Ref
+    name: str
 
 
 @dataclass(frozen=True)
 class Demand:
-    """One operand of one request."""
+    """One operand of one request, with its entry in the registry."""
 
     request: Ref
     registry: Ref
@@ -31,8 +48,9 @@ class Demand:
 
     @property
     def namespace(self) -> str:
-        is_global = self.entry.get("installMode") == "cluster"
-        return ALL_NAMESPACES if is_global else str(self.entry.get("namespace") or self.registry.namespace)
+        if self.entry.get("installMode") == "cluster":
+            return GLOBAL_NAMESPACE
+        return str(self.entry.get("namespace") or self.registry.namespace)
 
     @property
     def installs(self) -> bool:
@@ -41,44 +59,54 @@ class Demand:
     def accepts(self, channel: str) -> bool:
         return channel in (self.channel, *(self.entry.get("fallbackChannels") or ()))
 
-    def claims(self, channel: str) -> tuple[Claim, Claim]:
-        """Without all of these, a live ODLM may uninstall an operator that is still wanted."""
-        values = (channel, self.namespace, self.entry.get("configName") or self.entry["name"])
-        return (
-            Claim(
-                (self.request.namespace, self.request.name, self.entry["name"]), tuple(zip(_KEYS, values, strict=True))
-            ),
+    def claims(self, channel: str) -> list[Claim]:
+        """Return its claims on the Subscription. Without all of them, a live ODLM may uninstall the operator."""
+        name = self.entry["name"]
+        values = (channel, self.namespace, self.entry.get("configName") or name)
+        return [
+            Claim((self.request.namespace, self.request.name, name), tuple(zip(_REQUEST_KEYS, values, strict=True))),
             Claim((self.registry.namespace, self.registry.name), (("registry", "true"), ("config", "true"))),
-        )
+        ]
 
     def __str__(self) -> str:
         return f"{self.entry['name']} of {self.request}"
 
 
-def operands(request: Ref, requests: Any) -> Iterator[tuple[Ref, str]]:
-    """Each operand's registry and name. `requests` is the request's `spec.requests`."""
-    for _, each in find({"requests": requests}, "requests[]"):
-        registry = Ref(REGISTRY, dig(each, "registryNamespace") or request.namespace, str(dig(each, "registry")))
-        yield from ((registry, str(dig(operand, "name"))) for _, operand in find(each, "operands[]"))
+class Demands(NamedTuple):
+    met: list[Demand]
+    unmet: list[str]  # why each of the other operands cannot be had
 
 
-def demands(request: Ref, requests: Any, registries: Mapping[Ref, Any]) -> Iterator[Demand | str]:
-    """Or, for an operand that cannot be had, why."""
-    for registry, name in operands(request, requests):
-        entry = next((each for each in registries.get(registry) or () if dig(each, "name") == name), None)
-        if entry is None:
-            lack = "has no such entry" if registry in registries else "is not known"
-            yield f"{request} asks for {name}, but {registry} {lack}"
-        elif entry.get("scope") != "public" and registry.namespace != request.namespace:
-            yield f"{request} asks for {name}, which is private to the namespace of {registry}"
-        elif not (entry.get("packageName") and isinstance(entry.get("channel"), str)):
-            yield f"{name} of {registry} needs a packageName, and a channel that is text"
-        elif not entry.get("userManaged"):
-            yield Demand(request, registry, entry)
+def operands_of(request: Ref, requests: Any) -> Iterator[Operand]:
+    """Yield the operands that an OperandRequest asks for. `requests` is its `spec.requests`."""
+    for _, asked in find({"requests": requests}, "requests[]"):
+        namespace = dig(asked, "registryNamespace") or request.namespace
+        registry = Ref(OPERAND_REGISTRY, namespace, str(dig(asked, "registry")))
+        for _, operand in find(asked, "operands[]"):
+            yield Operand(registry, str(dig(operand, "name")))
 
 
-def keys_of(request: Ref, requests: Any) -> Iterator[str]:
-    """Every annotation that ODLM may have written for a request, that of its releases before March 2023 included."""
-    yield f"{request.namespace}.{request.name}/request"
-    for _, name in operands(request, requests):
-        yield from (f"{request.namespace}.{request.name}.{name}/{key}" for key in _KEYS)
+def demands_of(request: Ref, requests: Any, registries: Mapping[Ref, Any]) -> Demands:
+    """Look up each operand of a request in its registry."""
+    demands = Demands([], [])
+    for registry, name in operands_of(request, requests):
+        entries = [entry for entry in registries.get(registry) or () if dig(entry, "name") == name]
+        if registry not in registries:
+            demands.unmet.append(f"{request} asks for {name}, but {registry} is not known")
+        elif not entries:
+            demands.unmet.append(f"{request} asks for {name}, but {registry} has no such entry")
+        elif entries[0].get("scope") != "public" and registry.namespace != request.namespace:
+            demands.unmet.append(f"{request} asks for {name}, which is private to the namespace of {registry}")
+        elif not (entries[0].get("packageName") and isinstance(entries[0].get("channel"), str)):
+            demands.unmet.append(f"{name} of {registry} needs a packageName, and a channel that is text")
+        elif not entries[0].get("userManaged"):
+            demands.met.append(Demand(request, registry, entries[0]))
+    return demands
+
+
+def annotation_keys(request: Ref, requests: Any) -> Iterator[str]:
+    """Yield every annotation that ODLM may have written for a request."""
+    yield f"{request.namespace}.{request.name}/request"  # as its releases before March 2023 did
+    for operand in operands_of(request, requests):
+        for key in _REQUEST_KEYS:
+            yield f"{request.namespace}.{request.name}.{operand.name}/{key}"

@@ -1,1 +1,55 @@
-"""Operators under OLM: shared Subscriptions, and upgrades resolved from catalogs. No I/O."""
+"""ClusterExtensions for the overlay's `olm.operators`, each pinned to one version from file-based catalogs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from gen.generators.channels import channel_changes
+from gen.generators.generator import DataTree, Generated
+from gen.generators.olm.catalog_blobs import packages_of
+from gen.generators.olm.extensions import PACKAGE_ANNOTATION, generate_extensions
+from gen.generators.olm.installed import find_installed
+from gen.generators.olm.pins import pins_still_ahead
+from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, SUBSCRIPTION
+from gen.kube.differences import Difference
+from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.model.catalog import Catalog
+from gen.model.changes import Risk, RiskCode
+from gen.model.manifest import Manifest
+from gen.model.overlay import Overlay
+from gen.model.snapshot import Snapshot
+from gen.model.sources import Sources
+
+
+class Olm:
+    def data_paths(self, overlay: Overlay) -> Mapping[str, str]:
+        return {name: catalog.path for name, catalog in overlay.olm.catalogs.items()}
+
+    def load(self, sources: Sources, data: Mapping[str, DataTree]) -> Sources:
+        settings = sources.overlay.olm.catalogs
+        catalogs = tuple(Catalog(name, packages_of(blobs), settings[name].priority) for name, blobs in data.items())
+        return replace(sources, catalogs=catalogs)
+
+    def is_used(self, sources: Sources) -> bool:
+        return bool(sources.overlay.olm.operators)
+
+    def kinds(self, sources: Sources) -> Iterable[Kind]:
+        if not self.is_used(sources):
+            return ()
+        return (CLUSTER_EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION, CSV)
+
+    def observe(self, sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> Sources:
+        operators = find_installed(sources, snapshot)
+        lock = replace(sources.facts, olm=replace(sources.facts.olm, operators=operators))
+        decisions = replace(sources.decisions, pins=pins_still_ahead(sources, operators))
+        return replace(sources, lock=lock, decisions=decisions)
+
+    def generate(self, sources: Sources, others: Sequence[Manifest]) -> Generated:
+        return generate_extensions(sources)
+
+    def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterator[Risk]:
+        if after is None and dig(before, "metadata", "annotations", PACKAGE_ANNOTATION):
+            yield Risk(RiskCode.DATA_LOSS, "uninstalling an operator deletes its CRDs, and every object of those kinds")
+        yield from channel_changes(after, differences, ("spec", "source", "catalog", "channels"))
+
+    def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
+        return {}

@@ -1,105 +1,119 @@
 """Finds which bundle of each wanted operator is installed. Channels and catalogs' names play no part."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import Any
 
 from semver import Version
 
 from gen.errors import InputError
-from gen.generators.olm.extensions import identity
-from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CSV, EXTENSION, SUBSCRIPTION
+from gen.generators.olm.extensions import BUNDLE_NAME_ANNOTATION, BUNDLE_VERSION_ANNOTATION
+from gen.generators.olm.pins import bundle_id
+from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, SUBSCRIPTION
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig
-from gen.model import names
-from gen.model.catalog import Bundle
-from gen.model.olm_settings import BundleId, OperatorFacts
+from gen.model.lock import BundleId, OperatorFacts
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.model.sources import Sources
 
 
-def operator_facts(sources: Sources, snapshot: Snapshot) -> dict[str, OperatorFacts]:
-    is_complete = all(snapshot.covers(kind, EVERYWHERE) for kind in (EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION))
-    result = {}
+def find_installed(sources: Sources, snapshot: Snapshot) -> dict[str, OperatorFacts]:
+    """Return the facts about each operator, by package. One of which nothing is known has no entry."""
+    saw_all = all(snapshot.covers(kind, EVERYWHERE) for kind in (CLUSTER_EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION))
+    before = sources.facts.olm.operators
+    operators = {}
     for package in sorted(sources.overlay.olm.operators):
-        before = sources.olm_facts.operators.get(package)
-        finder = _Finder(sources, snapshot, package, before or OperatorFacts())
-        found = next(filter(None, map(list, (finder.extensions(), finder.deployments(), finder.subscriptions()))), [])
-        if len({each.bundle for each in found}) > 1:
-            holders = ", ".join(str(Ref.parse(each.through)) for each in found if each.through)
+        found = _Finder(sources, snapshot, package).find()
+        if len({facts.bundle for facts in found}) > 1:
+            holders = ", ".join(str(facts.holder) for facts in found)
             raise InputError(f"{package} is installed in several versions: {holders}", "Remove all but one.")
-        if found or is_complete:
-            result[package] = _with_pending(found[0] if found else OperatorFacts(), before)
-        elif before:
-            result[package] = before
-    return result
-
-
-def _with_pending(facts: OperatorFacts, before: OperatorFacts | None) -> OperatorFacts:
-    """The pin stays ahead until the cluster has caught up with it, or has gone another way."""
-    route = [each.name for each in (before.bundle, *before.upgrades) if each] if before else []
-    if before is None or facts.bundle is None or facts.bundle.name not in route:
-        return facts
-    return facts.model_copy(update={"upgrades": before.upgrades[route.index(facts.bundle.name) :]})
+        if found:
+            operators[package] = found[0]
+        elif saw_all:
+            operators[package] = OperatorFacts()
+        elif package in before:
+            operators[package] = before[package]
+    return operators
 
 
 class _Finder:
-    def __init__(self, sources: Sources, snapshot: Snapshot, package: str, before: OperatorFacts) -> None:
-        self._objects, self._package, self._snapshot, self._before = snapshot.objects, package, snapshot, before
-        self._remembered = [each for each in (before.bundle, *before.upgrades) if each]
-        self._bundles = [
-            each
+    """Looks for the installations of one package."""
+
+    def __init__(self, sources: Sources, snapshot: Snapshot, package: str) -> None:
+        self._objects = snapshot.objects
+        self._package = package
+        self._before = sources.facts.olm.operators.get(package, OperatorFacts())
+        self._in_catalogs = [
+            bundle
             for catalog in sources.catalogs
-            for known in catalog.packages.values()
-            for each in known.bundles.values()
+            for listed in catalog.packages.values()
+            for bundle in listed.bundles.values()
         ]
+        # Bundles that we know although the catalogs may have lost them.
+        self._remembered: list[BundleId] = []
+        if self._before.bundle:
+            self._remembered.append(self._before.bundle)
+        if package in sources.decisions.pins:
+            self._remembered += sources.decisions.pins[package].route
 
-    def _of_kind(self, kind: Kind) -> Mapping[Ref, Obj]:
-        return {ref: self._objects[ref] for ref in sorted(self._objects) if ref.kind == kind}
+    def find(self) -> list[OperatorFacts]:
+        """Return the installations of the newest kind that has any."""
+        return list(self._extensions()) or list(self._bundle_deployments()) or list(self._subscriptions())
 
-    def extensions(self) -> Iterator[OperatorFacts]:
-        for ref, obj in self._of_kind(EXTENSION).items():
-            if dig(obj, "spec", "source", "catalog", "packageName") == self._package:
-                # Until OLM has installed it, the bundle that we pinned is the one to hold on to.
-                pinned = {key: annotations(obj).get(f"{names.PREFIX}bundle-{key}") for key in ("name", "version")}
-                status = dig(obj, "status", "install", "bundle") or pinned
-                yield OperatorFacts(
-                    bundle=self._named(status.get("name"), status.get("version")),
-                    through=ref.key,
-                    namespace=dig(obj, "spec", "namespace"),
-                    serviceAccount=dig(obj, "spec", "serviceAccount", "name"),
-                )
+    def _of_kind(self, kind: Kind) -> list[tuple[Ref, Obj]]:
+        return [(ref, self._objects[ref]) for ref in sorted(ref for ref in self._objects if ref.kind == kind)]
 
-    def deployments(self) -> Iterator[OperatorFacts]:
-        for ref, obj in self._of_kind(BUNDLE_DEPLOYMENT).items():
-            image = dig(dig(obj, "spec", "template", "spec") or obj.get("spec"), "source", "image", "ref")
-            matching = {
-                each[:3]: bundle for bundle in self._bundles if image and (each := _described(bundle))[3] == image
-            }
-            ours = [identity(each) for each in matching.values() if each.package == self._package]
+    def _extensions(self) -> Iterator[OperatorFacts]:
+        for ref, live in self._of_kind(CLUSTER_EXTENSION):
+            if dig(live, "spec", "source", "catalog", "packageName") != self._package:
+                continue
+            if installed := dig(live, "status", "install", "bundle"):
+                bundle = self._identify(dig(installed, "name"), dig(installed, "version"))
+            else:  # until OLM has installed it, the bundle that we pinned is the one to hold on to
+                marks = annotations(live)
+                bundle = self._identify(marks.get(BUNDLE_NAME_ANNOTATION), marks.get(BUNDLE_VERSION_ANNOTATION))
+            yield OperatorFacts(
+                bundle=bundle,
+                through=ref.key,
+                namespace=_text(live, "spec", "namespace"),
+                service_account=_text(live, "spec", "serviceAccount", "name"),
+            )
+
+    def _bundle_deployments(self) -> Iterator[OperatorFacts]:
+        for ref, live in self._of_kind(BUNDLE_DEPLOYMENT):
+            spec = dig(live, "spec", "template", "spec") or live.get("spec")  # v1alpha1 has it in a template
+            image = _text(spec, "source", "image", "ref")
+            matching = {(each.package, bundle_id(each)) for each in self._in_catalogs if image and each.image == image}
+            ours = [bundle for package, bundle in matching if package == self._package]
             if ours and len(matching) > 1:
-                listed = ", ".join(sorted(f"{name} ({version})" for _, name, version in matching))
+                listed = ", ".join(sorted(f"{bundle.name} ({bundle.version})" for _, bundle in matching))
                 raise InputError(f"the image of {ref} matches several bundles: {listed}", "Mend the catalogs.")
-            ours = ours or [each for each in self._remembered if image and each.image == image]
+            if not ours:
+                ours = [bundle for bundle in self._remembered if image and bundle.image == image]
             if ours:
-                yield OperatorFacts(bundle=ours[0], through=ref.key, namespace=dig(obj, "spec", "installNamespace"))
-            elif not matching and (ref.name == self._package or ref.key == self._before.through):
+                yield OperatorFacts(bundle=ours[0], through=ref.key, namespace=_text(live, "spec", "installNamespace"))
+            elif not matching and (ref.name == self._package or ref == self._before.holder):
                 yield OperatorFacts(through=ref.key, unknown=f"the image of {ref} matches no bundle in the catalogs")
 
-    def subscriptions(self) -> Iterator[OperatorFacts]:
-        for ref, obj in self._of_kind(SUBSCRIPTION).items():
-            if dig(obj, "spec", "name") == self._package:
-                name = dig(obj, "status", "installedCSV")  # `currentCSV` may be an upgrade that is still pending
-                bundle = self._named(
-                    name, dig(self._objects.get(Ref(CSV, ref.namespace, name or "")), "spec", "version")
-                )
-                unknown = None if bundle else f"{ref} shows no installed version"
-                yield OperatorFacts(bundle=bundle, through=ref.key, namespace=ref.namespace, unknown=unknown)
+    def _subscriptions(self) -> Iterator[OperatorFacts]:
+        for ref, live in self._of_kind(SUBSCRIPTION):
+            if dig(live, "spec", "name") != self._package:
+                continue
+            name = _text(live, "status", "installedCSV")  # `currentCSV` may be an upgrade that is still pending
+            csv = self._objects.get(Ref(CSV, ref.namespace, name or ""))
+            bundle = self._identify(name, dig(csv, "spec", "version"))
+            unknown = None if bundle else f"{ref} shows no installed version"
+            yield OperatorFacts(bundle=bundle, through=ref.key, namespace=ref.namespace, unknown=unknown)
 
-    def _named(self, name: str | None, version: str | None) -> BundleId | None:
-        known = [*self._remembered, *(identity(each) for each in self._bundles if each.package == self._package)]
-        same = next((each for each in known if each.name == name and version in (None, each.version)), None)
-        return same or (
-            BundleId(name=name, version=version) if name and version and Version.is_valid(version) else None
-        )
+    def _identify(self, name: object, version: object) -> BundleId | None:
+        """Return the bundle of this name and version, with its image if we know that."""
+        in_catalogs = [bundle_id(bundle) for bundle in self._in_catalogs if bundle.package == self._package]
+        for known in (*self._remembered, *in_catalogs):
+            if known.name == name and version in (None, known.version):
+                return known
+        if name and isinstance(name, str) and isinstance(version, str) and Version.is_valid(version):
+            return BundleId(name=name, version=version)
+        return None
 
 
-def _described(bundle: Bundle) -> tuple[str, str, str, str]:
-    return bundle.package, bundle.name, bundle.version, bundle.image
+def _text(value: Any, *keys: str) -> str | None:
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else None

@@ -1,0 +1,106 @@
+"""The stages of `adopt`, in order. Between the two, the caller encrypts Secrets and fetches what a refresh needs.
+
+`choose` adopts onto templates first, since what they render is then in git. Plain files take what is left.
+`settle` adds those files to the sources, records them, and renders.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gen.adopt.onto_templates import OntoTemplates, adopt_onto_templates
+from gen.adopt.refresh import Refreshed
+from gen.adopt.request import Request
+from gen.adopt.selection import ObjectFilter, Selection
+from gen.clean.gate import Gate
+from gen.errors import InputError
+from gen.kube.objects import Ref
+from gen.model.documents import Document
+from gen.model.manifest import OriginKind
+from gen.model.object_name import ObjectName
+from gen.model.records import Record
+from gen.model.rendering import Rendering
+from gen.model.snapshot import Snapshot
+from gen.model.sources import Sources
+from gen.observe import observation
+from gen.observe.observation import Observation
+from gen.observe.what_to_read import depends_on_cluster
+from gen.parallel import parallel_map
+from gen.render import pipeline
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """What is to be adopted."""
+
+    sources: Sources  # with the templates' new values and patches, and without the new plain files
+    rendering: Rendering  # of those
+    snapshot: Snapshot
+    gate: Gate
+    onto_templates: OntoTemplates
+    selection: Selection
+
+
+def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request) -> Choice:
+    """Decide about each live object. `rendering` is of the sources as they were loaded."""
+    object_filter = ObjectFilter(sources, snapshot)
+    sources = observation.observe_cluster(sources, snapshot)
+    onto_templates = OntoTemplates(sources)
+    if depends_on_cluster(sources):  # so what is in git can only be told now
+        sources = observation.observe_objects(sources, pipeline.assemble(sources), snapshot)
+        onto_templates = adopt_onto_templates(sources, snapshot, object_filter.gate)
+        sources = onto_templates.sources
+        rendering = pipeline.render(sources)
+
+    # A previous owner that only the decisions remember is still to get its file.
+    in_git = {
+        ref: manifest.app
+        for ref, manifest in rendering.manifests.items()
+        if manifest.origin.kind is not OriginKind.PREVIOUS_OWNER
+    }
+    deleted = _without_restored(sources.records.keys() - in_git.keys(), request.restore)
+    return Choice(
+        sources=sources,
+        rendering=rendering,
+        snapshot=snapshot,
+        gate=object_filter.gate,
+        onto_templates=onto_templates,
+        selection=object_filter.select(request, in_git, deleted),
+    )
+
+
+def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refreshed) -> Observation:
+    """Add the new and the refreshed files to the sources, bring the lock up to date with them, and render."""
+    sources, snapshot = choice.sources, choice.snapshot
+    old_files = [refreshed.documents.get(Ref.of(document.obj), document) for document in sources.adopted]
+    adopted = (*old_files, *new_files.values())
+    objects = {Ref.of(document.obj): document.obj for document in adopted}
+
+    def record(ref: Ref) -> Record:
+        return Record.of(objects[ref], snapshot.objects[ref], choice.gate.cleaner.schemas.schema(objects[ref]))
+
+    # An old file without a record was added by hand, or by a run that was cut off.
+    unrecorded = [
+        *new_files,
+        *(ref for ref in choice.selection.in_git if ref in objects and ref not in sources.records),
+    ]
+    new_records = dict(zip(unrecorded, parallel_map(record, unrecorded), strict=True))
+    records = {**sources.records, **new_records, **refreshed.records}
+    return observation.observe_and_render(replace(sources, adopted=adopted, records=records), snapshot)
+
+
+def refs_to_refresh(choice: Choice, request: Request) -> set[Ref]:
+    """Return the objects in git whose live changes are to be merged.
+
+    Cluster-scoped objects are included whichever namespaces they serve, unless the user narrowed the request.
+    """
+    refs = set(choice.selection.in_git)
+    if not request.is_narrowed:
+        refs.update(ref for ref in choice.rendering.manifests if not ref.namespace and ref in choice.snapshot.objects)
+    return refs
+
+
+def _without_restored(deleted: set[Ref], restore: Sequence[ObjectName]) -> set[Ref]:
+    for name in restore:
+        if not any(name.means(ref) for ref in deleted):
+            raise InputError(f"no {name.kind}/{name.name} was deleted from git", "Check the name after --restore.")
+    return {ref for ref in deleted if not any(name.means(ref) for name in restore)}

@@ -1,0 +1,156 @@
+"""Argo CD, with the server-side apply that our Applications ask for."""
+
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from pydantic import model_validator
+
+from gen.apiserver.managed_fields import LAST_APPLIED, Manager, managers_of
+from gen.appliers.applier import UNNAMED, Evidence, Tracker
+from gen.fields import Model
+from gen.kube import kinds
+from gen.kube.kubectl import kubectl
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, owner_references, with_metadata
+from gen.kube.paths import Path, find, without
+
+_PREFIX = "argocd.argoproj.io/"
+_TRACKING_ID = f"{_PREFIX}tracking-id"
+_SYNC_OPTIONS = f"{_PREFIX}sync-options"
+_TRACKING_LABELS = (f"{_PREFIX}instance", "app.kubernetes.io/instance")
+_PROTECTION = {"Prune": "false", "Delete": "false"}
+# In the `resource.exclusions` that Argo CD ships with.
+_EXCLUDED_KINDS = (kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
+
+
+class Destination(Model):
+    server: str | None = None
+    name: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_cluster(self) -> Self:
+        if bool(self.server) == bool(self.name):
+            raise ValueError("needs either a server or a name")
+        return self
+
+
+class Settings(Model):
+    project: str | None = None
+    """An AppProject that is already there."""
+    destination: Destination = Destination(server="https://kubernetes.default.svc")
+
+
+class ArgoCD:
+    title = "Argo CD"
+    default_namespace = "argocd"
+    settings: type[Model] = Settings
+    decrypts: frozenset[str] = frozenset()
+
+    field_manager = "argocd-controller"
+    other_field_managers = frozenset({"argocd-application-controller"})
+    tracking_keys = frozenset({_TRACKING_ID, f"{_PREFIX}installation-id"})
+    other_bookkeeping_keys = frozenset({f"{_PREFIX}instance", f"{_PREFIX}refresh"})
+    reserved_domains: frozenset[str] = frozenset()
+
+    dry_runs_before_takeover = False
+
+    def tracker_of(self, live: Obj) -> Tracker | None:
+        ref = Ref.of(live)
+        is_marked_kind = ref.kind != kinds.CRD  # no version marks a CRD with its Application
+        application, _, tracked = annotations(live).get(_TRACKING_ID, "").partition(":")
+        # Controllers copy annotations to their children, and Argo CD disowns an id that names another object.
+        if tracked.startswith(f"{ref.kind.group}/{ref.kind.name}:") and tracked.endswith(f"/{ref.name}"):
+            return Tracker("Application", "", application.rpartition("_")[2], Evidence.ANNOTATION, is_marked_kind)
+        writers = {manager.name for manager in managers_of(live)}
+        if self.field_manager not in writers and writers.isdisjoint(self.other_field_managers):
+            return None
+        for key in _TRACKING_LABELS:  # Argo CD 2 tracks by label
+            if name := labels(live).get(key):
+                return Tracker("Application", "", name, Evidence.FIELD_MANAGER, is_marked_kind)
+        return Tracker("Application", "", UNNAMED, Evidence.FIELD_MANAGER, is_certain=False)
+
+    def needs_repo_url(self, settings: Settings) -> bool:
+        return True
+
+    def repo_url(self, url: str) -> str:
+        return url
+
+    def template_variables(self, settings: Settings) -> Obj:
+        return {"destination": settings.destination.model_dump(exclude_none=True)}
+
+    def protect_from_pruning(self, manifest: Obj) -> Obj:
+        return _with_sync_options(manifest, _sync_options(manifest) | _PROTECTION)
+
+    def remove_protection(self, manifest: Obj) -> Obj:
+        others = {name: value for name, value in _sync_options(manifest).items() if name not in _PROTECTION}
+        return _with_sync_options(manifest, others)
+
+    def leave_replicas_to_autoscaler(self, manifest: Obj) -> Obj:
+        return manifest  # the Application's `ignoreDifferences` does it
+
+    def keeps_live_replicas(self, manifest: Obj) -> bool:
+        return False
+
+    def disable_substitution(self, manifest: Obj) -> Obj:
+        return manifest
+
+    def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
+        if Kind.of(manifest) in _EXCLUDED_KINDS:
+            return "Argo CD skips this kind, unless you have changed its resource.exclusions"
+        return None
+
+    def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
+        return None
+
+    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
+        ignored: dict[Ref, list[Path]] = {}
+        for application in sync_objects:
+            options = dig(application, "spec", "syncPolicy", "syncOptions") or ()
+            if "RespectIgnoreDifferences=true" not in options:
+                continue
+            for _, rule in find(application, "spec.ignoreDifferences[]"):
+                ref = Ref(Kind(rule.get("group", ""), rule.get("kind")), rule.get("namespace", ""), rule.get("name"))
+                ignored[ref] = [tuple(pointer.split("/")[1:]) for pointer in rule.get("jsonPointers", ())]
+        return ignored
+
+    def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
+        if manager.operation != "Update":
+            return False
+        wrote_last_applied = manager.owns(live, ("metadata", "annotations", LAST_APPLIED))
+        return wrote_last_applied or manager.name == "kubectl-client-side-apply"
+
+    def takes_two_syncs(self, live: Obj, manifest: Obj) -> bool:
+        return False
+
+    def why_blocked_by(self, tracker: Tracker, ref: Ref) -> str | None:
+        if tracker.kind != "Application":
+            return None
+        release = kubectl("annotate", ref, f"{_TRACKING_ID}-")
+        return f"{tracker} tracks it, so the sync will fail. Once that has let go, run: {release}"
+
+    def prunes(self, sync_object: Obj) -> bool:
+        return bool(dig(sync_object, "spec", "syncPolicy", "automated", "prune"))
+
+    def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
+        if _sync_options(live).get("Prune") in ("false", "confirm"):
+            return "it is protected from pruning"
+        if owner_references(live):
+            return "Argo CD never prunes an object that has an owner"
+        if Kind.of(live) == kinds.CRD:
+            return "Argo CD never prunes a CRD"
+        return None
+
+
+def _sync_options(obj: Obj) -> dict[str, str]:
+    options = {}
+    for option in annotations(obj).get(_SYNC_OPTIONS, "").split(","):
+        name, _, value = option.strip().partition("=")
+        if name:
+            options[name] = value
+    return options
+
+
+def _with_sync_options(obj: Obj, options: dict[str, str]) -> Obj:
+    if not options:
+        return without(obj, ("metadata", "annotations", _SYNC_OPTIONS))
+    text = ",".join(f"{name}={value}" for name, value in options.items())
+    return with_metadata(obj, "annotations", {_SYNC_OPTIONS: text})

@@ -1,0 +1,160 @@
+"""Flux's kustomize-controller, and the marks of its helm-controller."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from gen.apiserver.managed_fields import Manager, managers_of
+from gen.appliers.applier import UNNAMED, Evidence, Tracker
+from gen.fields import Duration, Model
+from gen.kube.objects import Obj, Ref, annotations, dig, labels, with_metadata
+from gen.kube.paths import Path, find, leaves, without
+
+_PREFIX = "kustomize.toolkit.fluxcd.io/"
+_HELM_PREFIX = "helm.toolkit.fluxcd.io/"
+_TRACKER_PREFIXES = {"Kustomization": _PREFIX, "HelmRelease": _HELM_PREFIX}
+_TRACKING_NAMES = ("name", "namespace", "checksum")
+_SCP_STYLE_URL = re.compile(r"^([^/:]+@[^/:]+):/?")
+
+
+class SourceRef(Model):
+    kind: Literal["GitRepository", "OCIRepository", "Bucket"] = "GitRepository"
+    name: str
+    namespace: str | None = None
+
+
+class Settings(Model):
+    source_ref: SourceRef | None = None
+    """A Flux source that is already there."""
+    git_secret: str | None = None
+    """The Secret with which Flux reads the repository."""
+    decryption_secret: str = "sops-age"
+    """The Secret that holds Flux's sops key. Empty where Flux uses a cloud's key service."""
+    interval: Duration = "10m"
+
+
+class Flux:
+    title = "Flux"
+    default_namespace = "flux-system"
+    settings: type[Model] = Settings
+    decrypts = frozenset({"sops"})
+
+    field_manager = "kustomize-controller"
+    other_field_managers = frozenset({"helm-controller", "flux", "flux-client-side-apply"})
+    tracking_keys = frozenset(_PREFIX + name for name in _TRACKING_NAMES)
+    other_bookkeeping_keys = frozenset(_HELM_PREFIX + name for name in _TRACKING_NAMES)
+    reserved_domains = frozenset({".toolkit.fluxcd.io"})
+
+    dry_runs_before_takeover = True
+
+    def tracker_of(self, live: Obj) -> Tracker | None:
+        for kind, prefix in _TRACKER_PREFIXES.items():
+            if name := labels(live).get(f"{prefix}name"):
+                return Tracker(kind, labels(live).get(f"{prefix}namespace", ""), name, Evidence.LABEL)
+        if any(manager.name == self.field_manager for manager in managers_of(live)):
+            return Tracker("Kustomization", "", UNNAMED, Evidence.FIELD_MANAGER, is_certain=False)
+        return None
+
+    def needs_repo_url(self, settings: Settings) -> bool:
+        return settings.source_ref is None
+
+    def repo_url(self, url: str) -> str:
+        return _SCP_STYLE_URL.sub(r"ssh://\1/", url)
+
+    def template_variables(self, settings: Settings) -> Obj:
+        return {}
+
+    def protect_from_pruning(self, manifest: Obj) -> Obj:
+        return _tell(manifest, "prune", "disabled")
+
+    def remove_protection(self, manifest: Obj) -> Obj:
+        return without(manifest, ("metadata", "annotations", f"{_PREFIX}prune"))
+
+    def leave_replicas_to_autoscaler(self, manifest: Obj) -> Obj:
+        # Without `merge`, Flux's takeover would remove the count that kubectl set, which leaves one replica.
+        return _tell(without(manifest, ("spec", "replicas")), "ssa", "merge")
+
+    def keeps_live_replicas(self, manifest: Obj) -> bool:
+        return _is_told(manifest, "ssa", "merge")
+
+    def disable_substitution(self, manifest: Obj) -> Obj:
+        # Our Kustomizations substitute nothing, but a user's template for them may.
+        if _has_variables(manifest):
+            return _tell(manifest, "substitute", "disabled")
+        return manifest
+
+    def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
+        if _is_ignored(manifest) or (live and _is_ignored(live)):
+            return "Flux is told to ignore it"
+        if live and _is_told(manifest, "ssa", "ifnotpresent"):
+            return "Flux is told only to create it"
+        return None
+
+    def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
+        has_same_marks = all(
+            dig(live, "metadata", field) == dig(outcome, "metadata", field) for field in ("labels", "annotations")
+        )
+        if has_same_marks and all(path[0] == "metadata" for path in changed):
+            return "Flux sees no change in owners or finalizers alone"
+        return None
+
+    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
+        return {}
+
+    def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
+        if _only_merges(live, manifest):
+            return False
+        if manager.operation == "Update":
+            return manager.name.startswith(("kubectl", "before-first-apply", self.field_manager))
+        return manager.name.startswith("kubectl")
+
+    def takes_two_syncs(self, live: Obj, manifest: Obj) -> bool:
+        # The server tracks no managers for an object that was created empty. The first apply gives every field that
+        # it finds to `before-first-apply`, and the second takes that over.
+        return not live["metadata"].get("managedFields") and not _only_merges(live, manifest)
+
+    def why_blocked_by(self, tracker: Tracker, ref: Ref) -> str | None:
+        return None
+
+    def prunes(self, sync_object: Obj) -> bool:
+        return bool(dig(sync_object, "spec", "prune"))
+
+    def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
+        if _is_told(live, "prune", "disabled"):
+            return "it is protected from pruning"
+        if _is_ignored(live):
+            return "Flux is told to ignore it"
+        inventory = {dig(entry, "id") for _, entry in find(live_sync_object, "status.inventory.entries[]")}
+        if inventory and _inventory_id(Ref.of(live)) not in inventory:
+            return "it left git while pruning was off, so Flux has forgotten it"
+        return None
+
+
+def _tell(obj: Obj, key: str, value: str) -> Obj:
+    return with_metadata(obj, "annotations", {_PREFIX + key: value})
+
+
+def _is_told(obj: Obj, key: str, value: str) -> bool:
+    """Say whether an object has this instruction. Flux takes it as a label or an annotation, in any case."""
+    return any(marks.get(_PREFIX + key, "").lower() == value for marks in (labels(obj), annotations(obj)))
+
+
+def _is_ignored(obj: Obj) -> bool:
+    return _is_told(obj, "reconcile", "disabled") or _is_told(obj, "ssa", "ignore")
+
+
+def _only_merges(live: Obj, manifest: Obj) -> bool:
+    return _is_told(live, "ssa", "merge") or _is_told(manifest, "ssa", "merge")
+
+
+def _has_variables(obj: Obj) -> bool:
+    if "$" not in repr(obj):  # which is much quicker than the walk below
+        return False
+    for path, value in leaves(obj):
+        if any(isinstance(text, str) and ("${" in text or "$$" in text) for text in (*path, value)):
+            return True
+    return False
+
+
+def _inventory_id(ref: Ref) -> str:
+    return f"{ref.namespace}_{ref.name.replace(':', '__')}_{ref.kind.group}_{ref.kind.name}"

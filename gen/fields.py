@@ -1,0 +1,86 @@
+"""The base class and the field types of the settings that people write."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    GetPydanticSchema,
+)
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+from pydantic_core.core_schema import literal_schema, no_info_before_validator_function
+
+from gen.apiserver.naming_rules import DNS_LABEL, LABEL_KEY, LABEL_VALUE
+
+# Keys are camelCase as in Kubernetes, and an unknown one is an error: it is probably a typo.
+FILE_RULES = ConfigDict(extra="forbid", alias_generator=to_camel, defer_build=True)
+
+
+class Model(BaseModel):
+    """Settings in a file that people write. A field's docstring becomes its help in editors."""
+
+    model_config = ConfigDict(**FILE_RULES, frozen=True, use_attribute_docstrings=True)
+
+    if TYPE_CHECKING:
+        # mypy cannot check the keys that `model_copy` is given, so it is told to refuse the call.
+        model_copy: ClassVar[None]  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Shorthand:
+    """A second way to write a field, which editors are told about too."""
+
+    expand: Callable[[Any], Any]
+    other_form: Callable[[JsonSchemaValue], JsonSchemaValue]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return no_info_before_validator_function(self.expand, handler(source))
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        full = handler(core)
+        return {"anyOf": [full, self.other_form(full)]}
+
+
+def short_for(key: str) -> Shorthand:
+    """Let a string stand for a mapping with this one key."""
+    return Shorthand(lambda value: {key: value} if isinstance(value, str) else value, lambda _: {"type": "string"})
+
+
+# Lets one item stand for a list of it.
+one_or_list = Shorthand(lambda value: value if isinstance(value, list | tuple) else [value], itemgetter("items"))
+
+
+def one_of(table: Iterable[str]) -> GetPydanticSchema:
+    """Allow only the names in a table, such as that of the appliers."""
+    return GetPydanticSchema(lambda _type, _handler: literal_schema(list(table)))
+
+
+def _matching(pattern: str, rule: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"{text!r} is not {rule}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _check_ref_key(text: str) -> str:
+    if text.count("/") != 2:
+        raise ValueError("should be KIND/NAMESPACE/NAME")
+    return text
+
+
+RefKey = Annotated[str, AfterValidator(_check_ref_key)]
+Namespace = Annotated[str, _matching(DNS_LABEL, "the name of a namespace")]
+LabelKey = Annotated[str, _matching(LABEL_KEY, "a legal key")]
+LabelValue = Annotated[str, _matching(LABEL_VALUE, "a legal label value")]
+Duration = Annotated[str, _matching(r"(\d+(\.\d+)?(ms|s|m|h))+", "a duration such as 10m")]

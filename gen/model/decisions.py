@@ -1,0 +1,75 @@
+"""`state/decisions.yaml`: what `render` needs and `observe` could not find again in the cluster."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import with_config
+
+from gen import yaml
+from gen.errors import InputError
+from gen.fields import FILE_RULES, RefKey
+from gen.model import parsing
+from gen.model.lock import BundleId, Lock, OwnerIdentity
+
+_HEADER = (
+    "# What gitops-gen cannot find again in the cluster. After a merge conflict, keep the entries of both sides.\n"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pin:
+    """Where `olm upgrade` has moved an operator, for as long as the cluster has yet to follow."""
+
+    installed: BundleId
+    upgrades: tuple[BundleId, ...]  # each one hop from the one before it
+
+    @property
+    def route(self) -> tuple[BundleId, ...]:
+        return (self.installed, *self.upgrades)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviousOwner:
+    """The owner from which a handover started. The new owner keeps its name and settings after it has gone."""
+
+    declaration: str  # a digest of the declaration that this is about
+    identity: OwnerIdentity
+    settings: dict[str, Any] | None = None  # the object, as adoption would write it
+
+
+@with_config(FILE_RULES)
+@dataclass(frozen=True, kw_only=True)
+class Decisions:
+    version: Literal[1] = 1
+    pins: dict[str, Pin] = field(default_factory=dict)  # by package
+    previous_owners: dict[str, PreviousOwner] = field(default_factory=dict)  # by app, or by `APP/INSTANCE`
+    # What a shared Subscription had in its spec when we took it over, besides its package and channel.
+    subscription_settings: dict[RefKey, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str, source: str) -> "Decisions":
+        if parsing.has_merge_conflict(text):
+            raise InputError(f"{source} has a merge conflict", "Resolve it by keeping the entries of both sides.")
+        return parsing.parse(cls, text, source)
+
+    @property
+    def is_empty(self) -> bool:
+        return self == Decisions()
+
+    def retired_owners(self, lock: Lock) -> list[OwnerIdentity]:
+        """Return the previous owners that have left git."""
+        return [
+            previous.identity
+            for key, previous in self.previous_owners.items()
+            if key in lock.owners and lock.owners[key].has_retired_previous_owner
+        ]
+
+    def merged_over(self, older: "Decisions") -> "Decisions":
+        return Decisions(
+            pins=older.pins | self.pins,
+            previous_owners=older.previous_owners | self.previous_owners,
+            subscription_settings=older.subscription_settings | self.subscription_settings,
+        )
+
+    def text(self) -> str:
+        return _HEADER + yaml.dump({"version": self.version} | parsing.to_data(self))

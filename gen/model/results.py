@@ -1,0 +1,107 @@
+"""What the functions of `gen.workflows` return. Their attributes are part of the Python API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gen.kube.objects import Ref
+from gen.model.catalog import Bundle
+from gen.model.changes import Review
+from gen.model.documents import Document
+from gen.model.reasons import Reason
+from gen.model.snapshot import Gap
+
+
+@dataclass(frozen=True)
+class Initialised:
+    written: tuple[str, ...]
+    started_repository: bool
+
+
+@dataclass(frozen=True)
+class Rendered:
+    env: str
+    objects: int
+    apps: tuple[str, ...]
+    changed: tuple[str, ...]  # files written or deleted; with `check`, those that would be
+    removed: tuple[str, ...]  # the deleted ones among them
+    pending: tuple[str, ...]  # steps that wait for a sync
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Observed:
+    env: str
+    cluster: str
+    lock_changed: bool
+    unread: tuple[Gap, ...]
+    rendered: Rendered
+
+
+@dataclass(frozen=True)
+class Adopted:
+    env: str
+    cluster: str
+    taken: Mapping[Ref, Document]
+    onto_templates: Mapping[Ref, str]  # with the patch that holds what differed, if anything did
+    lifted: Mapping[str, Mapping[str, object]]  # the values that went into the overlay, by app
+    already_in_git: frozenset[Ref]
+    left_out: Mapping[Ref, Reason]
+    refreshed: Mapping[Ref, tuple[str, ...]]  # the fields that came back from the cluster
+    conflicts: Mapping[Ref, tuple[str, ...]]
+    secrets: Mapping[Ref, tuple[Ref, ...]]  # not in git, with what needs them
+    helm_releases: tuple[tuple[str, str], ...]  # by namespace and name: those that still hold adopted objects
+    unread: tuple[Gap, ...]
+    warnings: tuple[str, ...]
+    rendered: Rendered
+    verdict: Review  # the plan for what was read
+    predicts_removals: bool
+    has_encrypted: bool  # whose values the verdict does not compare
+
+
+@dataclass(frozen=True)
+class Committed:
+    commit: str | None  # None if there was nothing to commit
+    message: str
+    pushed_to: str | None
+    not_ours: tuple[str, ...]  # new files among the project's, which were left out
+
+
+@dataclass(frozen=True)
+class InGit:
+    ref: Ref
+    app: str
+    source: str
+    output: str
+    fields: Mapping[str, str]  # what set each field
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    ref: Ref
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class NotYetAdopted:
+    ref: Ref
+    app: str
+
+
+Explanation = InGit | LeftOut | NotYetAdopted
+
+
+@dataclass(frozen=True)
+class Resolved:
+    bundle: Bundle
+    catalog: str
+    installed: Bundle | None
+    path: tuple[Bundle, ...]  # the hops to the newest version that can be reached
+    rejected: tuple[tuple[Bundle, str, str], ...]  # with the catalog and the reason
+    edges: tuple[tuple[str, str, str], ...]  # from, to and type
+    deprecations: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Upgraded:
+    outcomes: Mapping[str, str]  # by package, in words
+    rendered: Rendered

@@ -1,0 +1,57 @@
+"""Says which part of a cluster the lock and a plan need."""
+
+from collections.abc import Collection
+
+from gen.generators import GENERATORS
+from gen.kube import kinds
+from gen.kube.objects import Kind, Ref
+from gen.model.rendering import Rendering
+from gen.model.snapshot import EVERYWHERE, Scope
+from gen.model.sources import Sources
+from gen.ownership.declarations import owner_declarations
+
+# Autoscalers decide about replicas, CRDs have defaults, and deleting a StatefulSet can delete its volume claims.
+_ALWAYS_IN_FULL = (kinds.HPA, kinds.CRD, kinds.STATEFUL_SET)
+
+
+def depends_on_cluster(sources: Sources) -> bool:
+    """Say whether what is live can change which objects are rendered."""
+    has_owner = any(app.owner for app in sources.overlay.apps.values())
+    has_generator = any(generator.is_used(sources) for generator in GENERATORS)
+    return bool(sources.templates or sources.built or has_owner or has_generator)
+
+
+def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:
+    """Return what to read for a rendering, given the kinds that the cluster serves.
+
+    The kinds in use, and whatever could be a component or an owner, are read in full. Of the rest, metadata is enough
+    to show what has left git.
+    """
+    objects = [*(manifest.obj for manifest in rendering.manifests.values()), *rendering.sync.values()]
+    declarations = owner_declarations(sources)
+    api_versions: dict[Kind, str] = {}
+    for declaration in declarations:
+        api_versions |= {each.full_kind: each.api_version for each in (*declaration.previous_owners, declaration.owner)}
+    api_versions |= {Kind.of(obj): obj["apiVersion"] for obj in objects}
+
+    in_full = {*api_versions, *_ALWAYS_IN_FULL}
+    for app in sources.overlay.apps:
+        in_full.update(component.full_kind for component in sources.spec_of(app).components.values())
+    for generator in GENERATORS:
+        in_full.update(generator.kinds(sources))
+
+    namespaces = {namespace for coverage in sources.facts.read for namespace in coverage.namespaces}
+    namespaces.update(sources.namespace_of(app) for app in sources.overlay.apps)
+    namespaces.update(declaration.namespace for declaration in declarations)
+    namespaces.update(Ref.of(obj).namespace for obj in objects)
+
+    # A handover must see everything that refers to the previous owner, and even a Lease can.
+    has_handover = any(declaration.previous_owners for declaration in declarations)
+    return Scope(
+        fallback=frozenset(namespaces - {"", EVERYWHERE}),
+        in_full=frozenset(in_full),
+        kinds=frozenset(served) - kinds.NEVER_OWNED if has_handover else None,
+        versions={kind: api_version.rpartition("/")[2] for kind, api_version in api_versions.items()},
+        secret_values=kinds.SECRET in api_versions,
+        children=rendering.manifests.keys(),
+    )

@@ -1,0 +1,61 @@
+"""What is legal in an environment's sources, but may not be what the user wants."""
+
+from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
+
+from gen.kube.differences import differences
+from gen.kube.paths import Path, show
+from gen.model.manifest import Manifest
+from gen.model.sources import Sources
+
+
+def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[str]:
+    if not sources.has_repository:
+        yield f"there is no sync/ yet: set repo.url in {sources.layout.overlay}"
+    for app in sources.overlay.apps:
+        yield from _undeclared_values(sources, app)
+        yield from _overwritten_components(sources, app, manifests)
+    patch_paths = {file.path for file in sources.patches.values()}
+    for manifest in manifests:
+        if manifest.is_templated:
+            yield from _pinned_images(manifest, patch_paths)
+
+
+def _undeclared_values(sources: Sources, name: str) -> Iterator[str]:
+    declared = sources.spec_of(name).values
+    if not declared:
+        return
+    app = sources.overlay.apps[name]
+    given = set(app.values).union(*(instance.values for instance in app.instances.values()))
+    for key in sorted(given - declared.keys()):
+        yield f"app {name} sets the value {key}, which its template does not declare"
+
+
+def _overwritten_components(sources: Sources, app: str, manifests: Sequence[Manifest]) -> Iterator[str]:
+    """Warn of components that `observe` has found live, but whose settings `adopt` has not taken."""
+    found = {name for name, facts in sources.facts_of(app).components.items() if facts.found and not facts.is_applied}
+    if not found:
+        return
+    overwritten = [
+        manifest.component
+        for manifest in manifests
+        if manifest.app == app and manifest.component in found and manifest.ref not in sources.records
+    ]
+    if overwritten:
+        listed = ", ".join(overwritten)
+        yield f"app {app} overwrites the live settings of {listed}. To keep them, run `gitops-gen adopt`."
+
+
+def _pinned_images(manifest: Manifest, patch_paths: Container[str]) -> Iterator[str]:
+    """Warn of images that a patch holds in place, so that the template's version no longer moves them."""
+    for before, after in pairwise(manifest.history):
+        if after.cause not in patch_paths:
+            continue
+        for path, old, new in differences(manifest.ref.kind, before.obj, after.obj):
+            if _holds_image(path) and isinstance(old, str) and isinstance(new, str):
+                yield f"{after.cause} pins {new}, where the template has {old}. It will not follow an upgrade."
+
+
+def _holds_image(path: Path) -> bool:
+    """Say whether a field is an image, or the value of a variable with IMAGE in its name."""
+    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in show(path[-2:-1]))

@@ -1,0 +1,84 @@
+"""The part of `adopt` that needs the project's files, git's history or a cipher's program."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from gen.adopt import refresh
+from gen.adopt.adoption import Choice
+from gen.adopt.hotfixes import Merged
+from gen.adopt.onto_templates import OntoTemplates
+from gen.adopt.refresh import Candidate, PlainTexts, Refreshed
+from gen.errors import InputError
+from gen.kube.objects import Ref
+from gen.model.documents import Document, dump_object
+from gen.model.records import revision_of
+from gen.parallel import parallel_map
+from gen.programs.encryption import decrypt, encrypt_if_secret
+from gen.repo.files import Changes
+from gen.repo.past_output import manifest_with_revision
+from gen.repo.project import Environment, Project
+
+
+def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
+    """Return the objects that were taken, with Secrets encrypted. A new file never replaces another."""
+    for ref, patch in choice.onto_templates.adopted.items():
+        if patch and project.exists(patch.path) and project.read(patch.path) != patch.text:
+            raise InputError(
+                f"the patch for {ref} belongs in {patch.path}, which holds something else", "Rename that file."
+            )
+    policy = choice.sources.overlay.secret_policy
+    documents = {}
+    for ref, document in choice.selection.taken.items():
+        if project.exists(document.path):
+            raise InputError(f"{ref} belongs in {document.path}, which holds something else", "Rename that file.")
+        obj = encrypt_if_secret(document.obj, policy, project.root, document.path)
+        documents[ref] = Document(document.app, document.path, obj)
+    return documents
+
+
+def refresh_files(environment: Environment, choice: Choice, refs: Collection[Ref]) -> Refreshed:
+    """Merge the live changes to these objects into the text of their files."""
+    merges = [
+        (candidate, _merge(environment, choice, candidate))
+        for candidate in refresh.candidates(choice.sources, choice.rendering, choice.snapshot, refs)
+    ]
+    paths = {candidate.document.path for candidate, merged in merges if merged and merged.taken}
+    return refresh.edit_files(merges, {path: environment.project.read(path) for path in paths}, choice.gate)
+
+
+def _merge(environment: Environment, choice: Choice, candidate: Candidate) -> Merged | None:
+    """Decrypt one object, merge it, and encrypt it again. Return None if there is no key."""
+    root = environment.project.root
+    file = decrypt(candidate.document.obj, root)
+    rendered = decrypt(candidate.manifest.unmarked, root)
+    if file is None or rendered is None:
+        return None
+    last_synced = None
+    if candidate.recorded_base is None:
+        last_synced = manifest_with_revision(environment, candidate.manifest, revision_of(candidate.live))
+    texts = PlainTexts(file, rendered, decrypt(last_synced, root) if last_synced else None)
+    merged = refresh.merge(candidate, texts, choice.gate)
+    if not merged.taken:
+        return merged
+    policy = choice.sources.overlay.secret_policy
+    return replace(merged, obj=encrypt_if_secret(merged.obj, policy, root, candidate.document.path))
+
+
+def source_changes(
+    environment: Environment, new_files: Mapping[Ref, Document], onto_templates: OntoTemplates, refreshed: Refreshed
+) -> Changes:
+    """Return the changes to people's files, in an order that is safe to cut off.
+
+    Patches come before the overlay that lists them, and the files that they replace go last.
+    """
+    project = environment.project
+    documents = list(new_files.values())
+    texts = parallel_map(dump_object, [document.obj for document in documents])
+    changes: dict[str, str | None] = {document.path: text for document, text in zip(documents, texts, strict=True)}
+
+    edited = {patch.path: patch.text for patch in onto_templates.adopted.values() if patch}
+    edited |= refreshed.texts
+    if onto_templates.adopted or onto_templates.lifted:
+        edited |= project.differing({environment.layout.overlay: onto_templates.sources.overlay_text})
+    changes |= {path: project.with_its_line_ends(path, text) for path, text in edited.items()}
+    return changes | dict.fromkeys(onto_templates.replaced_files)

@@ -1,0 +1,65 @@
+"""Writes the text of a new environment's overlay, from what git knows about the repository."""
+
+import re
+from textwrap import indent
+
+from gen import yaml
+from gen.appliers import APPLIERS
+from gen.errors import InputError
+from gen.model import parsing
+from gen.model.overlay import Overlay
+from gen.repo.git import Git
+from gen.repo.project import Environment
+
+_EXAMPLES = """\
+labels:  # for the top-level metadata of every object
+  team: platform
+adopt:
+  include:
+  - manager: my-script
+  exclude:
+  - {kind: ConfigMap, name: "scratch-*"}
+  groups:
+  - {namespace: "monitoring-*", app: monitoring}
+"""
+_URL_WITH_PASSWORD = re.compile(r"https?://[^/]*:[^/]*@")
+_URL_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
+
+
+def overlay_text(environment: Environment, applier: str | None, repo_url: str | None, context: str | None) -> str:
+    if applier is None:
+        options = " or ".join(f"--applier {name}" for name in APPLIERS)
+        raise InputError("a new environment needs an applier", f"Pass {options}.")
+    if repo_url and _URL_WITH_PASSWORD.match(repo_url):
+        raise InputError("--repo-url holds a password", "Leave it out: the applier has credentials of its own.")
+    git = environment.project.git
+    repo = {"branch": _main_branch(git), "path": path_in_repository(git)}
+    if url := repo_url or _remote_url(git):
+        repo = {"url": url, **repo}
+    settings: dict[str, object] = {"version": parsing.FORMAT_VERSION, "applier": {"type": applier}}
+    if context:
+        settings["context"] = context
+    settings["repo"] = repo
+    text = f"{yaml.dump(settings)}\n{indent(_EXAMPLES, '# ')}"
+    parsing.parse(Overlay, text, environment.layout.overlay)
+    return text
+
+
+def path_in_repository(git: Git) -> str:
+    return (git.prefix() or ".").removesuffix("/")
+
+
+def _remote_url(git: Git) -> str | None:
+    """Return the remote's URL without credentials. A CI checkout keeps its token there."""
+    remote = git.remote()
+    if remote is None:
+        return None
+    return _URL_CREDENTIALS.sub(r"\1", git.ask("remote", "get-url", "--", remote) or "")
+
+
+def _main_branch(git: Git) -> str:
+    """Return the branch for the applier to follow. People often run `init` on another one, for a pull request."""
+    remote = git.remote()
+    if default := git.ask("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD"):
+        return default.removeprefix(f"{remote}/")
+    return git.branch() or "main"

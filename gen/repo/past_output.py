@@ -1,0 +1,117 @@
+"""Reads what an environment rendered in the past, from the working tree and from git's history."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from gen.apiserver.defaults import CrdSchemas
+from gen.kube.objects import Obj, Ref, owner_references
+from gen.model import layout, lock_file
+from gen.model.decisions import Decisions
+from gen.model.documents import GENERATED, Document, load_objects, load_old_objects
+from gen.model.layout import Area
+from gen.model.manifest import Manifest
+from gen.model.records import revision_of
+from gen.repo.history import Base
+from gen.repo.project import Environment, Project
+from gen.review.revisions import Revisions
+
+
+def apps_ever_rendered(environment: Environment, apps: Iterable[str]) -> set[str]:
+    """Return those of these apps that the environment has output for, now or in the branch's history."""
+    project = environment.project
+    found = set()
+    for app in apps:
+        directory = environment.layout.app_output(app)
+        if project.exists(directory) or project.git.ask("log", "-1", "--format=%h", "--", f":(literal){directory}"):
+            found.add(app)
+    return found
+
+
+def manifest_with_revision(environment: Environment, manifest: Manifest, revision: str) -> Obj | None:
+    """Return the latest manifest of an object that had this revision, or None if git's history lacks it."""
+    for obj in _past_manifests(environment, manifest, revision):
+        if Ref.of(obj) == manifest.ref and revision_of(obj) == revision:
+            return obj
+    return None
+
+
+def _past_manifests(environment: Environment, manifest: Manifest, revision: str) -> Iterator[Obj]:
+    project = environment.project
+    path = environment.layout.manifest(manifest.ref, manifest.app)
+    yield manifest.obj
+    if project.exists(path):
+        yield from load_old_objects(project.read(path), path)
+    for text in project.git.versions(environment.layout.manifest_in_any_app(manifest.ref, manifest.app), revision):
+        yield from load_old_objects(text, path)
+
+
+def changed_revisions(project: Project, base: Base, directories: Sequence[str]) -> Iterator[Revisions]:
+    """Yield both revisions of each environment whose output below these directories differs from the base's.
+
+    Only the files that differ are read.
+    """
+    paths_by_env: dict[str, list[str]] = defaultdict(list)
+    for path in base.changed(directories):
+        if _is_manifest(path):
+            paths_by_env[layout.locate(path).env].append(path)
+    for env, paths in paths_by_env.items():
+        yield _revisions(Environment(project, env), base, paths)
+
+
+def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Revisions:
+    project = environment.project
+    before = _documents(base.read(paths), is_old=True)
+    after = _documents({path: project.read(path) for path in paths if project.exists(path)})
+    dependents = []
+    if before.keys() - after.keys():
+        dependent_paths = base.holding("ownerReferences:", environment.layout.output)
+        dependents = [document.obj for document in _documents(base.read(dependent_paths), is_old=True).values()]
+    retired_uids = set()
+    if any(owner_references(document.obj) for document in after.values()):
+        retired_uids = _retired_uids(environment, base)
+    custom_groups = {ref.kind.group for ref in after if not ref.kind.builtin}
+    return Revisions(
+        env=environment.name,
+        before=before,
+        after=after,
+        schemas=CrdSchemas(_crds(environment, custom_groups)),
+        dependents=dependents,
+        retired_uids=retired_uids,
+    )
+
+
+def _is_manifest(path: str) -> bool:
+    return layout.locate(path).area in (Area.APP_MANIFEST, Area.SYNC_MANIFEST) and path.endswith(".yaml")
+
+
+def _documents(texts: Mapping[str, str], *, is_old: bool = False) -> dict[Ref, Document]:
+    """Return the objects in those of these files that are our manifests."""
+    load = load_old_objects if is_old else load_objects
+    documents = {}
+    for path, text in texts.items():
+        if _is_manifest(path) and text.lstrip("\ufeff").startswith(GENERATED.rstrip()):
+            for obj in load(text, path):
+                documents[Ref.of(obj)] = Document(layout.locate(path).app, path, obj)
+    return documents
+
+
+def _retired_uids(environment: Environment, base: Base) -> set[str]:
+    """Return the uids of the previous owners that had left git at the base."""
+    lock_path, decisions_path = environment.layout.lock, environment.layout.decisions
+    texts = base.read([lock_path, decisions_path])
+    if lock_path not in texts:
+        return set()
+    lock, decisions = lock_file.parse_lock(texts[lock_path], lock_path)
+    if decisions_path in texts:
+        decisions = Decisions.parse(texts[decisions_path], decisions_path).merged_over(decisions)
+    return {owner.uid for owner in decisions.retired_owners(lock)} if lock else set()
+
+
+def _crds(environment: Environment, groups: Collection[str]) -> list[Obj]:
+    """Return the CRDs of these API groups from the output. They hold the defaults of custom kinds."""
+    if not groups:
+        return []
+    project = environment.project
+    endings = tuple(f".{group}.yaml" for group in groups)  # a CRD's name ends in its group
+    paths = [path for path in project.glob(environment.layout.crd_manifests()) if path.endswith(endings)]
+    return [document.obj for document in _documents({path: project.read(path) for path in paths}).values()]

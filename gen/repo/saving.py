@@ -1,0 +1,72 @@
+"""Works out which files must change to store an environment's sources and output."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gen.errors import InputError
+from gen.model.lock_file import lock_text
+from gen.model.records import record_files
+from gen.model.rendering import Rendering
+from gen.model.results import Rendered
+from gen.model.sources import Sources
+from gen.render.output import output_files
+from gen.render.validation import validate
+from gen.repo.files import Changes
+from gen.repo.project import Environment
+
+
+@dataclass(frozen=True)
+class Output:
+    changes: Changes  # to manifests/
+    summary: Rendered
+
+
+def prepare_output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
+    """Check a rendering, and compare it with the files on disk. Whatever is saved comes through here."""
+    rendering.raise_for_problems()
+    warnings = (*rendering.warnings, *validate(sources, rendering))
+    changes = output_changes(environment, rendering)
+    summary = Rendered(
+        env=rendering.env,
+        objects=len(rendering.manifests),
+        apps=rendering.apps,
+        changed=tuple(sorted(changes)),
+        removed=tuple(sorted(path for path, text in changes.items() if text is None)),
+        pending=rendering.pending,
+        warnings=warnings,
+    )
+    return Output(changes, summary)
+
+
+def output_changes(environment: Environment, rendering: Rendering) -> Changes:
+    """Return what turns the present output into this rendering. Files that we did not write are left alone."""
+    wanted = output_files(rendering)
+    changes: dict[str, str | None] = dict(wanted)
+    for path in environment.project.walk(environment.layout.output):
+        present = environment.project.generated_text(path)
+        if present is None:
+            if path in wanted:
+                raise InputError(f"{path} is in the way, and gitops-gen did not write it", "Move or delete it.")
+        elif path not in wanted:
+            changes[path] = None
+        elif present == wanted[path]:
+            del changes[path]
+    return changes
+
+
+def state_changes(environment: Environment, sources: Sources) -> Changes:
+    """Return what brings the lock and `state/` into line with the sources, in an order that is safe to cut off.
+
+    The decisions are written before the lock, which may be one of release 0.1.0 that still holds them.
+    """
+    layout, project = environment.layout, environment.project
+    files = record_files(sources.records, layout) | sources.schemas.files(layout)
+    obsolete = [path for path in environment.schema_paths() if path not in files]
+    if not sources.decisions.is_empty:
+        files[layout.decisions] = sources.decisions.text()
+    if sources.lock:
+        files[layout.lock] = lock_text(sources.lock, sources.decisions)
+    if sources.decisions.is_empty and project.exists(layout.decisions):
+        obsolete.append(layout.decisions)
+    written: Mapping[str, str | None] = project.differing(files)
+    return {**written, **dict.fromkeys(obsolete)}

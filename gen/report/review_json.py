@@ -1,0 +1,46 @@
+"""Writes a review as JSON for programs. Its keys are part of the interface."""
+
+import json
+
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import ABSENT, show
+from gen.model.changes import Change, FieldChange, Note, Review
+
+
+def as_json(review: Review) -> str:
+    document: Obj = {
+        "changes": [_change(change) for change in review.changes],
+        "notes": [_note(note) for note in review.notes],
+        "unknown": [{**_identity(ref), "cause": cause} for ref, cause in review.unknown.items()],
+    }
+    if review.bootstrap:
+        document["bootstrap"] = review.bootstrap
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _identity(ref: Ref) -> Obj:
+    return {"group": ref.kind.group, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name}
+
+
+def _change(change: Change) -> Obj:
+    return {
+        "env": change.env,
+        "app": change.app,
+        "apiVersion": change.api_version,
+        **_identity(change.ref),
+        "action": change.action,
+        "risks": [{"code": risk.code, "message": risk.message} for risk in change.risks],
+        "fields": [_field(field) for field in change.fields],
+    }
+
+
+def _field(field: FieldChange) -> Obj:
+    entry = {"path": show(field.path), "before": field.before, "after": field.after}
+    return {key: value for key, value in entry.items() if value is not ABSENT}
+
+
+def _note(note: Note) -> Obj:
+    entry = {"code": note.code, "env": note.env, "app": note.app, **_identity(note.ref), "message": note.message}
+    if note.command:
+        entry["command"] = note.command
+    return entry

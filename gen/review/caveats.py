@@ -1,0 +1,91 @@
+"""What `plan` adds to a prediction: a stale lock, what deletions leave running, and what could not be seen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from gen import secrets
+from gen.errors import InputError
+from gen.generators import GENERATORS
+from gen.kube.kubectl import kubectl
+from gen.model.changes import Action, Bootstrap, Change, Note, NoteCode, Review, Risk, RiskCode
+from gen.model.snapshot import Snapshot
+from gen.model.sources import Sources
+from gen.observe.observation import observe
+from gen.observe.what_to_read import depends_on_cluster
+from gen.review.compare import add_risks
+from gen.review.next_sync import NextSync
+from gen.words import short_list
+
+_BOOTSTRAP_REMARKS = {
+    Bootstrap.DONE: "sync/ is bootstrapped.",
+    Bootstrap.MISSING: "sync/ is not bootstrapped. Install the applier, push, then run: kubectl apply -k {sync}",
+    Bootstrap.OUTDATED: "sync/ is bootstrapped, and has changes that the applier has yet to pick up.",
+    Bootstrap.UNKNOWN: "Whether sync/ is bootstrapped could not be seen.",
+}
+
+
+def add_caveats(review: Review, sync: NextSync, *, is_output_stale: bool) -> Review:
+    changes = review.changes
+    if depends_on_cluster(sync.sources):
+        changes = _flag_stale_lock(changes, sync.sources, sync.snapshot)
+    return replace(
+        review,
+        changes=changes,
+        notes=(*review.notes, *_left_running(review, sync.snapshot)),
+        remarks=tuple(_remarks(review, sync, is_output_stale)),
+    )
+
+
+def _flag_stale_lock(changes: Sequence[Change], sources: Sources, snapshot: Snapshot) -> tuple[Change, ...]:
+    """Flag each install and removal that `observe` would take back, given this snapshot."""
+    message = "the cluster has changed since cluster.lock was written. Run `gitops-gen observe`"
+    try:
+        fresh = observe(sources, snapshot).rendering
+        fresh.raise_for_problems()
+        wanted = set(fresh.manifests)
+    except InputError as error:
+        wanted = set()
+        message += f", which will say: {' '.join(error.problem.split())}"
+
+    def flag(change: Change) -> Change:
+        outdated_action = Action.DELETE if change.ref in wanted else Action.CREATE
+        if change.action == outdated_action:
+            return add_risks(change, [Risk(RiskCode.STALE_LOCK, message)])
+        return change
+
+    return tuple(map(flag, changes))
+
+
+def _left_running(review: Review, snapshot: Snapshot) -> Iterator[Note]:
+    """Yield a note for whatever keeps running when the sync, or a command that we print, deletes an object."""
+    leaving: list[Change | Note] = [change for change in review.changes if change.action == Action.DELETE]
+    leaving += [note for note in review.notes if note.code == NoteCode.LEFT_BEHIND]
+    for finding in leaving:
+        for generator in GENERATORS:
+            for ref, why in generator.left_running(snapshot.objects[finding.ref]).items():
+                yield Note(NoteCode.LEFT_BEHIND, finding.env, finding.app, ref, why, kubectl("delete", ref))
+
+
+def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[str]:
+    rendering, layout = sync.rendering, sync.sources.layout
+    if not sync.snapshot.has_managers:
+        yield "The dump has no managedFields, so removals cannot be predicted. Add --show-managed-fields."
+    if unread := sorted({gap.kind.label.strip(".") for gap in sync.snapshot.gaps}):
+        yield f"Objects that have left git may be missing here, for want of a full list of {short_list(unread)}."
+    yield from rendering.pending
+    yield from rendering.warnings
+    yield from _missing_keys(sync)
+    if is_output_stale:
+        yield f"{layout.output} is stale, and this plan is for the sources. Run `gitops-gen render {layout.env}`."
+    if rendering.has_repository:
+        yield _BOOTSTRAP_REMARKS[review.bootstrap].format(sync=layout.sync)
+
+
+def _missing_keys(sync: NextSync) -> Iterator[str]:
+    unreadable: dict[str, list[str]] = {}
+    for ref, manifest in sync.rendering.manifests.items():
+        cipher = secrets.cipher_of(manifest.obj)
+        if cipher and ref not in sync.decrypted:
+            unreadable.setdefault(cipher.name, []).append(str(ref))
+    for name, refs in unreadable.items():
+        yield f"{name} has no key for {short_list(refs)}, so changed values would not show."
