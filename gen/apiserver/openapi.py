@@ -82,14 +82,14 @@ def _compact(schema: Any, references: list[str]) -> Obj:
 
 def _reference(schema: Obj) -> Any:
     """Return the `$ref` of the schema or of one of its `allOf` parts, or None."""
-    for part in (schema, *schema.get("allOf", ())):
+    for part in (schema, *(schema.get("allOf") or ())):
         if "$ref" in part:
             return part["$ref"]
     return None
 
 
 def _allowed_types(schema: Obj) -> str | list[str]:
-    alternatives = [option["type"] for option in schema.get("oneOf", ()) if "type" in option]
+    alternatives = [option["type"] for option in schema.get("oneOf") or () if "type" in option]
     if schema.get("x-kubernetes-int-or-string") or schema.get("format") == "int-or-string":
         return ["integer", "string"]
     return schema.get("type") or alternatives

@@ -5,6 +5,7 @@ code relies on. Null is allowed for any field, as in Kubernetes, but not as an e
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gen.errors import InputError
@@ -12,9 +13,15 @@ from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import Path, show
 
+
+@dataclass(frozen=True)
+class OrBoolean:
+    shape: "Shape"
+
+
 # `str` is text. A list is a list of its one element's shape. A mapping gives the shapes of those of its keys that
 # matter, and may have others. ANY_KEY stands for all of them.
-Shape = type[str] | Sequence["Shape"] | Mapping[str, "Shape"]
+Shape = type[str] | Sequence["Shape"] | Mapping[str, "Shape"] | OrBoolean
 ANY_KEY = "*"
 
 _TEXT_MAP: Shape = {ANY_KEY: str}
@@ -24,7 +31,8 @@ _POD: Shape = {
     "metadata": {"labels": _TEXT_MAP},
     "spec": {"containers": [_CONTAINER], "initContainers": [_CONTAINER], "volumes": [{}]},
 }
-_WORKLOAD: Shape = {"spec": {"selector": {"matchLabels": _TEXT_MAP}, "template": _POD}}
+_WORKLOAD_SPEC: Shape = {"selector": {"matchLabels": _TEXT_MAP}, "template": _POD}
+_WORKLOAD: Shape = {"spec": _WORKLOAD_SPEC}
 _SERVICE_REFERENCE: Shape = {"name": str, "namespace": str}
 _WEBHOOKS: Shape = {"webhooks": [{"clientConfig": {"service": _SERVICE_REFERENCE}}]}
 _ROLE: Shape = {
@@ -33,8 +41,19 @@ _ROLE: Shape = {
 _BINDING: Shape = {"roleRef": _NAMED, "subjects": [{"name": str, "namespace": str}]}
 
 # A schema has schemas inside it, so this shape contains itself.
-_SCHEMA: dict[str, Shape] = {"required": [str], "x-kubernetes-list-map-keys": [str], "x-kubernetes-validations": [{}]}
-_SCHEMA |= {"properties": {ANY_KEY: _SCHEMA}, "items": _SCHEMA, "allOf": [_SCHEMA], "oneOf": [_SCHEMA]}
+_SCHEMA: dict[str, Shape] = {}
+_SCHEMA |= {
+    "type": str,
+    "$ref": str,
+    "required": [str],
+    "properties": {ANY_KEY: _SCHEMA},
+    "additionalProperties": OrBoolean(_SCHEMA),
+    "items": _SCHEMA,
+    "allOf": [_SCHEMA],
+    "oneOf": [_SCHEMA],
+    "x-kubernetes-list-map-keys": [str],
+    "x-kubernetes-validations": [{}],
+}
 
 _SHAPES: dict[Kind, Shape] = {
     kinds.API_SERVICE: {"spec": {"service": _SERVICE_REFERENCE}},
@@ -50,7 +69,7 @@ _SHAPES: dict[Kind, Shape] = {
     kinds.DAEMON_SET: _WORKLOAD,
     kinds.DEPLOYMENT: _WORKLOAD,
     kinds.HPA: {"spec": {"scaleTargetRef": {"name": str, "namespace": str}}},
-    kinds.JOB: {**_WORKLOAD, "status": {"conditions": [{"type": str}]}},  # type: ignore[dict-item]
+    kinds.JOB: {"spec": _WORKLOAD_SPEC, "status": {"conditions": [{"type": str}]}},
     kinds.MUTATING_WEBHOOKS: _WEBHOOKS,
     kinds.POD: _POD,
     Kind("", "PodTemplate"): {"template": _POD},
@@ -96,15 +115,19 @@ def first_misfit(value: Any, shape: Shape) -> Misfit | None:
         return _misfit_in_mapping(value, shape)
     if isinstance(shape, list):
         return _misfit_in_list(value, shape[0])
+    if isinstance(shape, OrBoolean):
+        return None if isinstance(value, bool) else first_misfit(value, shape.shape)
     return None if isinstance(value, str) else Misfit((), "text")
 
 
 def _misfit_in_mapping(value: Any, shapes: Mapping[str, Shape]) -> Misfit | None:
     if not isinstance(value, dict):
         return Misfit((), "a mapping")
-    for key in value if ANY_KEY in shapes else shapes:
+    if ANY_KEY in shapes:
+        shapes = dict.fromkeys(value, shapes[ANY_KEY])
+    for key, shape in shapes.items():
         child = value.get(key)
-        if child is not None and (misfit := first_misfit(child, shapes[key if ANY_KEY not in shapes else ANY_KEY])):
+        if child is not None and (misfit := first_misfit(child, shape)):
             return Misfit((key, *misfit.path), misfit.expected)
     return None
 

@@ -36,18 +36,22 @@ def apply_patch(kind: Kind, value: Any, patch: Any, path: Path = ()) -> Any:
         if key.startswith(_SET_ORDER):
             name = key.removeprefix(_SET_ORDER)
             order = [Item(tuple(element_key.items())) for element_key in element_keys]
-            if name in result:
+            if isinstance(result.get(name), list):
                 result[name] = _reorder(result[name], order)
     return result
 
 
 def _check_directives(patch: Obj, path: Path) -> None:
-    """Raise BadPatch if a mapping of the patch holds a directive that is not supported."""
+    """Raise BadPatch if a mapping of the patch holds a directive that is malformed or not supported."""
     for key, value in patch.items():
         if key == DIRECTIVE and value in ("replace", "merge"):
             continue
         if key.startswith(("$patch", "$retainKeys", "$deleteFrom")):
             raise BadPatch(f"{show((*path, key))} is not supported here")
+        if key.startswith(_SET_ORDER) and not (
+            isinstance(value, list) and all(isinstance(each, dict) for each in value)
+        ):
+            raise BadPatch(f"{show((*path, key))} should be a list of mappings")
 
 
 def _reorder(elements: list[Any], order: list[Item]) -> list[Any]:

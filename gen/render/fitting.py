@@ -64,7 +64,7 @@ def _pod_selector(obj: Obj, neighbours: Sequence[Obj], installed: Mapping[Ref, I
 def _pod_labels(obj: Obj, neighbours: Sequence[Obj], installed: Mapping[Ref, Installed]) -> NewValues:
     """Make a workload's pods meet its live selector, and that of each live Service that the template points at them."""
     path = _pod_labels_path(obj)
-    if path is None or get(obj, path) is ABSENT:
+    if path is None or get(obj, path) in (ABSENT, None):
         return {}
     needed: Obj = {}
     for other in neighbours:
