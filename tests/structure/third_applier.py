@@ -1,0 +1,91 @@
+"""A third applier, all in one module. Run as a program, it is gitops-gen with one more row in the table."""
+
+from collections.abc import Iterable, Sequence
+
+from gen.apiserver.managed_fields import Manager
+from gen.appliers import APPLIERS
+from gen.appliers.applier import Evidence, Tracker
+from gen.cli import main
+from gen.fields import Model
+from gen.kube.objects import Obj, Ref, annotations, dig, labels, with_metadata
+from gen.kube.paths import Path, without
+
+KEEP = "courier.example.com/keep"
+PARCEL = "courier.example.com/parcel"
+
+
+class Settings(Model):
+    depot: str = "north"
+
+
+class Courier:
+    title = "Courier"
+    default_namespace = "courier"
+    settings: type[Model] = Settings
+    decrypts: frozenset[str] = frozenset()
+
+    field_manager = "courier"
+    other_field_managers: frozenset[str] = frozenset()
+    tracking_keys = frozenset({PARCEL})
+    other_bookkeeping_keys: frozenset[str] = frozenset()
+    reserved_domains = frozenset({"courier.example.com"})
+
+    dry_runs_before_takeover = False
+
+    def tracker_of(self, live: Obj) -> Tracker | None:
+        if PARCEL in labels(live):
+            return Tracker("Parcel", "", labels(live)[PARCEL], Evidence.LABEL)
+        return None
+
+    def needs_repo_url(self, settings: Settings) -> bool:
+        return True
+
+    def repo_url(self, url: str) -> str:
+        return f"git+{url}"
+
+    def template_variables(self, settings: Settings) -> Obj:
+        return {"depot": settings.depot.upper()}
+
+    def protect_from_pruning(self, manifest: Obj) -> Obj:
+        return with_metadata(manifest, "annotations", {KEEP: "true"})
+
+    def remove_protection(self, manifest: Obj) -> Obj:
+        return without(manifest, ("metadata", "annotations", KEEP))
+
+    def leave_replicas_to_autoscaler(self, manifest: Obj) -> Obj:
+        return without(manifest, ("spec", "replicas"))
+
+    def keeps_live_replicas(self, manifest: Obj) -> bool:
+        return False
+
+    def disable_substitution(self, manifest: Obj) -> Obj:
+        return manifest
+
+    def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
+        return "Courier carries no Services" if manifest["kind"] == "Service" else None
+
+    def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
+        return None
+
+    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
+        return {}
+
+    def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
+        return False
+
+    def takes_two_syncs(self, live: Obj, manifest: Obj) -> bool:
+        return False
+
+    def why_blocked_by(self, tracker: Tracker, ref: Ref) -> str | None:
+        return None
+
+    def prunes(self, sync_object: Obj) -> bool:
+        return bool(dig(sync_object, "spec", "prune"))
+
+    def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
+        return "it is protected from pruning" if KEEP in annotations(live) else None
+
+
+if __name__ == "__main__":
+    APPLIERS["courier"] = Courier()
+    main()
