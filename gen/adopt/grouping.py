@@ -7,7 +7,7 @@ from gen.clean.helm_marks import helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import find
-from gen.kube.references import bound_accounts, links
+from gen.kube.references import bound_accounts, references_in
 from gen.model import names
 from gen.model.overlay import Group
 
@@ -31,7 +31,7 @@ def served_namespaces(objects: Mapping[Ref, Obj]) -> dict[Ref, str]:
     for ref, obj in objects.items():
         if "roleRef" not in obj:
             continue
-        for _, role in links(obj):
+        for _, role in references_in(obj):
             if role.kind == kinds.CLUSTER_ROLE:
                 through_bindings[role] |= own[ref] or {""}
     served = {}

@@ -7,7 +7,7 @@ from gen.adopt.selection import Selection
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Ref, dig, labels
-from gen.kube.references import needs
+from gen.kube.references import referenced_objects
 from gen.model import reasons
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
@@ -56,7 +56,7 @@ def missing_secrets(selection: Selection, rendering: Rendering) -> dict[Ref, tup
     for ref in sorted([*selection.taken, *selection.in_git]):
         if ref not in rendering.manifests:  # a patch deletes it
             continue
-        for secret in needs(rendering.manifests[ref].obj, kinds.SECRET):
+        for secret in referenced_objects(rendering.manifests[ref].obj, kinds.SECRET):
             users.setdefault(secret, []).append(ref)
     return {secret: tuple(refs) for secret, refs in sorted(users.items()) if secret not in rendering.manifests}
 

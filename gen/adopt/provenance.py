@@ -12,7 +12,7 @@ from gen.clean import helm_marks
 from gen.clean.authors import creators, is_cluster, is_person
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
-from gen.kube.references import bound_accounts, needs
+from gen.kube.references import bound_accounts, referenced_objects
 from gen.model import names, reasons
 from gen.model.layout import Layout
 from gen.model.reasons import Reason
@@ -91,7 +91,7 @@ class Provenance:
         for ref, obj in self._objects.items():
             is_peoples = LAST_APPLIED in annotations(obj) or any(map(is_person, creators(managers_of(obj))))
             if is_peoples and ref.kind != kinds.SERVICE_ACCOUNT:
-                accounts |= needs(obj, kinds.SERVICE_ACCOUNT) | bound_accounts(obj)
+                accounts |= referenced_objects(obj, kinds.SERVICE_ACCOUNT) | bound_accounts(obj)
         return accounts
 
     def _applied_by_another(self, obj: Obj) -> Reason | None:

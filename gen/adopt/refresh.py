@@ -11,7 +11,7 @@ from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
 from gen.errors import InputError
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import show
+from gen.kube.paths import format_path
 from gen.model.documents import Document
 from gen.model.manifest import Manifest
 from gen.model.records import Record, merge_base, revision_of
@@ -104,9 +104,9 @@ def edit_files(
                 conflicts += [Conflict(path, error.problem) for path in merged.taken]
             else:
                 result.documents[ref] = replace(document, obj=merged.obj)
-                result.taken[ref] = tuple(show(path) for path in merged.taken)
+                result.taken[ref] = tuple(format_path(path) for path in merged.taken)
         if conflicts:
-            result.conflicts[ref] = tuple(f"{show(conflict.path)}: {conflict.cause}" for conflict in conflicts)
+            result.conflicts[ref] = tuple(f"{format_path(conflict.path)}: {conflict.cause}" for conflict in conflicts)
         elif merged.taken and not secrets.is_encrypted(merged.obj):  # a hash of a secret could confirm a guess
             result.records[ref] = _new_record(candidate, gate)
     return result

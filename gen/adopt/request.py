@@ -50,7 +50,7 @@ class Options:
         )
 
     def add_default_namespaces(self, request: Request, rendering: Rendering, of_context: str | None) -> Request:
-        """Where the user gave no namespaces, take those in git for a refresh, and otherwise the context's."""
+        """Fill in the namespaces if the user gave none: those in git for a refresh, and otherwise the context's."""
         if self.namespaces or self.all_namespaces:
             return request
         in_git = frozenset(ref.namespace for ref in rendering.manifests if ref.namespace)

@@ -1,14 +1,13 @@
-"""Finds changes that the server refuses: to an immutable field, or to fields that contradict each other."""
+"""Finds changes that the server refuses because the field is immutable."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gen.apiserver.defaults import field_schema
-from gen.apiserver.quantities import amount
+from gen.apiserver.quantities import parse_quantity
 from gen.kube import kinds
 from gen.kube.differences import Difference
-from gen.kube.objects import Kind, Obj, dig, owner_references
-from gen.kube.paths import ABSENT, Path, find, show
+from gen.kube.objects import Kind, Obj, dig
+from gen.kube.paths import ABSENT, Path
 
 # Each field is immutable with all that is inside it. One that starts with `!` is an exception to those before it.
 IMMUTABLE: dict[Kind, str] = {
@@ -40,14 +39,6 @@ _MARKED_IMMUTABLE = ("data", "binaryData", "immutable")
 _SET_ONCE = frozenset({"volumeName", "storageClassName", "nodeAffinity"})
 # These come and go with a Service's type.
 _FIXED_WHILE_SET = frozenset({"clusterIP", "healthCheckNodePort", "loadBalancerClass"})
-_PROBE_HANDLERS = ("exec", "grpc", "httpGet", "tcpSocket")
-# Places in a container, each with the fields of which at most one may be set.
-_ONE_OF = {
-    "env[]": ("value", "valueFrom"),
-    "livenessProbe": _PROBE_HANDLERS,
-    "readinessProbe": _PROBE_HANDLERS,
-    "startupProbe": _PROBE_HANDLERS,
-}
 
 
 def is_immutable(before: Obj, change: Difference, schema: Obj | None = None) -> bool:
@@ -60,7 +51,7 @@ def is_immutable(before: Obj, change: Difference, schema: Obj | None = None) -> 
         return False
     if kind == kinds.PVC and names == ["spec", "resources", "requests", "storage"]:
         # A volume can grow, but not shrink.
-        return (amount(change.after) or 0) < (amount(change.before) or 0)
+        return (parse_quantity(change.after) or 0) < (parse_quantity(change.before) or 0)
     rules = IMMUTABLE.get(kind, "").split()
     if kind in (kinds.CONFIG_MAP, kinds.SECRET) and before.get("immutable"):
         rules.extend(_MARKED_IMMUTABLE)
@@ -93,38 +84,3 @@ def _is_immutable_by_schema(schema: Obj, path: Path, before: Any) -> bool:
         if before is not None and rules & {"self==oldSelf", "oldSelf==self"}:
             return True
     return False
-
-
-def contradictions(obj: Obj) -> Iterator[str]:
-    """Yield a message for each set of fields that the server does not accept together.
-
-    This happens when a manifest picks one alternative and another field manager keeps the other.
-    """
-    kind = Kind.of(obj)
-    controllers = [owner for owner in owner_references(obj) if owner.get("controller")]
-    if len(controllers) > 1:
-        yield "it would have two controllers among its owners"
-    if kind not in kinds.POD_TEMPLATES:
-        return
-    selected = dig(obj, "spec", "selector", "matchLabels") or {}
-    pod_labels = dig(obj, "spec", "template", "metadata", "labels") or {}
-    if not selected.items() <= pod_labels.items():
-        yield "spec.selector would not match the labels of the pod template"
-    strategy = dig(obj, "spec", "strategy")
-    if dig(strategy, "type") == "Recreate" and dig(strategy, "rollingUpdate"):
-        yield "spec.strategy would have both type Recreate and rollingUpdate"
-    pod_spec = (*kinds.POD_TEMPLATES[kind], "spec")
-    for name in kinds.CONTAINER_LISTS:
-        for pattern, alternatives in _ONE_OF.items():
-            for path, value in find(obj, f"{name}[].{pattern}", pod_spec):
-                yield from _check_one_of(path, value, alternatives)
-    for path, volume in find(obj, "volumes[]", pod_spec):
-        sources = [key for key in sorted(volume or ()) if key != "name"]
-        yield from _check_one_of(path, volume, sources)
-
-
-def _check_one_of(path: Path, value: Any, alternatives: Iterable[str]) -> Iterator[str]:
-    """Yield a message if the mapping sets more than one of these fields."""
-    chosen = [key for key in alternatives if dig(value, key) not in (None, "")]
-    if len(chosen) > 1:
-        yield f"{show(path)} would have both {' and '.join(chosen)}"

@@ -43,17 +43,17 @@ class Manager:
         return tree is not None
 
 
-def managers_of(obj: Obj, *, of_status: bool = False) -> list[Manager]:
+def managers_of(obj: Obj, *, include_status: bool = False) -> list[Manager]:
     """Return the object's field managers.
 
-    Those that only report its status are left out unless `of_status` is set. They can own annotations too, but
+    Those that only report its status are left out unless `include_status` is set. They can own annotations too, but
     they are not the object's authors.
     """
     managers = []
     for entry in obj["metadata"].get("managedFields") or ():
         subresource = entry.get("subresource", "")
         fields = entry.get("fieldsV1") or {}
-        if of_status or (subresource != "status" and set(fields) != {"f:status"}):
+        if include_status or (subresource != "status" and set(fields) != {"f:status"}):
             managers.append(Manager(entry.get("manager", ""), entry.get("operation", ""), subresource, fields))
     return managers
 

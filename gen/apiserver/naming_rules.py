@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from gen.apiserver.quantities import amount, quantities_in
+from gen.apiserver.quantities import parse_quantity, quantities_in
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, annotations
 from gen.kube.paths import Path, find, get
@@ -86,7 +86,7 @@ def faults(obj: Obj, *, has_been_live: bool) -> Iterator[tuple[Path, str]]:
         yield ("metadata", key), "is not a known field"
     yield from _label_and_annotation_faults(obj, kind)
     for path, value in quantities_in(obj):
-        if value is not None and amount(value) is None:
+        if value is not None and parse_quantity(value) is None:
             yield path, "should be a quantity such as 500m or 256Mi"
     if kind in (kinds.CONFIG_MAP, kinds.SECRET):
         yield from _data_key_faults(obj)

@@ -48,7 +48,7 @@ def compact_schemas(openapi: Obj, kinds: Iterable[Kind]) -> Obj:
     return {"kinds": roots, "definitions": definitions}
 
 
-def of_crd(schema: Obj) -> Obj:
+def compact_crd_schema(schema: Obj) -> Obj:
     """Return a CRD's schema in the form that `compact_schemas` gives, for one kind whose name is empty."""
     root = _compact(_without_status(schema), [])
     if not root.get("open"):
@@ -95,7 +95,7 @@ def _allowed_types(schema: Obj) -> str | list[str]:
     return schema.get("type") or alternatives
 
 
-class Shape:
+class SchemaValidator:
     """Checks objects of one kind for unknown fields and wrong types. Null is allowed anywhere, as it means nothing."""
 
     def __init__(self, compact: Obj, kind: str) -> None:

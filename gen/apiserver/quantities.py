@@ -45,18 +45,18 @@ def _parse(text: str) -> Fraction | None:
     return Fraction(match[1]) * _UNITS[match[2]] if match else None
 
 
-def amount(quantity: Any) -> Fraction | None:
+def parse_quantity(quantity: Any) -> Fraction | None:
     """Return the exact number that a quantity stands for, or None if the value is not a quantity."""
     return _parse(str(quantity).strip())
 
 
 @lru_cache(maxsize=1024, typed=True)
-def canonical(quantity: str | float) -> str | float:
+def canonical_quantity(quantity: str | float) -> str | float:
     """Return the shortest spelling of a quantity that has a whole number. Any other value is returned as it is.
 
     The amount is rounded up to thousandths, as the server does.
     """
-    exact = amount(quantity)
+    exact = parse_quantity(quantity)
     if exact is None:
         return quantity
     rounded = Fraction(math.ceil(exact * 1000), 1000)
@@ -87,7 +87,7 @@ def canonical_quantities(obj: Obj) -> Obj:
     """Return the object with each quantity in its canonical spelling."""
     for path, quantity in quantities_in(obj):
         if isinstance(quantity, str | int | float):
-            spelling = canonical(quantity)
+            spelling = canonical_quantity(quantity)
             if spelling != quantity:
                 obj = with_value(obj, path, spelling)
     return obj

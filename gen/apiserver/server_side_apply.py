@@ -11,7 +11,7 @@ from typing import Any
 from gen.apiserver.defaults import field_schema
 from gen.apiserver.managed_fields import FieldTree, element_tree, item_named
 from gen.kube import kinds
-from gen.kube.list_keys import by_item, server_key
+from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind, Obj, dig
 from gen.kube.paths import ABSENT, Path, find, with_value, without
 
@@ -118,7 +118,7 @@ def _list_key(kind: Kind, path: Path, trees: Sequence[FieldTree], schema: Obj) -
                 return ()
     if path == ("metadata", "finalizers") or schema.get("x-kubernetes-list-type") == "set":
         return ()
-    fields = server_key(kind, path) or tuple(schema.get("x-kubernetes-list-map-keys") or ())
+    fields = merge_key(kind, path) or tuple(schema.get("x-kubernetes-list-map-keys") or ())
     return fields or None
 
 
@@ -127,7 +127,7 @@ def _elements_by_key(elements: list[Any], fields: tuple[str, ...] | None) -> dic
     if fields is None:
         return None
     if fields:
-        return by_item(elements, fields)
+        return elements_by_key(elements, fields)
     return {json.dumps(element): element for element in elements}
 
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from gen.clean.cleaner import Cleaner
 from gen.errors import InputError
 from gen.kube import kinds
-from gen.kube.list_keys import duplicates
+from gen.kube.list_keys import duplicate_keys
 from gen.kube.objects import Obj, Ref, annotations
-from gen.kube.paths import leaves, show
+from gen.kube.paths import format_path, leaves
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.snapshot import Snapshot
@@ -35,7 +35,7 @@ class Gate:
             return None if self._overlay.secret_policy.adopts_secrets else Reason(reasons.SECRET)
         if not any(rule.matches(live) for rule in self._overlay.adopt.allow_credentials):
             found = find_credentials(cleaned, self._secret_names[ref.namespace])
-            if fields := "; ".join(f"{show(path)} has {what}" for path, what in found):
+            if fields := "; ".join(f"{format_path(path)} has {what}" for path, what in found):
                 return Reason(reasons.CREDENTIAL, fields)
         if problem := _why_unappliable(cleaned):
             return Reason(reasons.UNAPPLIABLE, problem)
@@ -57,11 +57,11 @@ class Gate:
 
 
 def _why_unappliable(obj: Obj) -> str | None:
-    if path := next(duplicates(obj), None):
-        return f"{show(path)} occurs twice, which server-side apply refuses"
+    if path := next(duplicate_keys(obj), None):
+        return f"{format_path(path)} occurs twice, which server-side apply refuses"
     for path, value in leaves(obj):
         if isinstance(value, str) and kustomize_alters(value):
-            return f"{show(path)} has text that kustomize would alter"
+            return f"{format_path(path)} has text that kustomize would alter"
     if annotations(obj).get("config.kubernetes.io/local-config", "false") != "false":
         return "kustomize drops what is annotated config.kubernetes.io/local-config"
     return None

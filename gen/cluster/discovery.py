@@ -5,7 +5,7 @@ It uses aggregated discovery, which is the only form that reports an API as unav
 
 from dataclasses import dataclass, replace
 
-from gen.cluster.transport import Transport, Unanswered
+from gen.cluster.transport import RequestFailed, Transport
 from gen.errors import ClusterError
 from gen.kube.objects import Kind, Obj
 from gen.model.snapshot import EVERYWHERE, Gap, Resource
@@ -59,7 +59,7 @@ def _groups(transport: Transport, path: str) -> list[Obj]:
     server = f"the server of {transport.context.description}"
     try:
         answer = transport.get(path, accept=f"{_AGGREGATED},application/json")
-    except Unanswered as failure:
+    except RequestFailed as failure:
         raise ClusterError(
             f"{server} did not say which kinds it has: {failure.cause}",
             "Check that `kubectl api-resources` works with this context.",

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from urllib.parse import quote
 
 from gen.apiserver.managed_fields import LAST_APPLIED
-from gen.cluster.transport import JSON, Transport, Unanswered
+from gen.cluster.transport import JSON, RequestFailed, Transport
 from gen.kube.kinds import CHILD_KINDS, SECRET
 from gen.kube.objects import Obj, annotations, dig, owner_references
 from gen.model.snapshot import EVERYWHERE, Resource, Scope
@@ -37,7 +37,7 @@ class Listing:
         """Get one object in full, or return None if it is not there."""
         try:
             return self.transport.get(f"{self._path(namespace)}/{quote(name, safe='')}")
-        except Unanswered as failure:
+        except RequestFailed as failure:
             if failure.status != HTTPStatus.NOT_FOUND:
                 raise
             return None
@@ -63,11 +63,11 @@ class Listing:
         for _ in range(RESTARTS):
             try:
                 return list(self._pages(accept))
-            except Unanswered as failure:
+            except RequestFailed as failure:
                 # The server has forgotten the moment that the first page showed.
                 if failure.status != HTTPStatus.GONE:
                     raise
-        raise Unanswered("expired")
+        raise RequestFailed("expired")
 
     def _pages(self, accept: str) -> Iterator[Obj]:
         identity = {"apiVersion": self._api_version, "kind": self.resource.kind.name}
@@ -75,7 +75,7 @@ class Listing:
         while True:
             page = self.transport.get(self._path(self.namespace), query, accept)
             if "items" not in page:
-                raise Unanswered("not a Kubernetes answer")
+                raise RequestFailed("not a Kubernetes answer")
             for item in page["items"] or ():
                 yield item | identity
             token = dig(page, "metadata", "continue")

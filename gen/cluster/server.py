@@ -10,7 +10,7 @@ from gen.cluster.discovery import discover
 from gen.cluster.kubeconfig import Target, find_context
 from gen.cluster.listing import Listing
 from gen.cluster.login import CONNECTIONS
-from gen.cluster.transport import Transport, Unanswered
+from gen.cluster.transport import RequestFailed, Transport
 from gen.kube.kinds import NAMESPACE, RUNTIME_KINDS
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.model.lock import ClusterId
@@ -65,14 +65,14 @@ class Server:
         documents = {}
         for api_version in api_versions:
             root = "apis" if "/" in api_version else "api"
-            with suppress(Unanswered):
+            with suppress(RequestFailed):
                 documents[api_version] = self._transport.get(f"/openapi/v3/{root}/{quote(api_version)}")
         return documents
 
     def _uid_of_kube_system(self) -> str | None:
         try:
             uid: str | None = dig(self._transport.get("/api/v1/namespaces/kube-system"), "metadata", "uid")
-        except Unanswered:
+        except RequestFailed:
             return None
         return uid
 
@@ -86,7 +86,7 @@ class Server:
             for done, (listing, future) in enumerate(zip(listings, futures, strict=True), start=1):
                 try:
                     fetched.lists[listing.resource.kind, listing.namespace] = future.result()
-                except Unanswered as failure:
+                except RequestFailed as failure:
                     fetched.gaps.append(Gap(listing.resource.kind, listing.namespace, failure.cause))
                 if self._progress:
                     self._progress(done, len(listings))
@@ -109,6 +109,6 @@ class Server:
         listing = Listing(self._transport, self.resources[NAMESPACE], EVERYWHERE, scope)
         found = {}
         for name in sorted(scope.namespaces or scope.fallback):
-            with suppress(Unanswered):
+            with suppress(RequestFailed):
                 found[Ref(NAMESPACE, "", name)] = listing.get(EVERYWHERE, name)
         return found

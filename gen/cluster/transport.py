@@ -30,7 +30,7 @@ RETRY = urllib3.Retry(
 _CAUSE_BY_STATUS = {403: "forbidden", 404: "not found", 410: "expired", 429: "throttled"}
 
 
-class Unanswered(Exception):
+class RequestFailed(Exception):
     """One request got no usable answer. Other requests may still succeed."""
 
     def __init__(self, cause: str, status: int = 0) -> None:
@@ -56,7 +56,7 @@ class Transport:
     def get(self, path: str, query: Mapping[str, str] | None = None, accept: str = JSON) -> Obj:
         """Return the JSON object at `path`.
 
-        Raises Unanswered if this request failed, and ClusterError if the server is unreachable or refuses the login.
+        Raises RequestFailed if this request failed, and ClusterError if the server is unreachable or refuses the login.
         """
         login = self.login
         response = self._send(login, path, query, accept)
@@ -68,13 +68,13 @@ class Transport:
                 "Log in again, and check that `kubectl version` works.",
             )
         if response.status != HTTPStatus.OK:
-            raise Unanswered(_CAUSE_BY_STATUS.get(response.status, "unavailable"), response.status)
+            raise RequestFailed(_CAUSE_BY_STATUS.get(response.status, "unavailable"), response.status)
         try:
             answer = json.loads(response.data)
         except ValueError:
             answer = None
         if not isinstance(answer, dict):
-            raise Unanswered("not a Kubernetes answer")
+            raise RequestFailed("not a Kubernetes answer")
         return answer
 
     def _renew_login(self, stale: Login) -> Login:
@@ -103,9 +103,9 @@ class Transport:
                 f"the credentials of {self.context.description} cannot be sent", "Remove line breaks from the token."
             ) from None
         if isinstance(reason, ReadTimeoutError):
-            raise Unanswered("timed out")
+            raise RequestFailed("timed out")
         if isinstance(reason, ProtocolError):
-            raise Unanswered("connection cut")
+            raise RequestFailed("connection cut")
         if isinstance(reason, SSLError):
             next_step = "Check the context's certificate-authority."
         else:

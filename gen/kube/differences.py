@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from gen.kube.list_keys import by_item, server_key
+from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind
 from gen.kube.paths import ABSENT, Item, Path
 
@@ -47,7 +47,7 @@ def children(kind: Kind, path: Path, value: Any) -> dict[Any, Any] | None:
         return value
     if isinstance(value, list):
         # Even in a list that the server replaces whole, people know the elements by name.
-        return by_item(value, server_key(kind, path) or ("name",))
+        return elements_by_key(value, merge_key(kind, path) or ("name",))
     return None
 
 

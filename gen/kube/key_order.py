@@ -53,7 +53,7 @@ _OBJECT_RANKS = _ranks(_OBJECT)
 _ITEM_RANKS = _ranks(_ITEM)
 
 
-def in_order(obj: Obj) -> Obj:
+def sort_keys(obj: Obj) -> Obj:
     """Return an equal object with its keys in conventional order. Lists keep their order."""
     return _sort_mapping(obj, _OBJECT_RANKS, user_keyed=False)
 

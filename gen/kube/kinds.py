@@ -137,7 +137,7 @@ _GROUP_BY_NAME = {
 }
 
 
-def named(text: str) -> Kind:
+def parse_kind(text: str) -> Kind:
     """Return the kind that people mean by `Deployment`, or by `Route.route.openshift.io`."""
     if "." in text:
         return Kind.parse(text)

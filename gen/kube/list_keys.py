@@ -38,7 +38,7 @@ EXCEPTIONS: dict[tuple[Kind, Path], tuple[str, ...]] = {
 KEY_FIELDS = frozenset(field for key in (*KEYS.values(), CONTAINER_PORT, SERVICE_PORT) for field in key)
 
 
-def server_key(kind: Kind, path: Path) -> tuple[str, ...]:
+def merge_key(kind: Kind, path: Path) -> tuple[str, ...]:
     """Return the fields that identify an element of the list at `path`, or () if the list is replaced whole."""
     if not kind.builtin and path[0] != "metadata":
         return ()
@@ -49,7 +49,7 @@ def server_key(kind: Kind, path: Path) -> tuple[str, ...]:
     return KEYS.get(path[-1], ()) if isinstance(path[-1], str) else ()
 
 
-def by_item(elements: list[Any], fields: tuple[str, ...]) -> dict[Item, Any] | None:
+def elements_by_key(elements: list[Any], fields: tuple[str, ...]) -> dict[Item, Any] | None:
     """Return the elements by their keys, in order, or None unless each has a unique key."""
     items = _element_keys(elements, fields)
     keyed = dict(zip(items, elements, strict=False))
@@ -62,7 +62,7 @@ def _element_keys(elements: list[Any], fields: tuple[str, ...]) -> list[Item]:
     return [item for item in items if all(isinstance(value, str | int) for _, value in item.key)]
 
 
-def duplicates(obj: Obj) -> Iterator[Path]:
+def duplicate_keys(obj: Obj) -> Iterator[Path]:
     """Yield the path of each key that several elements of a list share.
 
     `kubectl create` accepts such a list, and server-side apply does not.
@@ -71,7 +71,7 @@ def duplicates(obj: Obj) -> Iterator[Path]:
 
     def search(value: Any, path: Path) -> Iterator[Path]:
         if isinstance(value, list) and len(value) > 1:
-            counts = Counter(_element_keys(value, server_key(kind, path)))
+            counts = Counter(_element_keys(value, merge_key(kind, path)))
             for item, count in counts.items():
                 if count > 1:
                     yield (*path, item)

@@ -44,7 +44,7 @@ Step = str | int | Item
 Path = tuple[Step, ...]
 
 
-def show(path: Path) -> str:
+def format_path(path: Path) -> str:
     """Format a path for people: `spec.containers[name=web].args[0]`, `metadata.labels["example.com/team"]`."""
     return "".join(map(_show_step, path)).removeprefix(".")
 
@@ -59,7 +59,7 @@ def _show_step(step: Step) -> str:
 
 
 def parse_path(text: str) -> Path:
-    """Parse a path as `show` formats it. Raises ValueError if the text is not a path."""
+    """Parse a path as `format_path` formats it. Raises ValueError if the text is not a path."""
     steps: list[Step] = []
     rest = f".{text}"
     while found := _STEP.match(rest):
@@ -138,7 +138,7 @@ def with_value(value: Any, path: Path, new: Any) -> Any:
     copy = list(value)
     index = locate(value, step)
     if not isinstance(index, int):
-        raise LookupError(show(path))
+        raise LookupError(format_path(path))
     copy[index] = with_value(copy[index], path[1:], new)
     return copy
 

@@ -45,7 +45,7 @@ _REFERENCES = {
 }
 
 
-def links(obj: Obj) -> Iterator[tuple[Path, Ref]]:
+def references_in(obj: Obj) -> Iterator[tuple[Path, Ref]]:
     """Yield each field that holds the name of another object, with that object."""
     ref = Ref.of(obj)
     for target in (*_IN_POD, kinds.SERVICE):
@@ -58,7 +58,7 @@ def links(obj: Obj) -> Iterator[tuple[Path, Ref]]:
 
 
 def _resolve_reference(reference: Obj, default_namespace: str) -> Ref:
-    kind = kinds.named(str(reference.get("kind", "Service")))
+    kind = kinds.parse_kind(str(reference.get("kind", "Service")))
     if reference.get("apiVersion"):
         group = str(reference["apiVersion"]).rpartition("/")[0]
         kind = Kind(group, kind.name)
@@ -83,7 +83,7 @@ def name_fields(obj: Obj, target: Kind) -> Iterator[tuple[Path, str]]:
     return ((path, name) for path, name in found if name and isinstance(name, str))
 
 
-def needs(obj: Obj, target: Kind) -> set[Ref]:
+def referenced_objects(obj: Obj, target: Kind) -> set[Ref]:
     """Return the objects of kind `target` that this object names in its own namespace."""
     namespace = Ref.of(obj).namespace
     return {Ref(target, namespace, name) for _, name in name_fields(obj, target)}
@@ -102,12 +102,16 @@ def containers(obj: Obj) -> list[tuple[Path, Obj]]:
 
 def bound_accounts(binding: Obj) -> set[Ref]:
     """Return the ServiceAccounts among the subjects of a RoleBinding or ClusterRoleBinding."""
-    return {target for path, target in links(binding) if path[0] == "subjects" and target.kind == kinds.SERVICE_ACCOUNT}
+    return {
+        target
+        for path, target in references_in(binding)
+        if path[0] == "subjects" and target.kind == kinds.SERVICE_ACCOUNT
+    }
 
 
 def scale_targets(objects: Iterable[Obj]) -> set[Ref]:
     """Return the workloads whose replica count a HorizontalPodAutoscaler among these objects sets."""
-    return {target for obj in objects if Kind.of(obj) == kinds.HPA for _, target in links(obj)}
+    return {target for obj in objects if Kind.of(obj) == kinds.HPA for _, target in references_in(obj)}
 
 
 def defined_kind(crd: Obj) -> Kind:

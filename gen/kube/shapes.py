@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.kube.paths import Path, show
+from gen.kube.paths import Path, format_path
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def shape_of(kind: Kind) -> Shape:
 def check_shape(obj: Obj, shape: Shape, where: str) -> None:
     if misfit := first_misfit(obj, shape):
         advice = "Put the value in quotes." if misfit.expected == "text" else "Correct it."
-        raise InputError(f"{where}: {Ref.of(obj)}: {show(misfit.path)} should be {misfit.expected}", advice)
+        raise InputError(f"{where}: {Ref.of(obj)}: {format_path(misfit.path)} should be {misfit.expected}", advice)
 
 
 def first_misfit(value: Any, shape: Shape) -> Misfit | None:

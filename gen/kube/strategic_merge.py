@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from gen.kube.list_keys import by_item, server_key
+from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import Item, Path, show
+from gen.kube.paths import Item, Path, format_path
 
 DIRECTIVE = "$patch"
 _SET_ORDER = "$setElementOrder/"
@@ -47,11 +47,11 @@ def _check_directives(patch: Obj, path: Path) -> None:
         if key == DIRECTIVE and value in ("replace", "merge"):
             continue
         if key.startswith(("$patch", "$retainKeys", "$deleteFrom")):
-            raise BadPatch(f"{show((*path, key))} is not supported here")
+            raise BadPatch(f"{format_path((*path, key))} is not supported here")
         if key.startswith(_SET_ORDER) and not (
             isinstance(value, list) and all(isinstance(each, dict) for each in value)
         ):
-            raise BadPatch(f"{show((*path, key))} should be a list of mappings")
+            raise BadPatch(f"{format_path((*path, key))} should be a list of mappings")
 
 
 def _reorder(elements: list[Any], order: list[Item]) -> list[Any]:
@@ -67,15 +67,15 @@ def _reorder(elements: list[Any], order: list[Item]) -> list[Any]:
 
 
 def _apply_list_patch(kind: Kind, value: Any, patch: list[Any], path: Path) -> list[Any]:
-    fields = server_key(kind, path)
+    fields = merge_key(kind, path)
     if not fields or _REPLACE in patch:
         if any(isinstance(element, dict) and element.get(DIRECTIVE) == "delete" for element in patch):
-            raise BadPatch(f"{show(path)} has no merge key, so it can only be replaced whole")
+            raise BadPatch(f"{format_path(path)} has no merge key, so it can only be replaced whole")
         return [element for element in patch if element != _REPLACE]
-    result = by_item(value if isinstance(value, list) else [], fields)
-    changes = by_item(patch, fields)
+    result = elements_by_key(value if isinstance(value, list) else [], fields)
+    changes = elements_by_key(patch, fields)
     if result is None or changes is None:
-        raise BadPatch(f"each element of {show(path)} needs a {fields[0]} of its own")
+        raise BadPatch(f"each element of {format_path(path)} needs a {fields[0]} of its own")
     for item, change in changes.items():
         if change.get(DIRECTIVE) == "delete":
             result.pop(item, None)
@@ -94,7 +94,7 @@ def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
             continue
         if isinstance(present, dict) and isinstance(wanted, dict):
             patch[key] = patch_between(kind, present, wanted, field_path)
-        elif isinstance(present, list) and isinstance(wanted, list) and server_key(kind, field_path):
+        elif isinstance(present, list) and isinstance(wanted, list) and merge_key(kind, field_path):
             patch |= _list_patch(kind, present, wanted, field_path)
         else:
             patch[key] = wanted
@@ -104,9 +104,9 @@ def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
 def _list_patch(kind: Kind, old: list[Any], new: list[Any], path: Path) -> Obj:
     """Return the entries that patch a keyed list, to go in the mapping that holds the list."""
     name = str(path[-1])
-    fields = server_key(kind, path)
-    before = by_item(old, fields)
-    after = by_item(new, fields)
+    fields = merge_key(kind, path)
+    before = elements_by_key(old, fields)
+    after = elements_by_key(new, fields)
     if before is None or after is None:
         return {name: [_REPLACE, *new]}
 

@@ -69,7 +69,7 @@ class Component(Model):
 
     @property
     def full_kind(self) -> Kind:
-        return kinds.named(self.kind)
+        return kinds.parse_kind(self.kind)
 
 
 class Owner(Model):

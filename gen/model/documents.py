@@ -9,7 +9,7 @@ from typing import Any
 from gen import secrets, yaml
 from gen.errors import InputError
 from gen.kube import shapes
-from gen.kube.key_order import in_order
+from gen.kube.key_order import sort_keys
 from gen.kube.objects import Kind, Obj, dig
 from gen.kube.paths import without
 
@@ -76,7 +76,7 @@ def dump_object(obj: Obj) -> str:
 
     An encrypted object keeps the order that it has, because its signature covers that.
     """
-    return yaml.dump(obj if secrets.is_encrypted(obj) else in_order(obj))
+    return yaml.dump(obj if secrets.is_encrypted(obj) else sort_keys(obj))
 
 
 def digest_of(data: Obj) -> str:

@@ -211,7 +211,7 @@ def _managers_of_reference(obj: Obj, uid: str) -> set[str]:
     indexes = [index for index, reference in enumerate(owner_references(obj)) if reference["uid"] == uid]
     return {
         manager.name
-        for manager in managers_of(obj, of_status=True)
+        for manager in managers_of(obj, include_status=True)
         for index in indexes
         if manager.owns(obj, ("metadata", "ownerReferences", index))
     }

@@ -10,7 +10,7 @@ from gen.kube import kinds
 from gen.kube.images import Image
 from gen.kube.objects import Obj, Ref, dig, labels
 from gen.kube.paths import ABSENT, get, parse_path
-from gen.kube.references import containers, links
+from gen.kube.references import containers, references_in
 from gen.model import names
 from gen.model.app import AppSpec, Component, Lift, Recognition
 from gen.model.lock import AppFacts, ComponentFacts, Installed
@@ -72,7 +72,7 @@ def _has_image(live: Obj, pattern: str) -> bool:
 
 
 def _refers_to(obj: Obj, other: Obj) -> bool:
-    return any(target == Ref.of(other) for _, target in links(obj))
+    return any(target == Ref.of(other) for _, target in references_in(obj))
 
 
 def _app_facts(sources: Sources, app: str, snapshot: Snapshot) -> AppFacts:

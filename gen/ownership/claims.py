@@ -17,13 +17,13 @@ class Claim:
 
     @property
     def prefix(self) -> str:
-        return ".".join(filter(None, self.parts))
+        return ".".join(part for part in self.parts if part)
 
     def annotations(self) -> Mapping[str, str]:
         return {f"{self.prefix}/{name}": value for name, value in self.entries}
 
     def __str__(self) -> str:
-        return "/".join(filter(None, self.parts))
+        return "/".join(part for part in self.parts if part)
 
 
 def add_claims(obj: Obj, claims: Iterable[Claim]) -> Obj:

@@ -9,7 +9,7 @@ from typing import Any
 from gen.errors import InputError
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import show
+from gen.kube.paths import format_path
 from gen.model.documents import load_objects
 from gen.programs import process
 
@@ -41,5 +41,5 @@ def template(root: Path, chart: str, release: str, namespace: str, values: Mappi
 def _first_difference(first: Sequence[Obj], second: Sequence[Obj]) -> str:
     for one, other in zip(first, second, strict=False):
         if difference := next(differences(Kind.of(one), one, other), None):
-            return f"{Ref.of(one)}, {show(difference.path)}"
+            return f"{Ref.of(one)}, {format_path(difference.path)}"
     return "other objects"

@@ -5,7 +5,7 @@ from typing import Any
 
 from gen.kube.differences import children
 from gen.kube.objects import Kind
-from gen.kube.paths import Path, get, show
+from gen.kube.paths import Path, format_path, get
 from gen.model.manifest import Manifest
 
 
@@ -16,7 +16,7 @@ def field_origins(manifest: Manifest) -> dict[str, str]:
         for cause, obj in reversed(manifest.history):
             if get(obj, path) != value:
                 break
-            origins[show(path)] = cause
+            origins[format_path(path)] = cause
     return origins
 
 

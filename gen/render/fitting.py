@@ -6,7 +6,7 @@ from gen.kube import kinds
 from gen.kube.images import Image
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import ABSENT, Path, find, get, with_value
-from gen.kube.references import containers, links
+from gen.kube.references import containers, references_in
 from gen.model.lock import Installed
 
 NewValues = dict[Path, object]
@@ -17,7 +17,7 @@ def fit_object(obj: Obj, template_objects: Sequence[Obj], installed: Mapping[Ref
     ref = Ref.of(obj)
     live = installed.get(ref)
     neighbours = [other for other in template_objects if Ref.of(other).namespace == ref.namespace]
-    changes: NewValues = {path: installed[target].name for path, target in links(obj) if target in installed}
+    changes: NewValues = {path: installed[target].name for path, target in references_in(obj) if target in installed}
     if live:
         changes["metadata", "name"] = live.name
         changes |= _container_names(obj, live.containers)

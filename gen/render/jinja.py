@@ -48,7 +48,7 @@ class Templates:
         self._jinja.globals["fail"] = _fail
 
     def objects(self, name: str, variables: Mapping[str, Any]) -> list[Obj]:
-        """The objects of one file. Only a name that ends in `.j2` is a template."""
+        """Return the objects of one file. Only a name that ends in `.j2` is a template."""
         file = self._files[name]
         is_template = name.endswith(".j2")
         source = f"the output of {file.path}" if is_template else file.path

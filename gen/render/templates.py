@@ -9,7 +9,7 @@ from typing import Any
 from gen.errors import InputError
 from gen.kube.differences import differences
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import show
+from gen.kube.paths import format_path
 from gen.model.layout import TEMPLATE_SPEC_FILE
 from gen.model.lock import Installed
 from gen.model.manifest import Manifest, Origin, OriginKind
@@ -132,7 +132,7 @@ def _share(first: Manifest, second: Manifest) -> Manifest:
     if difference := next(differences(first.ref.kind, first.obj, second.obj), None):
         raise InputError(
             f"instances {first.instances[0]} and {second.instances[0]} of app {first.app} both render "
-            f"{first.ref}, and differ in {show(difference.path)}",
+            f"{first.ref}, and differ in {format_path(difference.path)}",
             f"Give them equal values, or put the instance's name into the object's in {second.origin}.",
         )
     instances = tuple(dict.fromkeys(first.instances + second.instances))

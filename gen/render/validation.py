@@ -5,10 +5,10 @@ import difflib
 from gen import secrets
 from gen.apiserver import naming_rules, openapi
 from gen.apiserver.defaults import CrdSchemas
-from gen.apiserver.openapi import Shape
+from gen.apiserver.openapi import SchemaValidator
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import Path, get, show
+from gen.kube.paths import Path, format_path, get
 from gen.model.manifest import Manifest
 from gen.model.names import TOOL_NAME
 from gen.model.rendering import Rendering
@@ -19,7 +19,7 @@ from gen.words import short_list
 def validate(sources: Sources, rendering: Rendering) -> list[str]:
     """Raise the first fault in the manifests, or return a warning about what could not be checked."""
     crds = CrdSchemas(manifest.obj for manifest in rendering.manifests.values())
-    validators: dict[tuple[str, str], Shape | None] = {}  # by API version and kind
+    validators: dict[tuple[str, str], SchemaValidator | None] = {}  # by API version and kind
     for ref, manifest in rendering.manifests.items():
         obj = manifest.obj
         key = (obj["apiVersion"], obj["kind"])
@@ -36,16 +36,16 @@ def validate(sources: Sources, rendering: Rendering) -> list[str]:
     return [f"unchecked, for want of a schema: {short_list(unchecked, 8)}. `gitops-gen observe` saves the cluster's."]
 
 
-def _validator(sources: Sources, obj: Obj, crds: CrdSchemas) -> Shape | None:
+def _validator(sources: Sources, obj: Obj, crds: CrdSchemas) -> SchemaValidator | None:
     if schema := crds.schema(obj):
-        return Shape(openapi.of_crd(schema), "")
+        return SchemaValidator(openapi.compact_crd_schema(schema), "")
     saved = sources.schemas.by_api_version.get(obj["apiVersion"])
     if saved and obj["kind"] in saved["kinds"]:
-        return Shape(saved, obj["kind"])
+        return SchemaValidator(saved, obj["kind"])
     return None
 
 
-def _check_fields(manifest: Manifest, validator: Shape) -> None:
+def _check_fields(manifest: Manifest, validator: SchemaValidator) -> None:
     if fault := next(validator.faults(secrets.without_envelope(manifest.obj)), None):
         path, problem, known_fields = fault
         close = difflib.get_close_matches(str(path[-1]), known_fields, n=1)
@@ -86,4 +86,4 @@ def _error(manifest: Manifest, path: Path, problem: str, next_step: str) -> Inpu
     value = get(manifest.obj, path)
     causes = [cause for cause, obj in manifest.history if cause != TOOL_NAME and get(obj, path) == value]
     source = causes[0] if causes else manifest.origin
-    return InputError(f"{source}: {manifest.ref}: {show(path)} {problem}", next_step)
+    return InputError(f"{source}: {manifest.ref}: {format_path(path)} {problem}", next_step)

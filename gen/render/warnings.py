@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
 from gen.kube.differences import differences
-from gen.kube.paths import Path, show
+from gen.kube.paths import Path, format_path
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
 
@@ -58,4 +58,4 @@ def _pinned_images(manifest: Manifest, patch_paths: Container[str]) -> Iterator[
 
 def _holds_image(path: Path) -> bool:
     """Say whether a field is an image, or the value of a variable with IMAGE in its name."""
-    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in show(path[-2:-1]))
+    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in format_path(path[-2:-1]))

@@ -25,7 +25,7 @@ class Git:
         """Run git and return its output. If it fails, raise an error that advises `next_step`."""
         return process.run(["git", *args], self.directory, next_step, stdin.encode(errors="surrogateescape"))
 
-    def ask(self, *args: str) -> str | None:
+    def try_run(self, *args: str) -> str | None:
         """Run git and return its output without final line breaks, or None if it fails."""
         done = process.attempt(["git", *args], self.directory)
         if done.returncode != 0:
@@ -37,7 +37,7 @@ class Git:
 
         The path ends with a slash, unless it is empty.
         """
-        return self.ask("rev-parse", "--show-prefix")
+        return self.try_run("rev-parse", "--show-prefix")
 
     def require_repository(self) -> str:
         """Return the `prefix`, or raise InputError outside a repository."""
@@ -48,20 +48,20 @@ class Git:
 
     def commit_of(self, ref: str) -> str | None:
         """Return the hash of the commit that `ref` names, or None if it names none."""
-        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        return self.try_run("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 
     def branch(self) -> str | None:
         """Return the name of the current branch, or None if HEAD is detached."""
-        return self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        return self.try_run("symbolic-ref", "--quiet", "--short", "HEAD")
 
     def remote(self) -> str | None:
         """Return the remote to which `git push` would send the current branch, or None if there is no remote."""
         branch = self.branch()
         for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
-            configured = self.ask("config", "--get", key)
+            configured = self.try_run("config", "--get", key)
             if configured:
                 return configured
-        remotes = (self.ask("remote") or "").split()
+        remotes = (self.try_run("remote") or "").split()
         if "origin" in remotes:
             return "origin"
         return remotes[0] if remotes else None
@@ -85,7 +85,7 @@ class Git:
             states[path] = FileState.REMOVED if "D" in code else _STATES.get(code[0], FileState.CHANGED)
         return states
 
-    def versions(self, pattern: str, holding: str) -> Iterator[str]:
+    def file_history(self, pattern: str, holding: str) -> Iterator[str]:
         """Yield the texts that files matching a glob have had on any branch, the latest first.
 
         If `holding` is not empty, only changes that add or remove that text count.
@@ -93,14 +93,14 @@ class Git:
         options = ["--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
         if holding:
             options.append(f"-S{holding}")
-        log = self.ask("log", *options, "--", f":(glob){pattern}") or ""
+        log = self.try_run("log", *options, "--", f":(glob){pattern}") or ""
         # A raw line is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS PATH`.
         blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
         return (self.run("cat-file", "blob", blob) for blob in blobs)
 
     def switch(self, branch: str) -> None:
         """Switch to a branch, creating it if needed. A branch that is at another commit than HEAD is refused."""
-        if branch.startswith("-") or self.ask("check-ref-format", f"refs/heads/{branch}") is None:
+        if branch.startswith("-") or self.try_run("check-ref-format", f"refs/heads/{branch}") is None:
             raise InputError(f"{branch!r} is not a legal branch name", "Choose another.")
         if branch == self.branch():
             return
@@ -122,11 +122,11 @@ class Git:
         """
         pathspec = [*_literal_pathspecs(paths), *(f":(exclude,literal){path}" for path in except_for)]
         self.run("add", "--all", "--", *pathspec)
-        is_unchanged = self.ask("diff", "--cached", "--quiet", "--", *pathspec) is not None
+        is_unchanged = self.try_run("diff", "--cached", "--quiet", "--", *pathspec) is not None
         if is_unchanged:
             return None
         self.run("commit", "--only", "--cleanup=whitespace", "--file=-", "--", *pathspec, stdin=message)
-        return self.ask("rev-parse", "--short", "HEAD")
+        return self.try_run("rev-parse", "--short", "HEAD")
 
     def push(self, remote: str, branch: str) -> None:
         """Push a branch to the branch of the same name, and make that its upstream."""

@@ -30,7 +30,7 @@ class Base:
             tip = git.commit_of(name)
             if not tip:
                 continue
-            merge_base = git.ask("merge-base", tip, "HEAD")
+            merge_base = git.try_run("merge-base", tip, "HEAD")
             if merge_base:
                 return cls(git, name, merge_base)
             problem = f"{name} shares no history with HEAD"
@@ -46,9 +46,9 @@ class Base:
         paths = tracked.split("\0") + new.split("\0")
         return sorted({path for path in paths if path})
 
-    def holding(self, text: str, directory: str) -> list[str]:
+    def files_containing(self, text: str, directory: str) -> list[str]:
         """Return the files in `directory` that contained this text at this commit."""
-        found = self.git.ask(
+        found = self.git.try_run(
             "grep", "--files-with-matches", "-z", "--fixed-strings", "-e", text, self.commit, "--", directory
         )
         return [entry.partition(":")[2] for entry in (found or "").split("\0") if entry]
@@ -75,12 +75,12 @@ class Base:
 def _no_base_error(git: Git, problem: str, remote: str, ref: str) -> InputError:
     """Return the error for a base that was not found, with the command that would fetch it."""
     fetch = ["git", "fetch"]
-    if git.ask("rev-parse", "--is-shallow-repository") == "true":
+    if git.try_run("rev-parse", "--is-shallow-repository") == "true":
         problem += " in this shallow clone"
         fetch.append("--unshallow")
     fetch.append(remote)
     # Only a branch can be fetched by name. Anything else needs only the history.
     branch = ref.removeprefix(f"{remote}/")
-    if git.ask("check-ref-format", f"refs/heads/{branch}") is not None:
+    if git.try_run("check-ref-format", f"refs/heads/{branch}") is not None:
         fetch.append(f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}")
     return InputError(problem, f"Pass another --base, or run: {shlex.join(fetch)}")

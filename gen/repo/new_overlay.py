@@ -54,12 +54,12 @@ def _remote_url(git: Git) -> str | None:
     remote = git.remote()
     if remote is None:
         return None
-    return _URL_CREDENTIALS.sub(r"\1", git.ask("remote", "get-url", "--", remote) or "")
+    return _URL_CREDENTIALS.sub(r"\1", git.try_run("remote", "get-url", "--", remote) or "")
 
 
 def _main_branch(git: Git) -> str:
     """Return the branch for the applier to follow. People often run `init` on another one, for a pull request."""
     remote = git.remote()
-    if default := git.ask("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD"):
+    if default := git.try_run("symbolic-ref", "--quiet", "--short", f"refs/remotes/{remote}/HEAD"):
         return default.removeprefix(f"{remote}/")
     return git.branch() or "main"

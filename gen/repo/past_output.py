@@ -22,7 +22,7 @@ def apps_ever_rendered(environment: Environment, apps: Iterable[str]) -> set[str
     found = set()
     for app in apps:
         directory = environment.layout.app_output(app)
-        if project.exists(directory) or project.git.ask("log", "-1", "--format=%h", "--", f":(literal){directory}"):
+        if project.exists(directory) or project.git.try_run("log", "-1", "--format=%h", "--", f":(literal){directory}"):
             found.add(app)
     return found
 
@@ -41,7 +41,7 @@ def _past_manifests(environment: Environment, manifest: Manifest, revision: str)
     yield manifest.obj
     if project.exists(path):
         yield from load_old_objects(project.read(path), path)
-    for text in project.git.versions(environment.layout.manifest_in_any_app(manifest.ref, manifest.app), revision):
+    for text in project.git.file_history(environment.layout.manifest_in_any_app(manifest.ref, manifest.app), revision):
         yield from load_old_objects(text, path)
 
 
@@ -64,7 +64,7 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
     after = _documents({path: project.read(path) for path in paths if project.exists(path)})
     dependents = []
     if before.keys() - after.keys():
-        dependent_paths = base.holding("ownerReferences:", environment.layout.output)
+        dependent_paths = base.files_containing("ownerReferences:", environment.layout.output)
         dependents = [document.obj for document in _documents(base.read(dependent_paths), is_old=True).values()]
     retired_uids = set()
     if any(owner_references(document.obj) for document in after.values()):

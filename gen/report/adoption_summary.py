@@ -10,7 +10,7 @@ from gen.model.changes import ANY_RISK, Action
 from gen.model.reasons import Cause
 from gen.model.results import Adopted
 from gen.report import summaries
-from gen.report.outline import verdict
+from gen.report.outline import summary_line
 from gen.words import count, short_list
 
 # The user may well want these in git, so the report says more than how many there are.
@@ -147,7 +147,7 @@ def _verdict(result: Adopted) -> str:
         only_creates = all(change.action == Action.CREATE for change in review.differences)
         if only_creates and not review.fails([ANY_RISK]):
             return f"no restarts, no removals. To create: {short_list(change.ref for change in review.differences)}."
-        return f"{verdict(review)} `gitops-gen plan {result.env}` has the details."
+        return f"{summary_line(review)} `gitops-gen plan {result.env}` has the details."
     if not result.predicts_removals:
         return "no field differs, but removals cannot be predicted without managedFields."
     exception = ", encrypted values aside" if result.has_encrypted else ""

@@ -8,7 +8,7 @@ from typing import Any
 
 from gen import yaml
 from gen.errors import InputError
-from gen.kube.paths import ABSENT, show
+from gen.kube.paths import ABSENT, format_path
 from gen.model.changes import FieldChange
 
 # The most characters of a value that is shown on one line.
@@ -20,7 +20,7 @@ _CONTEXT_LINES = 2
 def field_lines(change: FieldChange) -> Iterator[str]:
     """Yield the lines that show a change: one line if its values are short, or else a heading and a diff."""
     before, after = change.before, change.after
-    heading = f"{_marker(change)} {show(change.path)}:"
+    heading = f"{_marker(change)} {format_path(change.path)}:"
     if not all(value is ABSENT or _is_short(value) for value in (before, after)):
         yield heading
         yield from _diff_lines(before, after)

@@ -37,7 +37,7 @@ class Section:
     is_detail: bool = False
 
 
-def verdict(review: Review) -> str:
+def summary_line(review: Review) -> str:
     """Return the one-line summary: how many objects change, how many do not, and the risks."""
     actions = Counter(change.action for change in review.changes)
     changing = [f"{actions[action]:,} to {action}" for action in Action if action != Action.ADOPT and actions[action]]

@@ -3,7 +3,7 @@
 import json
 
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import ABSENT, show
+from gen.kube.paths import ABSENT, format_path
 from gen.model.changes import Change, FieldChange, Note, Review
 
 
@@ -35,7 +35,7 @@ def _change(change: Change) -> Obj:
 
 
 def _field(field: FieldChange) -> Obj:
-    entry = {"path": show(field.path), "before": field.before, "after": field.after}
+    entry = {"path": format_path(field.path), "before": field.before, "after": field.after}
     return {key: value for key, value in entry.items() if value is not ABSENT}
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gen.model.changes import Review
-from gen.report.outline import Entry, Section, sections, verdict
+from gen.report.outline import Entry, Section, sections, summary_line
 from gen.words import count, printable
 
 LIMIT = 65_536  # GitHub's. Counted in bytes here, which is never fewer than it counts.
@@ -22,7 +22,7 @@ _PLAIN_WORD = re.compile(r"(\(?[A-Za-z0-9][A-Za-z0-9'-]*\)?[,.;:]?)?")
 
 def as_markdown(review: Review) -> str:
     """Return the review as Markdown. From the first entry that does not fit, entries are counted and not shown."""
-    parts = [f"### {_prose(review.title)}\n\n**{verdict(review)}**\n"]
+    parts = [f"### {_prose(review.title)}\n\n**{summary_line(review)}**\n"]
     closing = [f"\n{_prose(remark)}\n" for remark in review.remarks[:_MAX_REMARKS]]
     room = LIMIT - _RESERVED - _size("".join(parts + closing))
     is_full = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from gen.model.changes import Action, Review
-from gen.report.outline import Entry, sections, verdict
+from gen.report.outline import Entry, sections, summary_line
 from gen.words import printable, short_list
 
 # Gives text a colour, or `bold`.
@@ -15,7 +15,7 @@ _MOST_SUBJECTS = 5
 
 
 def as_text(review: Review, paint: Paint) -> str:
-    lines = [paint(f"{printable(review.title)}: {verdict(review)}", "bold")]
+    lines = [paint(f"{printable(review.title)}: {summary_line(review)}", "bold")]
     for section in sections(review):
         lines += ["", paint(f"{section.title}:", "bold")]
         for entry in section.entries:

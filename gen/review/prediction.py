@@ -6,14 +6,14 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from gen import appliers, secrets
+from gen.apiserver.contradictions import contradictions
 from gen.apiserver.defaults import CrdSchemas
-from gen.apiserver.immutability import contradictions
 from gen.apiserver.managed_fields import managers_of
 from gen.apiserver.normal_forms import as_authored, as_sent, as_stored
 from gen.clean.cleaner import Cleaner
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref, dig, labels
-from gen.kube.paths import ABSENT, get, show, with_value
+from gen.kube.paths import ABSENT, format_path, get, with_value
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.manifest import Manifest
@@ -136,7 +136,7 @@ class Predictor:
         if not staying:
             return None
         holders = sorted({each.name for each in managers_of(live) for path in staying if each.owns(live, path)})
-        return f"{short_list(map(show, staying))}, held by {short_list(holders) or 'no manager'}"
+        return f"{short_list(map(format_path, staying))}, held by {short_list(holders) or 'no manager'}"
 
 
 def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:

@@ -21,7 +21,7 @@ class Right(NamedTuple):
     name: str
 
 
-def gained_rights(before: Obj | None, after: Obj) -> Iterator[str]:
+def gained_permissions(before: Obj | None, after: Obj) -> Iterator[str]:
     """Yield a message for each way in which the change lets somebody do more. `before` is None for a new object."""
     kind = Ref.of(after).kind
     if kind in (kinds.ROLE, kinds.CLUSTER_ROLE):

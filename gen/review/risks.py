@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from gen.apiserver.immutability import contradictions, is_immutable
+from gen.apiserver.contradictions import contradictions
+from gen.apiserver.immutability import is_immutable
 from gen.generators import GENERATORS
 from gen.kube import kinds
 from gen.kube.differences import Difference
 from gen.kube.objects import Obj, Ref, dig, owner_references
-from gen.kube.paths import ABSENT, get, show
+from gen.kube.paths import ABSENT, format_path, get
 from gen.model.changes import Risk, RiskCode
-from gen.review.rbac import gained_rights
+from gen.review.rbac import gained_permissions
 from gen.words import short_list
 
 _ROLLING_WORKLOADS = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET)
@@ -61,7 +62,7 @@ def _replicas(workload: Obj | None) -> int:
 def _erased_secret_keys(edit: Edit) -> Iterator[Risk]:
     if edit.ref.kind != kinds.SECRET:
         return
-    erased = [show(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
+    erased = [format_path(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
     if erased:
         yield Risk(RiskCode.DATA_LOSS, f"erases {short_list(erased)}")
 
@@ -75,7 +76,7 @@ def _volume_no_longer_retained(edit: Edit) -> Iterator[Risk]:
 
 
 def _immutable(edit: Edit) -> Iterator[Risk]:
-    fixed = [show(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]
+    fixed = [format_path(each.path) for each in edit.differences if is_immutable(edit.before or {}, each, edit.schema)]
     if fixed:
         yield Risk(RiskCode.IMMUTABLE, f"{short_list(fixed, 3)} cannot be changed, so the sync will fail")
 
@@ -88,7 +89,7 @@ def _invalid(edit: Edit) -> Iterator[Risk]:
 
 def _rbac(edit: Edit) -> Iterator[Risk]:
     if edit.after:
-        for message in gained_rights(edit.before, edit.after):
+        for message in gained_permissions(edit.before, edit.after):
             yield Risk(RiskCode.RBAC, message)
 
 
@@ -122,8 +123,8 @@ def _restart(edit: Edit) -> Iterator[Risk]:
 
 def _field_removed(edit: Edit) -> Iterator[Risk]:
     gone = [each for each in edit.differences if each.before is not ABSENT and get(edit.written, each.path) is ABSENT]
-    removed = [show(each.path) for each in gone if each.after is ABSENT]
-    reset = [show(each.path) for each in gone if each.after is not ABSENT]
+    removed = [format_path(each.path) for each in gone if each.after is ABSENT]
+    reset = [format_path(each.path) for each in gone if each.after is not ABSENT]
     if removed:
         yield Risk(RiskCode.FIELD_REMOVED, f"removes {short_list(removed, 3)}")
     if reset:

@@ -41,7 +41,7 @@ class Takeover:
     def _apply_as(self, managers: list[Manager]) -> Obj:
         """Apply the manifest as a manager that has the fields of all of these."""
         own_fields = [manager.fields for manager in managers]
-        other_fields = [other.fields for other in managers_of(self.live, of_status=True) if other not in managers]
+        other_fields = [other.fields for other in managers_of(self.live, include_status=True) if other not in managers]
         return server_side_apply(as_sent(self.live), as_sent(self.manifest), own_fields, other_fields, self.schema)
 
     def _is_own(self, manager: Manager) -> bool:

@@ -31,7 +31,7 @@ def init(
         project_files[environment.layout.overlay] = overlay_text(environment, applier, repo_url, context)
     elif not (project_files or templates or ci):
         raise InputError(f"{environment.layout.overlay} exists already", "Edit it, or choose another name.")
-    top = (project.root / (git.ask("rev-parse", "--show-cdup") or "")).resolve()
+    top = (project.root / (git.try_run("rev-parse", "--show-cdup") or "")).resolve()
     ci_files = scaffold.github_files(top, path_in_repository(git)) if ci else {}
 
     is_new_repository = git.prefix() is None

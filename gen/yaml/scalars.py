@@ -118,7 +118,7 @@ def _to_float32(value: float) -> float:
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
-def retyped(text: str) -> bool:
+def needs_quotes(text: str) -> bool:
     """Say whether kubectl, kustomize, PyYAML or ruamel.yaml reads this text, unquoted, as something not a string."""
     return not isinstance(resolve_plain(text), str) or bool(_TYPED_ELSEWHERE.fullmatch(text))
 

@@ -19,7 +19,7 @@ from ruamel.yaml.events import (
     StreamStartEvent,
 )
 
-from gen.yaml.scalars import retyped
+from gen.yaml.scalars import needs_quotes
 
 _MAPPING_START = MappingStartEvent(None, None, True, flow_style=False)
 _MAPPING_END = MappingEndEvent()
@@ -70,7 +70,7 @@ def _emit(value: Any, emit: Callable[[Any], None]) -> None:
 @lru_cache(maxsize=1 << 12)
 def _string_event(text: str) -> ScalarEvent:
     """Return the event for a string, in a style that every reader takes for that same string."""
-    if _NEEDS_ESCAPE.search(text) or retyped(text):
+    if _NEEDS_ESCAPE.search(text) or needs_quotes(text):
         style = '"'
     elif "\n" in text:
         style = "|"

@@ -9,7 +9,7 @@ from semver import Version
 
 from gen.errors import InputError
 from gen.kube.objects import dig
-from gen.kube.paths import show
+from gen.kube.paths import format_path
 from gen.model.catalog import Bundle, Entry, Package
 
 _DEPENDENCY_TYPES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
@@ -55,7 +55,9 @@ def packages_of(blobs: Iterable[tuple[str, Any]]) -> dict[str, Package]:
             _add_blob(packages, blob)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"{where}: {blob['schema']}: {show(first['loc'])}: {first['msg']}", _ADVICE) from None
+            raise InputError(
+                f"{where}: {blob['schema']}: {format_path(first['loc'])}: {first['msg']}", _ADVICE
+            ) from None
         except ValueError as error:
             raise InputError(f"{where}: {blob['schema']} {blob['name']}: {error}", _ADVICE) from None
     return dict(packages)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from semver import Version
 
 from gen.errors import InputError
-from gen.generators.olm.resolver import Query, Resolution, edge_type, entries_of, rank, resolve, upgrade_path
+from gen.generators.olm.resolver import Query, Resolution, edge_type, entries_of, resolve, upgrade_path, version_key
 from gen.model.catalog import Bundle, Catalog, Package
 from gen.model.results import Resolved
 
@@ -80,7 +80,7 @@ def _edges(catalogs: Sequence[Catalog], query: Query, path: Sequence[Bundle]) ->
     """
     packages = _packages(catalogs, query.package)
     route = [query.installed, *path] if query.installed else list(path)
-    listed = sorted((bundle for package in packages for bundle in package.bundles.values()), key=rank)
+    listed = sorted((bundle for package in packages for bundle in package.bundles.values()), key=version_key)
     bundles = {bundle.name: bundle for bundle in (*listed, *route)}
     entries = [entry for package in packages for entry in entries_of(package, query.channels) if entry.name in bundles]
     hops = {(start.name, end.name) for start, end in pairwise(route)}

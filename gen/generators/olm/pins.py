@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gen.errors import InputError
-from gen.generators.olm.resolver import Query, is_same, rank, resolve
+from gen.generators.olm.resolver import Query, is_same_version, resolve, version_key
 from gen.generators.operator_kinds import SUBSCRIPTION
 from gen.model.catalog import Bundle, Catalog
 from gen.model.decisions import Pin
@@ -101,11 +101,11 @@ def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
     if not any(package in catalog.packages for catalog in catalogs_for(sources, package)):
         return None, f"stays at {current.name}, since no catalog has the package"
     pick = resolve_next(sources, package, current)
-    if is_same(pick, current):
+    if is_same_version(pick, current):
         return None, f"stays at {current.name}"
 
     outcome = f"{current.name} -> {pick.name}"
-    if rank(pick) < rank(current):
+    if version_key(pick) < version_key(current):
         outcome += ", which is a downgrade"
     pin = sources.decisions.pins.get(package)
     if pin is None:

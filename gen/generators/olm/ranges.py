@@ -36,7 +36,7 @@ class _Term(NamedTuple):
     pre_release: str | None
 
 
-def wanted_range(text: str) -> Range:
+def parse_version_range(text: str) -> Range:
     """Parse a ClusterExtension's `version`, as Masterminds/semver does. Raises ValueError if it is not a range."""
     if len(text) > _MAX_LENGTH:
         raise ValueError(text)
@@ -107,7 +107,7 @@ def _caret_length(given: list[int]) -> int:
     return len(given) or 3
 
 
-def skip_range(text: str) -> Range:
+def parse_skip_range(text: str) -> Range:
     """Parse a channel entry's `skipRange`, as blang/semver does. Raises ValueError if it is not a range."""
     # That library passes over a word of one character, which is how `1.0.0 - 2.0.0` comes to match nothing.
     words = [word for word in re.sub(r"(?<=[<>=])\s+", "", text).split() if len(word) > 1]

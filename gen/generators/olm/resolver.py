@@ -14,7 +14,7 @@ from typing import NamedTuple
 from semver import Version
 
 from gen.errors import InputError
-from gen.generators.olm.ranges import Range, skip_range, wanted_range
+from gen.generators.olm.ranges import Range, parse_skip_range, parse_version_range
 from gen.model.catalog import Bundle, Catalog, Entry, Package
 
 _RELEASE = re.compile(r"(?=.{1,20}$)(?:(?:0|[1-9]\d*|\d*[A-Za-z-][0-9A-Za-z-]*)(?:\.(?!$)|$))+")
@@ -66,7 +66,7 @@ class _Offer(NamedTuple):
 
 
 @cache
-def rank(bundle: Bundle) -> tuple[Version, bool, Version]:
+def version_key(bundle: Bundle) -> tuple[Version, bool, Version]:
     """Return the key that sorts bundles from the oldest to the newest.
 
     Build metadata that reads as a release orders rebuilds of one version: 1.0.0, then 1.0.0+1.
@@ -101,7 +101,7 @@ def resolve(catalogs: Sequence[Catalog], query: Query) -> Resolution:
         for verdict in all_verdicts
         if verdict is not pick
     ]
-    others.sort(key=lambda verdict: rank(verdict.bundle), reverse=True)
+    others.sort(key=lambda verdict: version_key(verdict.bundle), reverse=True)
     return Resolution(query, pick, tuple(others))
 
 
@@ -133,7 +133,12 @@ def verdicts(catalog: Catalog, query: Query) -> list[Verdict]:
             return f"not in channel {' or '.join(query.channels)}"
         if not in_range(Version.parse(bundle.version)):
             return f"outside the range {query.version}"
-        if installed and not query.self_certified and bundle.name not in reachable and not is_same(bundle, installed):
+        if (
+            installed
+            and not query.self_certified
+            and bundle.name not in reachable
+            and not is_same_version(bundle, installed)
+        ):
             return f"no edge leads to it from {installed.name}"
         return ""
 
@@ -146,12 +151,12 @@ def verdicts(catalog: Catalog, query: Query) -> list[Verdict]:
 
 def _preference(verdict: Verdict) -> tuple[bool, bool, tuple[Version, bool, Version], str]:
     """Return a sort key that is highest for the bundle that OLM prefers."""
-    return not verdict.objection, not verdict.is_deprecated, rank(verdict.bundle), verdict.bundle.name
+    return not verdict.objection, not verdict.is_deprecated, version_key(verdict.bundle), verdict.bundle.name
 
 
-def is_same(bundle: Bundle, installed: Bundle) -> bool:
+def is_same_version(bundle: Bundle, installed: Bundle) -> bool:
     """Say whether a bundle has the version and release of the installed one."""
-    return bool(installed.version) and rank(bundle) == rank(installed)
+    return bool(installed.version) and version_key(bundle) == version_key(installed)
 
 
 def entries_of(package: Package, channels: Sequence[str]) -> list[Entry]:
@@ -176,7 +181,7 @@ def edge_type(entry: Entry, installed: Bundle) -> str | None:
     return None
 
 
-_cached_skip_range = cache(skip_range)
+_cached_skip_range = cache(parse_skip_range)
 
 
 def upgrade_path(catalogs: Sequence[Catalog], resolution: Resolution) -> list[Bundle]:
@@ -191,9 +196,9 @@ def upgrade_path(catalogs: Sequence[Catalog], resolution: Resolution) -> list[Bu
     routes = _routes_from(installed, catalogs, resolution.query)
     if not routes:
         return []
-    best = max(routes, key=lambda route: (not route[-1].is_deprecated, rank(route[-1].bundle)))
-    if installed.version and rank(best[-1].bundle) < rank(installed):  # the best route is a downgrade
-        return [] if is_same(pick, installed) else [pick]
+    best = max(routes, key=lambda route: (not route[-1].is_deprecated, version_key(route[-1].bundle)))
+    if installed.version and version_key(best[-1].bundle) < version_key(installed):  # the best route is a downgrade
+        return [] if is_same_version(pick, installed) else [pick]
     return [hop.bundle for hop in best]
 
 
@@ -217,7 +222,7 @@ def _hops(catalogs: Sequence[Catalog], query: Query) -> Iterator[Verdict]:
         for verdict in verdicts(catalog, query):
             if verdict.objection or verdict.bundle.needs:
                 continue
-            if query.installed and is_same(verdict.bundle, query.installed):
+            if query.installed and is_same_version(verdict.bundle, query.installed):
                 continue
             yield verdict
 
@@ -226,7 +231,7 @@ def _version_range(query: Query) -> Range:
     if not query.version:
         return lambda _: True
     try:
-        return wanted_range(query.version)
+        return parse_version_range(query.version)
     except ValueError:
         raise Unresolved(
             "invalid-range", f"{query.version!r} is not a version range", "Write it as in `>=1.2.0 <2.0.0` or `1.2.x`."
