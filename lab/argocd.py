@@ -12,6 +12,7 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ NAMESPACE = "argocd"
 _UNSHARE = ("unshare", "--net", "--map-root-user")
 _APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 _REFRESH = "argocd.argoproj.io/refresh"
+_REFRESH_SECONDS = 10
+_PATIENCE_SECONDS = 90
 # With no kubelet and no operators nothing would ever turn healthy, and `PruneLast` waits for that.
 _ALWAYS_HEALTHY = {
     f"resource.customizations.health.{kind}": 'return {status = "Healthy"}'
@@ -67,24 +70,31 @@ class ArgoCD:
         self.plane.kubectl("delete", "applications,appprojects", "--all", "-n", NAMESPACE)
 
     def _refresh(self, names: Sequence[str], head: str) -> dict[str, Obj]:
-        """Gives each Application as it was when it was done. One that has failed moves on to its next try."""
+        """Return each Application as it was when it was done. One that has failed moves on to its next try.
+
+        A comparison that races with the end of a sync leaves a stale status, until Argo CD's timer compares again some
+        minutes later. Asking again stands in for that timer. It starts no second sync of the same commit.
+        """
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        busy = list(names)
+        next_request = 0.0
+        while True:
+            if time.monotonic() > next_request:
+                self._request_refresh(busy)
+                next_request = time.monotonic() + _REFRESH_SECONDS
+            seen = {name: each for name, each in self.applications().items() if name in names}
+            busy = [name for name, each in seen.items() if not _is_done(each, head)]
+            if not busy:
+                return seen
+            if time.monotonic() > deadline:
+                states = json.dumps([seen[name] for name in busy], indent=1)
+                raise TimeoutError(f"gave up waiting for Argo CD to settle at {head}: {states}")
+            time.sleep(0.1)
+
+    def _request_refresh(self, names: Sequence[str]) -> None:
+        patch = {"metadata": {"annotations": {_REFRESH: "hard"}}}
         for name in names:
-            patch = {"metadata": {"annotations": {_REFRESH: "hard"}}}
             self.plane.request("PATCH", f"{_APPLICATIONS}/{name}", patch, "application/merge-patch+json")
-        seen: dict[str, Obj] = {}
-
-        def busy() -> list[Obj]:
-            seen.clear()
-            seen.update((name, each) for name, each in self.applications().items() if name in names)
-            return [each for each in seen.values() if not _is_done(each, head)]
-
-        try:
-            wait_for(lambda: not busy(), "Argo CD", 90)
-        except TimeoutError as error:
-            parts = (("operationState", "message"), ("conditions",), ("sync",))
-            error.add_note(str([[dig(each, "status", *part) for part in parts] for each in busy()]))
-            raise
-        return seen
 
 
 def _failure(application: Obj, head: str) -> str | None:

@@ -150,13 +150,19 @@ class ControlPlane:
         wait_for(is_settled, "the workload controllers")
 
     def await_established(self, crd: Obj) -> None:
+        """Wait until the server lists the kind and publishes its schema, which comes a moment later."""
         version = next(each["name"] for each in crd["spec"]["versions"] if each["served"])
         root, plural = f"/apis/{crd['spec']['group']}/{version}", crd["spec"]["names"]["plural"]
 
         def is_served() -> bool:
             return self.answers(root) and any(each["name"] == plural for each in self.request("GET", root)["resources"])
 
+        def is_described() -> bool:
+            openapi = f"/openapi/v3{root}"
+            return self.answers(openapi) and f"{root}/{plural}" in self.request("GET", openapi)["paths"]
+
         wait_for(is_served, f"{root}/{plural}")
+        wait_for(is_described, f"the schema of {root}/{plural}")
 
     def answers(self, path: str) -> bool:
         """Whether a GET of this path succeeds."""

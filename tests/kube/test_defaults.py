@@ -4,7 +4,7 @@ from gen import yaml
 from gen.apiserver import defaults
 from gen.apiserver.default_table import DEFAULTS
 from gen.apiserver.defaults import CrdSchemas, fill_defaults, strip_defaults
-from gen.apiserver.quantities import canonical
+from gen.apiserver.quantities import canonical_quantity
 from gen.clean.cleaner import _without_nulls
 from gen.kube import kinds
 from gen.kube.objects import Kind
@@ -99,4 +99,4 @@ def test_a_custom_kind_loses_the_defaults_of_its_schema(cluster, namespace):
 @pytest.mark.parametrize("written", ["1000m", "2048Mi", "1000", 0.5, "1.5Gi", "1e3", "0.1m", "1024Ki", 2, "100M", "0"])
 def test_a_quantity_means_the_same_as_the_servers_spelling(stored, written):
     live = stored({"apiVersion": "v1", "kind": "ResourceQuota", "spec": {"hard": {"cpu": written}}})
-    assert canonical(written) == canonical(live["spec"]["hard"]["cpu"]) != canonical("7")
+    assert canonical_quantity(written) == canonical_quantity(live["spec"]["hard"]["cpu"]) != canonical_quantity("7")

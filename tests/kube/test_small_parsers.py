@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gen.errors import InputError
 from gen.kube.objects import Kind, Ref
-from gen.kube.paths import show
+from gen.kube.paths import format_path
 from gen.kube.selectors import Selector
 from gen.model.layout import file_name
 from gen.secrets.credentials import find_credentials
@@ -69,7 +69,7 @@ def test_file_names_never_change():
 )
 def test_a_plain_credential_is_found(obj, field):
     [(path, _)] = find_credentials(obj, {"db"})
-    assert show(path).endswith(field)
+    assert format_path(path).endswith(field)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from semver import Version
 
 from gen.generators.olm.catalog_blobs import packages_of
 from gen.generators.olm.explanation import explain_resolution
-from gen.generators.olm.ranges import skip_range, wanted_range
-from gen.generators.olm.resolver import Query, Unresolved, edge_type, entries_of, rank, resolve, verdicts
+from gen.generators.olm.ranges import parse_skip_range, parse_version_range
+from gen.generators.olm.resolver import Query, Unresolved, edge_type, entries_of, resolve, verdicts, version_key
 from gen.model.catalog import Bundle, Catalog
 from gen.repo.data_trees import read_tree
 from tests.olm.conftest import blobs
@@ -27,8 +27,8 @@ def matching(grammar, text, versions):
 def test_both_grammars_agree_with_their_go_libraries(public_data):
     cases = json.loads((public_data / "olm-cases/range-cases.json").read_text())
     for case in cases["cases"]:
-        assert matching(wanted_range, case["range"], cases["versions"]) == case["masterminds"], case["range"]
-        assert matching(skip_range, case["range"], cases["versions"]) == case["blang"], case["range"]
+        assert matching(parse_version_range, case["range"], cases["versions"]) == case["masterminds"], case["range"]
+        assert matching(parse_skip_range, case["range"], cases["versions"]) == case["blang"], case["range"]
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,15 @@ def test_both_grammars_agree_with_their_go_libraries(public_data):
 )
 def test_the_two_grammars_differ(text, wanted, skipped):
     versions = ["4.1.0", "4.2.7", "5.0.0-rc.1", "5.0.0"]
-    assert (matching(wanted_range, text, versions), matching(skip_range, text, versions)) == (wanted, skipped)
+    assert (matching(parse_version_range, text, versions), matching(parse_skip_range, text, versions)) == (
+        wanted,
+        skipped,
+    )
 
 
 @given(st.text("012.x*<>=!~^|, -+v", max_size=16))
 def test_any_range_parses_or_is_invalid(text):
-    for grammar in (wanted_range, skip_range):
+    for grammar in (parse_version_range, parse_skip_range):
         assert matching(grammar, text, ["1.2.0"]) in ([], ["1.2.0"], "invalid")
 
 
@@ -96,7 +99,7 @@ def test_real_catalogs_resolve_from_each_of_their_bundles(public_data):
                     resolve([catalog], query)
                 continue
             result = explain_resolution([catalog], query)
-            assert rank(result.bundle) >= rank(installed)
+            assert version_key(result.bundle) >= version_key(installed)
             for here, there in zip((installed, *result.path), result.path, strict=False):
                 assert any(entry.name == there.name and edge_type(entry, here) for entry in entries_of(package, ()))
 
