@@ -49,6 +49,13 @@ def test_every_relative_link_and_anchor_resolves(page):
     assert [link for link in links_in(page) if is_broken(page, link)] == []
 
 
+def test_every_file_that_the_architecture_page_names_exists():
+    text = (REPOSITORY / "docs/architecture.md").read_text()
+    paths = re.findall(r"`((?:gen|lab|tests|templates)/[^`]*)`", text)
+    assert paths
+    assert [path for path in paths if not (REPOSITORY / path).exists()] == []
+
+
 def examples_of(how_to):
     """Give the sections whose headings start with "Example"."""
     sections = re.split(r"^(?=## )", (HOW_TOS / f"{how_to}.md").read_text(), flags=re.MULTILINE)

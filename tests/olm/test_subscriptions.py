@@ -17,6 +17,7 @@ from gen.model.sources import Sources
 from gen.observe.observation import observe
 from gen.render import pipeline
 from gen.repo import shipped
+from tests.oracle import changes
 from tests.support import thing
 
 API = "operator.ibm.com/v1alpha1"
@@ -136,7 +137,8 @@ def test_an_old_key_that_odlm_wrote_goes_in_two_syncs(olm, namespace, ask, proje
     for expected in ("", None):
         assert ask(UI) is None
         assert annotations(olm.get(old)).get(f"{namespace}.app/request") == expected
-    assert (olm.get(old)["spec"], annotations(olm.get(old))[f"{namespace}.app.{UI}/request"]) == (spec, "v4.0")
+    assert not changes(spec, olm.get(old)["spec"])
+    assert annotations(olm.get(old))[f"{namespace}.app.{UI}/request"] == "v4.0"
     assert not [key for key in project.output() if key.startswith("OperatorGroup")]
 
 
