@@ -8,7 +8,7 @@ from gen.apiserver.managed_fields import Manager, managers_of
 from gen.appliers.applier import UNNAMED, Evidence, Tracker
 from gen.fields import Duration, Model
 from gen.kube.objects import Obj, Ref, annotations, dig, labels, with_metadata
-from gen.kube.paths import Path, find, leaves, without
+from gen.kube.paths import Path, find, without
 
 _PREFIX = "kustomize.toolkit.fluxcd.io/"
 _HELM_PREFIX = "helm.toolkit.fluxcd.io/"
@@ -148,12 +148,8 @@ def _only_merges(live: Obj, manifest: Obj) -> bool:
 
 
 def _has_variables(obj: Obj) -> bool:
-    if "$" not in repr(obj):  # which is much quicker than the walk below
-        return False
-    for path, value in leaves(obj):
-        if any(isinstance(text, str) and ("${" in text or "$$" in text) for text in (*path, value)):
-            return True
-    return False
+    all_keys_and_values = repr(obj)
+    return "${" in all_keys_and_values or "$$" in all_keys_and_values
 
 
 def _inventory_id(ref: Ref) -> str:

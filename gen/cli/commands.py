@@ -3,6 +3,7 @@
 Options are named like the workflow's parameters, and pass straight through.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -65,6 +66,7 @@ def cli() -> None:
 def main() -> None:
     # Objects are trees that live to the end, so looking for cycles among millions of them is wasted.
     gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)  # Python would look once more as it exits
     parallel.allow_forking()
     try:
         cli(prog_name="gitops-gen")
