@@ -1,19 +1,32 @@
 """`state/decisions.yaml`: what `render` needs and `observe` could not find again in the cluster."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import with_config
+from pydantic import AfterValidator, with_config
 
 from gen import yaml
 from gen.errors import InputError
 from gen.fields import FILE_RULES, RefKey
+from gen.kube.objects import Obj
+from gen.kube.shapes import check_identity
 from gen.model import parsing
 from gen.model.lock import BundleId, Lock, OwnerIdentity
 
 _HEADER = (
     "# What gitops-gen cannot find again in the cluster. After a merge conflict, keep the entries of both sides.\n"
 )
+
+
+def _check_is_object(settings: Obj) -> Obj:
+    try:
+        check_identity(settings, "the previous owner")
+    except InputError:
+        raise ValueError("should be an object with an apiVersion, a kind and well-formed metadata") from None
+    return settings
+
+
+OwnerSettings = Annotated[Obj, AfterValidator(_check_is_object)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +47,7 @@ class PreviousOwner:
 
     declaration: str  # a digest of the declaration that this is about
     identity: OwnerIdentity
-    settings: dict[str, Any] | None = None  # the object, as adoption would write it
+    settings: OwnerSettings | None = None  # the object, as adoption would write it
 
 
 @with_config(FILE_RULES)

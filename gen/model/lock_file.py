@@ -6,12 +6,12 @@ writes them to their own file.
 
 import re
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from gen import yaml
 from gen.errors import InputError
 from gen.model import parsing
-from gen.model.decisions import Decisions, Pin, PreviousOwner
+from gen.model.decisions import Decisions, OwnerSettings, Pin, PreviousOwner
 from gen.model.lock import BundleId, Lock, OlmFacts, OperatorFacts, OwnerFacts, OwnerIdentity
 
 T = TypeVar("T")
@@ -30,12 +30,13 @@ _KEY_OF_A_DECISION = re.compile(r"^ +(previous|upgrades|sourceNamespace):", re.M
 class LockFile(NamedTuple):
     lock: Lock | None
     decisions: Decisions  # those that release 0.1.0 left in it
+    needs_decisions_file: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class _StoredOwner(OwnerFacts):
     previous: OwnerIdentity | None = None
-    settings: dict[str, Any] | None = None
+    settings: OwnerSettings | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +67,7 @@ def parse_lock(text: str, source: str) -> LockFile:
     if parsing.has_merge_conflict(text):
         raise InputError(f"{source} has a merge conflict", "Run `gitops-gen observe`, which writes it anew.")
     stored = parsing.parse(_StoredLock, text, source, _VERSION_WITH_DECISIONS)
-    return LockFile(_facts_in(stored), _decisions_in(stored))
+    return LockFile(_facts_in(stored), _decisions_in(stored), stored.version == _VERSION_WITH_DECISIONS)
 
 
 def parse_lock_to_replace(text: str, source: str) -> LockFile:

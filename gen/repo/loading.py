@@ -40,13 +40,13 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
     apps = overlay.apps
     patches = {patch.path: _resolve(environment, patch.path) for app in apps.values() for patch in app.patches}
     directories = {name: _resolve(environment, app.directory) for name, app in apps.items() if app.directory}
-    lock, decisions_in_lock = _lock(environment, will_replace_lock)
+    stored_lock = _lock(environment, will_replace_lock)
     sources = Sources(
         env=environment.name,
         overlay=overlay,
         overlay_text=layers[-1].text,
-        lock=lock,
-        decisions=_decisions(environment).merged_over(decisions_in_lock),
+        lock=stored_lock.lock,
+        decisions=_decisions(environment, stored_lock),
         adopted=_adopted(environment),
         records=_records(environment),
         sync_templates=_sync_templates(project),
@@ -111,11 +111,17 @@ def _lock(environment: Environment, will_replace: bool) -> LockFile:
     return lock_file.parse_lock(project.read(path), path)
 
 
-def _decisions(environment: Environment) -> Decisions:
+def _decisions(environment: Environment, stored_lock: LockFile) -> Decisions:
     project, path = environment.project, environment.layout.decisions
-    if not project.exists(path):
-        return Decisions()
-    return Decisions.parse(project.read(path), path)
+    text = project.read(path) if project.exists(path) else ""
+    if text.strip():
+        return Decisions.parse(text, path).merged_over(stored_lock.decisions)
+    if stored_lock.needs_decisions_file:
+        raise InputError(
+            f"{path} is missing or empty, but {environment.layout.lock} was written with it",
+            "Restore it from git. To give up its decisions, write only `version: 1` in it.",
+        )
+    return stored_lock.decisions
 
 
 def _records(environment: Environment) -> dict[Ref, Record]:

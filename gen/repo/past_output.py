@@ -101,7 +101,7 @@ def _retired_uids(environment: Environment, base: Base) -> set[str]:
     texts = base.read([lock_path, decisions_path])
     if lock_path not in texts:
         return set()
-    lock, decisions = lock_file.parse_lock(texts[lock_path], lock_path)
+    lock, decisions, _ = lock_file.parse_lock(texts[lock_path], lock_path)
     if decisions_path in texts:
         decisions = Decisions.parse(texts[decisions_path], decisions_path).merged_over(decisions)
     return {owner.uid for owner in decisions.retired_owners(lock)} if lock else set()

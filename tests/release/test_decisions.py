@@ -171,3 +171,28 @@ def test_a_new_lock_leaves_a_label_to_whoever_holds_it(cluster, namespace, proje
     (project.root / "overlays/prod/cluster.lock").unlink()
     project.run("observe", "prod")
     assert project.output() == output
+
+
+@pytest.mark.parametrize("text", [None, "", "\n"])
+def test_lost_decisions_are_refused_until_they_are_given_up(released, text):
+    path = "overlays/operators/state/decisions.yaml"
+    observe(released, "operators")
+    (released.root / path).unlink()
+    if text is not None:
+        released.write(path, text)
+    assert f"{path} is missing or empty" in released.run("render", "operators", status=2).stderr
+    assert f"{path} is missing or empty" in observe(released, "operators", status=2).stderr
+    assert "1.2.0" in str(released.objects("manifests/operators/apps"))
+
+    released.write(path, "version: 1\n")
+    observe(released, "operators")
+    assert "1.2.0" not in str(released.objects("manifests/operators/apps"))
+
+
+def test_a_previous_owners_settings_must_be_an_object(released):
+    path = "overlays/eventing/state/decisions.yaml"
+    observe(released, "eventing")
+    released.write(path, released.read(path).replace(" name:", " nmae:"))
+    error = released.run("render", "eventing", status=2).stderr
+    assert f"{path}:" in error
+    assert "previousOwners.services.settings: should be an object" in error
