@@ -15,7 +15,6 @@ OVERLAYS = "overlays"
 MANIFESTS = "manifests"
 TEMPLATES = "templates"
 SCRATCH = ".gitops-gen"  # holds a file lock and files on their way in, and ignores itself in git
-SOPS_RULES = ".sops.yaml"
 
 OVERLAY_FILE = "overlay.yaml"
 TEMPLATE_SPEC_FILE = "app.yaml"

@@ -34,12 +34,13 @@ def check_secret(manifest: Manifest, policy: SecretPolicy) -> None:
     """Refuse a Secret in plain text, and ciphertext that nothing would decrypt."""
     obj = manifest.obj
     if manifest.ref.kind == SECRET and _shows_a_value(obj):
+        ciphers = " or ".join(cipher.name for cipher in secrets.CIPHERS)
         raise InputError(
             f"{manifest.origin}: {manifest.ref} is not encrypted, in its data or its last-applied annotation",
-            "Take it out of the project, or encrypt it with sops. Do not commit it as it is.",
+            f"Take it out of the project, or encrypt it with {ciphers}. Do not commit it as it is.",
         )
     cipher = secrets.cipher_of(obj)
-    if cipher and cipher is not policy.cipher and cipher.is_signed(obj):
+    if cipher and cipher is not policy.cipher and cipher.is_envelope_complete(obj):
         raise InputError(
             f"{manifest.origin}: {manifest.ref} is encrypted, and the applier is not set to decrypt it",
             cipher.advice_to_apply,
@@ -52,7 +53,7 @@ def _shows_a_value(secret: Obj) -> bool:
         return True
     values = [value for _, value in leaves([secret.get("data"), secret.get("stringData")]) if value]
     cipher = secrets.cipher_of(secret)
-    if cipher is None or not cipher.is_signed(secret):
+    if cipher is None or not cipher.is_envelope_complete(secret):
         return bool(values)
     return not all(cipher.is_ciphertext(value) for value in values)
 

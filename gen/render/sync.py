@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from posixpath import join, normpath
 
+from gen.errors import InputError
 from gen.kube.kinds import CRD, NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, with_metadata
 from gen.kube.references import defined_kind
-from gen.model import names
+from gen.model import layout, names
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
 from gen.render.checks import by_ref
@@ -18,8 +19,9 @@ from gen.render.jinja import Templates
 def sync_objects(
     sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
 ) -> dict[Ref, Obj]:
-    bootstrap_template = f"{sources.overlay.applier.type}-bootstrap.yaml.j2"
-    app_template = f"{sources.overlay.applier.type}-app.yaml.j2"
+    """Run the bootstrap template once, and the app template for `sync/` itself and for each app."""
+    bootstrap_template = _template_name(sources, "bootstrap")
+    app_template = _template_name(sources, "app")
     common = _common_variables(sources)
     runs = [(bootstrap_template, common), (app_template, common | _root_variables(sources))]
     runs += [(app_template, common | own) for own in _app_variables(sources, apps, manifests, autoscaled)]
@@ -31,6 +33,14 @@ def sync_objects(
         for obj in jinja.objects(template, variables):
             made.append(Manifest.of("", origin, with_metadata(obj, "labels", {names.SYNC_LABEL: sources.env})))
     return {ref: manifest.obj for ref, manifest in sorted(by_ref(made).items())}
+
+
+def _template_name(sources: Sources, role: str) -> str:
+    name = f"{sources.overlay.applier.type}-{role}.yaml.j2"
+    if name not in sources.sync_templates:
+        directory = layout.template_directory(layout.SYNC_TEMPLATE)
+        raise InputError(f"there is no {directory}/{name}", "Write it. It may be empty.")
+    return name
 
 
 def _common_variables(sources: Sources) -> Obj:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from gen import secrets
 from gen.errors import InputError
 from gen.model import layout
 from gen.model.changes import FileState
@@ -42,7 +43,8 @@ def files_to_commit(project: Project, environments: Iterable[Sources]) -> Stagin
 def _inputs(project: Project, sources: Sources) -> set[str]:
     """Return the files that people wrote, and the directories that they filled."""
     started_by_init = {path for path in scaffold.PATHS if scaffold.is_ours(project.root / path)}
-    return sources.paths() | {layout.SOPS_RULES} | started_by_init
+    cipher_files = {cipher.config_file for cipher in secrets.CIPHERS if cipher.config_file}
+    return sources.paths() | cipher_files | started_by_init
 
 
 def _roots(sources: Sources, inputs: Iterable[str]) -> list[str]:

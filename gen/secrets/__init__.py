@@ -9,13 +9,14 @@ POLICIES: dict[str, SecretPolicy] = {
     "omit": SecretPolicy(adopts_secrets=False, cipher=None, needs_applier_to_decrypt=False),
     "sops": SecretPolicy(adopts_secrets=True, cipher=Sops(), needs_applier_to_decrypt=True),
 }
+CIPHERS = [policy.cipher for policy in POLICIES.values() if policy.cipher]
 
 
 def cipher_of(obj: Obj) -> Cipher | None:
     """Return the cipher that encrypted an object, whatever the overlay says now. None for a plain object."""
-    for policy in POLICIES.values():
-        if policy.cipher and policy.cipher.has_encrypted(obj):
-            return policy.cipher
+    for cipher in CIPHERS:
+        if cipher.has_envelope(obj):
+            return cipher
     return None
 
 

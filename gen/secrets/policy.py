@@ -14,6 +14,7 @@ class Cipher(Protocol):
     """
 
     name: str
+    config_file: str | None  # at the project's root. `commit` takes it along.
     advice_to_encrypt: str  # the next step when `encrypt_command` fails
     advice_to_apply: str  # the next step when its ciphertext is in an environment of another mode
 
@@ -23,17 +24,17 @@ class Cipher(Protocol):
     def decrypt_command(self) -> list[str]:
         """Return the command that decrypts an object. It fails where there is no key."""
 
-    def has_encrypted(self, obj: Obj) -> bool:
-        """Say whether an object has this cipher's envelope."""
+    def has_envelope(self, obj: Obj) -> bool:
+        """Say whether an object has this cipher's envelope: the fields that it adds beside the values."""
 
-    def is_signed(self, obj: Obj) -> bool:
-        """Say whether the envelope is complete, so that the object is meant to be decrypted before it is applied."""
+    def is_envelope_complete(self, obj: Obj) -> bool:
+        """Say whether the envelope has all that decrypting needs. If not, the values count as plain text."""
 
     def is_ciphertext(self, value: object) -> bool:
         """Say whether one of a Secret's values is encrypted."""
 
     def without_envelope(self, obj: Obj) -> Obj:
-        """Return the object without the fields in which the cipher keeps its keys and its signature."""
+        """Return the object without the envelope."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ _AS_YAML = ["--input-type", "yaml", "--output-type", "yaml"]
 
 class Sops:
     name = "sops"
+    config_file: str | None = ".sops.yaml"
     advice_to_encrypt = "Give .sops.yaml a creation rule for this file, or set SOPS_AGE_RECIPIENTS."
     advice_to_apply = (
         "With Flux, put `secrets: sops` in the overlay. Argo CD would write the ciphertext over the live value."
@@ -22,10 +23,10 @@ class Sops:
         # Like Flux, this does not ask for the signature to cover our labels.
         return ["sops", "decrypt", "--ignore-mac", *_AS_YAML]
 
-    def has_encrypted(self, obj: Obj) -> bool:
+    def has_envelope(self, obj: Obj) -> bool:
         return _ENVELOPE in obj
 
-    def is_signed(self, obj: Obj) -> bool:
+    def is_envelope_complete(self, obj: Obj) -> bool:
         return bool(dig(obj, _ENVELOPE, "mac"))
 
     def is_ciphertext(self, value: object) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gen.appliers import APPLIERS
-from gen.secrets import POLICIES
+from gen.secrets import CIPHERS, POLICIES
 from tests.support import REPOSITORY, Project, config_map, thing
 
 THIRD_APPLIER = Path(__file__).with_name("third_applier.py")
@@ -35,16 +35,23 @@ def modules_with(is_wanted):
     }
 
 
+def module_of(instance):
+    return type(instance).__module__.removeprefix("gen.").replace(".", "/") + ".py"
+
+
 def test_only_the_appliers_own_modules_know_its_name_and_marks():
     words = {word for name, each in APPLIERS.items() for word in (name, each.title, each.field_manager)}
     words |= {"Application", "HelmRelease"}
     found = modules_with(lambda text: text in words or "argoproj" in text or "fluxcd" in text)
-    assert found == {"appliers/__init__.py", "appliers/argocd.py", "appliers/flux.py"}
+    assert found == {"appliers/__init__.py", *map(module_of, APPLIERS.values())}
 
 
 def test_only_the_secret_modes_own_modules_know_their_names():
-    others = {"model/overlay.py", "appliers/flux.py"}  # the default mode, and the modes that Flux can decrypt
-    assert modules_with(lambda text: text in POLICIES) == {"secrets/__init__.py", "secrets/sops.py"} | others
+    words = {*POLICIES, *(cipher.config_file for cipher in CIPHERS)}
+    own = {"secrets/__init__.py", *map(module_of, CIPHERS)}
+    has_the_default = {"model/overlay.py"}
+    decrypting = {module_of(applier) for applier in APPLIERS.values() if applier.decrypts}
+    assert modules_with(lambda text: text in words) == own | has_the_default | decrypting
 
 
 def test_only_the_layout_spells_out_a_path_of_the_project():
@@ -62,7 +69,6 @@ def test_no_two_modules_share_a_file_name():
 def test_a_third_applier_needs_one_module_and_its_templates(tmp_path):
     project = Project(tmp_path / "project")
     project.write("templates/_sync/courier-app.yaml.j2", PARCEL)
-    project.write("templates/_sync/courier-bootstrap.yaml.j2", "")
 
     def run(*args, status=0):
         done = subprocess.run([sys.executable, THIRD_APPLIER, *args], cwd=project.root, capture_output=True, text=True)
@@ -70,6 +76,8 @@ def test_a_third_applier_needs_one_module_and_its_templates(tmp_path):
         return done.stdout + done.stderr
 
     run("init", "prod", "--applier=courier", "--repo-url=https://git.example.com/a.git")
+    assert "there is no templates/_sync/courier-bootstrap.yaml.j2" in run("render", status=2)
+    project.write("templates/_sync/courier-bootstrap.yaml.j2", "")
     project.configure(applier={"depot": "south"})
     theirs = config_map("theirs", metadata={"labels": {"courier.example.com/parcel": "old"}})
     dump = project.dump(thing("v1", "Namespace", "shop", None), thing("v1", "Service", "web"), theirs)
