@@ -1,7 +1,8 @@
-"""The stages of `adopt`, in order. Between the two, the caller encrypts Secrets and fetches what a refresh needs.
+"""The two stages of `adopt`: `choose`, then `settle`.
 
 `choose` adopts onto templates first, since what they render is then in git. Plain files take what is left.
-`settle` adds those files to the sources, records them, and renders.
+The caller then encrypts Secrets and fetches what a refresh needs, because that is I/O.
+`settle` adds the plain files to the sources, records them, and renders.
 """
 
 from collections.abc import Mapping, Sequence
@@ -45,13 +46,14 @@ def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: 
     object_filter = ObjectFilter(sources, snapshot)
     sources = observation.observe_cluster(sources, snapshot)
     onto_templates = OntoTemplates(sources)
-    if depends_on_cluster(sources):  # so what is in git can only be told now
+    if depends_on_cluster(sources):
+        # The first rendering used old facts. New ones can change which objects it has, and so which are left to adopt.
         sources = observation.observe_objects(sources, pipeline.assemble(sources), snapshot)
         onto_templates = adopt_onto_templates(sources, snapshot, object_filter.gate)
         sources = onto_templates.sources
         rendering = pipeline.render(sources)
 
-    # A previous owner that only the decisions remember is still to get its file.
+    # A previous owner is rendered from the decisions until it has a file. It does not count, so that it gets one.
     in_git = {
         ref: manifest.app
         for ref, manifest in rendering.manifests.items()
@@ -85,7 +87,7 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
     ]
     new_records = dict(zip(unrecorded, parallel_map(record, unrecorded), strict=True))
     records = {**sources.records, **new_records, **refreshed.records}
-    return observation.observe_and_render(replace(sources, adopted=adopted, records=records), snapshot)
+    return observation.observe_objects_and_render(replace(sources, adopted=adopted, records=records), snapshot)
 
 
 def refs_to_refresh(choice: Choice, request: Request) -> set[Ref]:

@@ -85,6 +85,7 @@ class Applier(Protocol):
 
     # What its next sync will do, for `plan`
 
+    # Whether a dry run must pass before it makes other managers' fields its own (see `takes_over`).
     dry_runs_before_takeover: bool
 
     def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:

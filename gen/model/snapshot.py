@@ -45,7 +45,7 @@ class Scope:
     in_full: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
     secret_values: bool = False  # without it, a Secret is read as metadata alone
-    # So is a controller's child of CHILD_KINDS, unless it is among these or meets one of the rules.
+    # A controller's child of CHILD_KINDS is read in full only if it is among these, or meets one of the rules.
     children: Container[Ref] = ()
     child_rules: Sequence[Match] = ()
 

@@ -29,7 +29,8 @@ class Observation(NamedTuple):
 
 def observe(sources: Sources, snapshot: Snapshot) -> Observation:
     """Bring the lock and the decisions up to date with a snapshot, and render with them."""
-    return observe_and_render(observe_cluster(sources, snapshot), snapshot)
+    sources = observe_cluster(sources, snapshot)
+    return observe_objects_and_render(sources, snapshot)
 
 
 def observe_cluster(sources: Sources, snapshot: Snapshot) -> Sources:
@@ -44,8 +45,8 @@ def observe_cluster(sources: Sources, snapshot: Snapshot) -> Sources:
     return replace(sources, lock=lock)
 
 
-def observe_and_render(sources: Sources, snapshot: Snapshot) -> Observation:
-    """Do the rest of `observe`, after `observe_cluster`."""
+def observe_objects_and_render(sources: Sources, snapshot: Snapshot) -> Observation:
+    """Run `observe_objects` between the two halves of a render, so that objects are mostly assembled only once."""
     assembly = pipeline.assemble(sources)
     observed = observe_objects(sources, assembly, snapshot)
     if not _assemble_alike(sources, observed):

@@ -46,7 +46,7 @@ def update(
     ref = Ref.of(after)
     old, new = _comparable_parts(before, after, schema)
     found = [each for each in differences(ref.kind, old, new) if _metadata_key(each.path) not in _TRACKING_KEYS]
-    # A default that lapses with its parent was never anybody's to remove.
+    # When a field goes, the defaults inside it go too. Nobody wrote those, so they are not listed as removed.
     sent = as_sent(before)
     found = [each for each in found if each.after is not ABSENT or get(sent, each.path) is not ABSENT]
     if not found:
@@ -54,10 +54,9 @@ def update(
     real = [each for each in found if not _is_bookkeeping(each, marks)]
     if not real:
         return Change(env, app, ref, after["apiVersion"], Action.ADOPT)
-    old = before | old
-    new = after | new
-    risks = risks_of(Edit(ref, old, new, real, after, schema))
-    return Change(env, app, ref, after["apiVersion"], Action.UPDATE, _mask(real, old, new), risks)
+    whole_old, whole_new = before | old, after | new
+    risks = risks_of(Edit(ref, before=whole_old, after=whole_new, differences=real, written=after, schema=schema))
+    return Change(env, app, ref, after["apiVersion"], Action.UPDATE, _mask(real, whole_old, whole_new), risks)
 
 
 def add_risks(change: Change, risks: Iterable[Risk]) -> Change:

@@ -52,6 +52,7 @@ def test_the_server_puts_back_all_that_is_stripped(stored):
 def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
     """Without the row, the table must disagree with the server about some object."""
     rows, examples = DEFAULTS[kind], [obj for obj in SPARSE if Kind.of(obj) == kind]
+    assert examples, f"add a {kind} to tests/fixtures/sparse.yaml"
     cases = [(obj, stored(obj)) for obj in examples + variations(examples)]
     for obj, live in cases:
         assert not changes(live, content(fill_defaults(obj)))
