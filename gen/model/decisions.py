@@ -12,10 +12,9 @@ from gen.kube.objects import Obj
 from gen.kube.shapes import check_identity
 from gen.model import parsing
 from gen.model.lock import BundleId, Lock, OwnerIdentity
+from gen.model.overlay import Overlay
 
-_HEADER = (
-    "# What gitops-gen cannot find again in the cluster. After a merge conflict, keep the entries of both sides.\n"
-)
+_HEADER = "# What gitops-gen cannot find again in the cluster. Edit it only to resolve a merge conflict.\n"
 
 
 def _check_is_object(settings: Obj) -> Obj:
@@ -62,7 +61,10 @@ class Decisions:
     @classmethod
     def parse(cls, text: str, source: str) -> "Decisions":
         if parsing.has_merge_conflict(text):
-            raise InputError(f"{source} has a merge conflict", "Resolve it by keeping the entries of both sides.")
+            raise InputError(
+                f"{source} has a merge conflict",
+                "Keep the entries of both sides. Where both have changed one entry, keep one side's whole.",
+            )
         return parsing.parse(cls, text, source)
 
     @property
@@ -76,6 +78,19 @@ class Decisions:
             for key, previous in self.previous_owners.items()
             if key in lock.owners and lock.owners[key].has_retired_previous_owner
         ]
+
+    def check_names(self, overlay: Overlay, lock: Lock, source: str) -> None:
+        """Refuse an entry under a name that neither the overlay nor the lock has, since it would be lost unnoticed."""
+        unknown = [f"pins.{name}" for name in self.pins if name not in overlay.olm.operators | lock.olm.operators]
+        for key in self.previous_owners:
+            app, _, instance = key.partition("/")
+            is_declared = app in overlay.apps and (not instance or instance in overlay.apps[app].instances)
+            if not is_declared and key not in lock.owners:
+                unknown.append(f"previousOwners.{key}")
+        if unknown:
+            raise InputError(
+                f"{source}: {unknown[0]} is about nothing in the overlay", "Correct its name, or remove the entry."
+            )
 
     def merged_over(self, older: "Decisions") -> "Decisions":
         return Decisions(

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from gen import yaml
 from gen.errors import InputError
-from gen.model import parsing
+from gen.model import layout, parsing
 from gen.model.decisions import Decisions, OwnerSettings, Pin, PreviousOwner
 from gen.model.lock import BundleId, Lock, OlmFacts, OperatorFacts, OwnerFacts, OwnerIdentity
 
@@ -65,7 +65,7 @@ def lock_text(lock: Lock, decisions: Decisions) -> str:
 
 def parse_lock(text: str, source: str) -> LockFile:
     if parsing.has_merge_conflict(text):
-        raise InputError(f"{source} has a merge conflict", "Run `gitops-gen observe`, which writes it anew.")
+        raise InputError(f"{source} has a merge conflict", f"Run `{_observe_command(source)}`, which writes it anew.")
     stored = parsing.parse(_StoredLock, text, source, _VERSION_WITH_DECISIONS)
     return LockFile(_facts_in(stored), _decisions_in(stored), stored.version == _VERSION_WITH_DECISIONS)
 
@@ -89,9 +89,13 @@ def parse_lock_to_replace(text: str, source: str) -> LockFile:
         raise InputError(
             f"{source} has a merge conflict, and still holds decisions of release 0.1.0 that could be lost",
             "Resolve it by hand this once, keeping `previous`, `settings`, `upgrades` and `subscriptions`. "
-            "Then run `gitops-gen observe`.",
+            f"Then run `{_observe_command(source)}`.",
         )
     return sides[0] if sides else LockFile(None, Decisions())
+
+
+def _observe_command(source: str) -> str:
+    return f"gitops-gen observe {layout.locate(source).env}"
 
 
 def _facts_in(stored: _StoredLock) -> Lock:

@@ -13,6 +13,7 @@ from gen.model import layout, lock_file, names, parsing
 from gen.model.app import AppSpec
 from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, load_objects
+from gen.model.lock import Lock
 from gen.model.lock_file import LockFile
 from gen.model.overlay import APPENDED, PATHS, App, Overlay
 from gen.model.parsing import Layer
@@ -46,7 +47,7 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
         overlay=overlay,
         overlay_text=layers[-1].text,
         lock=stored_lock.lock,
-        decisions=_decisions(environment, stored_lock),
+        decisions=_decisions(environment, overlay, stored_lock),
         adopted=_adopted(environment),
         records=_records(environment),
         sync_templates=_sync_templates(project),
@@ -111,11 +112,13 @@ def _lock(environment: Environment, will_replace: bool) -> LockFile:
     return lock_file.parse_lock(project.read(path), path)
 
 
-def _decisions(environment: Environment, stored_lock: LockFile) -> Decisions:
+def _decisions(environment: Environment, overlay: Overlay, stored_lock: LockFile) -> Decisions:
     project, path = environment.project, environment.layout.decisions
     text = project.read(path) if project.exists(path) else ""
     if text.strip():
-        return Decisions.parse(text, path).merged_over(stored_lock.decisions)
+        decisions = Decisions.parse(text, path)
+        decisions.check_names(overlay, stored_lock.lock or Lock(), path)
+        return decisions.merged_over(stored_lock.decisions)
     if stored_lock.needs_decisions_file:
         raise InputError(
             f"{path} is missing or empty, but {environment.layout.lock} was written with it",

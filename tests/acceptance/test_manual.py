@@ -186,3 +186,24 @@ def test_the_example_works_on_a_cluster(how_to, empty_cluster, tmp_path):
         shell.check(*START_PROJECT)
         ON_A_CLUSTER[how_to](empty_cluster, shell, sync)
         shell.follow(examples_of(how_to), {WAIT_FOR_SYNC: sync})
+
+
+def test_the_advice_for_a_conflict_in_the_lock_finishes_a_real_merge(empty_cluster, tmp_path):
+    page = (REPOSITORY / "docs/troubleshooting.md").read_text()
+    advice = page.partition("### cluster.lock has a merge conflict")[2].partition("###")[0]
+    for namespace in ("a", "b"):
+        empty_cluster.kubectl("create", "namespace", namespace)
+    empty_cluster.create(deployment(namespace="a"))
+    empty_cluster.create(thing("v1", "ConfigMap", "settings", "b"))
+    with shell_in_clone(tmp_path, empty_cluster.env) as shell:
+        shell.check(*START_PROJECT, "git add .", "git commit --message Init")
+        for namespace in ("a", "b"):
+            shell.check(f"git switch -c {namespace} main", f"gitops-gen adopt prod -n {namespace}", "gitops-gen commit")
+        _, printed = shell.run("git merge a")
+        assert "Merge conflict in overlays/prod/cluster.lock" in printed
+        assert "Merge conflict in manifests/prod/" in printed
+        shell.check("sed -i -E '/^(<{7}|={7}|>{7})/d' overlays/prod/state/adopted/*")
+
+        shell.follow(advice, {})
+        shell.check("gitops-gen render --check", "git merge-base --is-ancestor a HEAD", "! git grep '<<<<<<<'")
+        assert shell.run("ls manifests/prod/apps") == (0, "a\nb\n")

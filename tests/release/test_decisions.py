@@ -91,7 +91,7 @@ def test_a_lock_with_a_merge_conflict_is_written_anew(released, command, env, fa
     path, manifests = f"overlays/{env}/cluster.lock", released.files("manifests")
     lock = released.read(path)
     released.write(path, with_conflict(lock.replace(fact, "ours"), "ours", "theirs"))
-    assert "cluster.lock has a merge conflict\nRun `gitops-gen observe`" in released.refuses("render")
+    assert f"cluster.lock has a merge conflict\nRun `gitops-gen observe {env}`" in released.refuses("render")
     released.run(command, env, "--complete", "--from", DUMPS[env])
     assert released.files("manifests") == manifests
     assert "<<<" not in released.read(path)
@@ -196,3 +196,25 @@ def test_a_previous_owners_settings_must_be_an_object(released):
     error = released.run("render", "eventing", status=2).stderr
     assert f"{path}:" in error
     assert "previousOwners.services.settings: should be an object" in error
+
+
+@pytest.mark.parametrize(
+    ("env", "section", "name"), [("operators", "pins", "cache"), ("eventing", "previousOwners", "services")]
+)
+def test_a_decision_under_a_misspelt_name_is_refused_and_kept(released, env, section, name):
+    path = f"overlays/{env}/state/decisions.yaml"
+    observe(released, env)
+    released.write(path, released.read(path).replace(f"\n  {name}:", "\n  typo:"))
+    before = released.files()
+    assert f"{section}.typo is about nothing in the overlay" in released.refuses("render", env)
+    assert f"{section}.typo is about nothing in the overlay" in observe(released, env, status=2).stderr
+    assert released.files() == before
+
+
+def test_a_pin_goes_when_its_operator_leaves_the_overlay(released):
+    observe(released, "operators")
+    overlay = load(released, "overlays/operators/overlay.yaml")
+    del overlay["olm"]["operators"]["cache"]
+    released.write("overlays/operators/overlay.yaml", yaml.dump(overlay))
+    observe(released, "operators")
+    assert "pins" not in load(released, "overlays/operators/state/decisions.yaml")

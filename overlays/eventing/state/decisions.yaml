@@ -1,4 +1,4 @@
-# What gitops-gen cannot find again in the cluster. After a merge conflict, keep the entries of both sides.
+# What gitops-gen cannot find again in the cluster. Edit it only to resolve a merge conflict.
 version: 1
 previousOwners:
   knative-eventing:
