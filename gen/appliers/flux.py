@@ -62,7 +62,8 @@ class Flux:
         return _SCP_STYLE_URL.sub(r"ssh://\1/", url)
 
     def template_variables(self, settings: Settings) -> Obj:
-        return {}
+        # Flux has no use for it, but a template that a user wrote for release 0.1.0 may read it.
+        return {"destination": {"server": "https://kubernetes.default.svc"}}
 
     def protect_from_pruning(self, manifest: Obj) -> Obj:
         return _tell(manifest, "prune", "disabled")
