@@ -7,7 +7,7 @@ from typing import Any
 
 from gen.apiserver.default_table import DEFAULTS, Default
 from gen.kube.kinds import CRD
-from gen.kube.objects import Kind, Obj, dig
+from gen.kube.objects import Kind, Obj, dig, version_of
 from gen.kube.paths import ABSENT, find
 from gen.kube.references import defined_kind
 
@@ -23,7 +23,7 @@ class CrdSchemas:
         crd = self._crds.get(Kind.of(obj))
         if crd is None:
             return None
-        wanted = obj["apiVersion"].rpartition("/")[2]
+        wanted = version_of(obj["apiVersion"])
         for _, version in find(crd, "spec.versions[]"):
             if dig(version, "name") == wanted:
                 schema: Obj | None = dig(version, "schema", "openAPIV3Schema")

@@ -99,6 +99,11 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
+def version_of(api_version: str) -> str:
+    """Return an apiVersion without its group: `v1` for `apps/v1`."""
+    return api_version.rpartition("/")[2]
+
+
 def labels(obj: Obj) -> dict[str, str]:
     return obj["metadata"].get("labels") or {}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gen.apiserver.openapi import compact_schemas
 from gen.kube.kinds import CRD
-from gen.kube.objects import Kind, Obj
+from gen.kube.objects import Kind, Obj, version_of
 from gen.kube.references import defined_kind
 from gen.model.rendering import Rendering
 from gen.model.saved_schemas import SavedSchemas
@@ -19,7 +19,7 @@ def schemas_needed(sources: Sources, rendering: Rendering, snapshot: Snapshot) -
     served = _served(sources, rendering, snapshot)
     needed: dict[str, set[Kind]] = defaultdict(set)
     for api_version, kind in {(each.obj["apiVersion"], ref.kind) for ref, each in rendering.manifests.items()}:
-        if api_version.rpartition("/")[2] in served.get(str(kind), ()):
+        if version_of(api_version) in served.get(str(kind), ()):
             needed[api_version].add(kind)
     return needed
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from gen.generators import GENERATORS
 from gen.kube import kinds
-from gen.kube.objects import Kind, Ref
+from gen.kube.objects import Kind, Ref, version_of
 from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Scope
 from gen.model.sources import Sources
@@ -51,7 +51,7 @@ def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) 
         fallback=frozenset(namespaces - {"", EVERYWHERE}),
         in_full=frozenset(in_full),
         kinds=frozenset(served) - kinds.NEVER_OWNED if has_handover else None,
-        versions={kind: api_version.rpartition("/")[2] for kind, api_version in api_versions.items()},
+        versions={kind: version_of(api_version) for kind, api_version in api_versions.items()},
         secret_values=kinds.SECRET in api_versions,
         children=rendering.manifests.keys(),
     )

@@ -7,7 +7,7 @@ from gen.apiserver import naming_rules, openapi
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.openapi import SchemaValidator
 from gen.errors import InputError
-from gen.kube.objects import Kind, Obj
+from gen.kube.objects import Kind, Obj, version_of
 from gen.kube.paths import Path, format_path, get
 from gen.model.manifest import Manifest
 from gen.model.names import TOOL_NAME
@@ -57,7 +57,7 @@ def _check_served(sources: Sources, manifest: Manifest, crds: CrdSchemas) -> Non
     api_version, kind = manifest.obj["apiVersion"], manifest.ref.kind
     served = {Kind.parse(name): versions for name, versions in (sources.schemas.served or {}).items()}
     versions = crds.versions(kind) or served.get(kind, [])
-    if api_version.rpartition("/")[2] in versions:
+    if version_of(api_version) in versions:
         return
     # A custom kind that the cluster lacks altogether may be about to come with an operator.
     could_be_custom = not kind.builtin and "." in kind.group

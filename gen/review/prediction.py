@@ -12,7 +12,7 @@ from gen.apiserver.managed_fields import managers_of
 from gen.apiserver.normal_forms import as_authored, as_sent, as_stored
 from gen.clean.cleaner import Cleaner
 from gen.kube.differences import differences
-from gen.kube.objects import Kind, Obj, Ref, dig, labels
+from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
 from gen.kube.paths import ABSENT, format_path, get, with_value
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
@@ -96,7 +96,7 @@ class Predictor:
 
     def _not_served(self, wanted: Obj) -> Iterator[Risk]:
         kind = Kind.of(wanted)
-        version = wanted["apiVersion"].rpartition("/")[2]
+        version = version_of(wanted["apiVersion"])
         resource = (self._snapshot.resources or {}).get(kind)
         if version in self.schemas.versions(kind) or (resource and version in resource.versions):
             return
