@@ -6,6 +6,7 @@ from gen import appliers
 from gen.apiserver.defaults import fill_defaults
 from gen.apiserver.managed_fields import managers_of
 from gen.clean.gate import Gate
+from gen.equality import is_same
 from gen.kube.differences import differences
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj
@@ -48,17 +49,17 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
     for path, before, after in differences(Kind.of(obj), versions.base or ours, theirs):
         in_git = get(ours, path)
         if (
-            in_git == after
+            is_same(in_git, after)
             or path in versions.ignored
             or path == ("apiVersion",)
             or _came_from_git(versions.live, path)
         ):
             continue
-        if in_git != get(file, path):
+        if not is_same(in_git, get(file, path)):
             conflicts.append(Conflict(path, "changed in the cluster, and set by a patch"))
         elif versions.base is None:
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
-        elif in_git != before or _lacks_list_element(file, path):
+        elif not is_same(in_git, before) or _lacks_list_element(file, path):
             conflicts.append(Conflict(path, "changed both in the cluster and in git"))
         else:
             changed = copy_field(obj, _version_to_copy(versions, path), path)

@@ -8,6 +8,7 @@ from typing import Any
 from gen import yaml
 from gen.apiserver.normal_forms import as_authored
 from gen.clean.gate import Gate
+from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Obj, Ref, dig, labels
@@ -90,7 +91,7 @@ def _lift_values(result: OntoTemplates, app: str, files: Mapping[Ref, Document],
         path = tuple(key.split("."))
         in_overlay = get(sources.overlay.apps[app].values, path)
         # The version is written even where it is the template's default, so that it stays when that moves.
-        if in_overlay == value or (key != "version" and get(effective_values, path) == value):
+        if is_same(in_overlay, value) or (key != "version" and is_same(get(effective_values, path), value)):
             continue
         if in_overlay is not ABSENT:
             warnings.append(

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from gen.apiserver.default_table import DEFAULTS, Default
+from gen.equality import is_same
 from gen.kube.kinds import CRD
 from gen.kube.objects import Kind, Obj, dig, version_of
 from gen.kube.paths import ABSENT, find
@@ -94,7 +95,7 @@ def _strip_by_table(value: Any, table: _Table) -> Any:
     for key, row in reversed(table.rows):
         if key in result and not row.customary:
             default = row.value(result) if callable(row.value) else row.value
-            if _identical(result[key], default):
+            if is_same(result[key], default):
                 del result[key]
     return result
 
@@ -108,11 +109,6 @@ def _descend(mapping: Obj, table: _Table, walk: Callable[[Any, _Table], Any]) ->
         elif step in mapping:
             mapping[step] = walk(mapping[step], subtable)
     return mapping
-
-
-def _identical(one: Any, other: Any) -> bool:
-    """Say whether two values are equal, without Python's rule that True equals 1."""
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def field_schema(schema: Obj | None, key: str) -> Obj:
@@ -148,7 +144,7 @@ def _strip_by_schema(value: Any, schema: Obj, list_keys: tuple[str, ...] = ()) -
         declared = dig(schema, "properties", key) or {}
         if key in needed or "default" not in declared:
             return False
-        return _identical(value[key], _fill_from_schema(declared["default"], declared))
+        return is_same(value[key], _fill_from_schema(declared["default"], declared))
 
     kept = [key for key in value if not is_default(key)]
     if not kept:

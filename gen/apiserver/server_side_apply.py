@@ -10,6 +10,7 @@ from typing import Any
 
 from gen.apiserver.defaults import field_schema
 from gen.apiserver.managed_fields import FieldTree, element_tree, item_named
+from gen.equality import is_same
 from gen.kube import kinds
 from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind, Obj, dig
@@ -65,7 +66,7 @@ def _merge_mapping(
     result = dict(new)
     for key, value in old.items():
         wanted = new.get(key, ABSENT)
-        if wanted == value:
+        if is_same(wanted, value):
             continue
         name = f"f:{key}"
         our_trees = [tree[name] for tree in ours if name in tree]

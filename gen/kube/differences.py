@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from gen.equality import is_same
 from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind
 from gen.kube.paths import ABSENT, Item, Path
@@ -21,7 +22,7 @@ def differences(kind: Kind, before: Any, after: Any, path: Path = ()) -> Iterato
 
     A list element that is added or removed is one difference, and so is a list whose order changes.
     """
-    if before == after:
+    if is_same(before, after):
         return
     old = children(kind, path, before)
     new = children(kind, path, after)

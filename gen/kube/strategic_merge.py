@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gen.equality import is_same
 from gen.kube.list_keys import elements_by_key, merge_key
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import Item, Path, format_path
@@ -90,7 +91,7 @@ def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
     for key, wanted in new.items():
         present = old.get(key)
         field_path = (*path, key)
-        if present == wanted:
+        if is_same(present, wanted):
             continue
         if isinstance(present, dict) and isinstance(wanted, dict):
             patch[key] = patch_between(kind, present, wanted, field_path)
@@ -115,7 +116,7 @@ def _list_patch(kind: Kind, old: list[Any], new: list[Any], path: Path) -> Obj:
 
     changes = [key_of(element) | _DELETE for item, element in before.items() if item not in after]
     for item, element in after.items():
-        if before.get(item) != element:
+        if not is_same(before.get(item), element):
             changes.append(key_of(element) | patch_between(kind, before.get(item, {}), element, (*path, item)))
     patch: Obj = {}
     if changes:

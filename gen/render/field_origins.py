@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gen.equality import is_same
 from gen.kube.differences import children
 from gen.kube.objects import Kind
 from gen.kube.paths import Path, format_path, get
@@ -14,7 +15,7 @@ def field_origins(manifest: Manifest) -> dict[str, str]:
     origins = {}
     for path, value in _leaf_fields(manifest.ref.kind, (), manifest.obj):
         for cause, obj in reversed(manifest.history):
-            if get(obj, path) != value:
+            if not is_same(get(obj, path), value):
                 break
             origins[format_path(path)] = cause
     return origins

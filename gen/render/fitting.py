@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from gen.equality import is_same
 from gen.kube import kinds
 from gen.kube.images import Image
 from gen.kube.objects import Kind, Obj, Ref, dig
@@ -27,7 +28,7 @@ def fit_object(obj: Obj, template_objects: Sequence[Obj], installed: Mapping[Ref
     if live and live.selector:
         changes["spec", "selector"] = live.selector
     for path, value in changes.items():
-        if get(obj, path) != value:
+        if not is_same(get(obj, path), value):
             obj = with_value(obj, path, value)
     return obj
 

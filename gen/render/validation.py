@@ -6,6 +6,7 @@ from gen import secrets
 from gen.apiserver import naming_rules, openapi
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.openapi import SchemaValidator
+from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj, version_of
 from gen.kube.paths import Path, format_path, get
@@ -84,6 +85,6 @@ def _api_version(kind: Kind, version: str) -> str:
 def _error(manifest: Manifest, path: Path, problem: str, next_step: str) -> InputError:
     """Return an error that names the file which set the field."""
     value = get(manifest.obj, path)
-    causes = [cause for cause, obj in manifest.history if cause != TOOL_NAME and get(obj, path) == value]
+    causes = [cause for cause, obj in manifest.history if cause != TOOL_NAME and is_same(get(obj, path), value)]
     source = causes[0] if causes else manifest.origin
     return InputError(f"{source}: {manifest.ref}: {format_path(path)} {problem}", next_step)

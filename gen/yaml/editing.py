@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from gen.equality import is_same
 from gen.errors import InputError
 from gen.yaml.reading import load_all
 from gen.yaml.writing import dump
@@ -30,7 +31,7 @@ def edit(text: str, source: str, old: Any, new: Any) -> str:
     The result is read back, and the edit is refused unless it gives exactly the expected documents.
     """
     documents = _documents(text, source)
-    if documents == [old] and text.lstrip().startswith("{") and source.endswith(".json"):
+    if is_same(documents, [old]) and text.lstrip().startswith("{") and source.endswith(".json"):
         return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
     if not text.endswith("\n"):
         text += "\n"
@@ -39,7 +40,7 @@ def edit(text: str, source: str, old: Any, new: Any) -> str:
         roots = [node for node in YAML(pure=True).compose_all(text) if not isinstance(node, ScalarNode)]
         result = _apply_splices(text, _Editor(text).edit_document(roots[index], old, new))
         expected = [*documents[:index], new, *documents[index + 1 :]]
-        if _documents(result, source) == expected:
+        if is_same(_documents(result, source), expected):
             return result
     raise InputError(
         f"{source} cannot be changed in place: an anchor, a merge key or a List is in the way",
@@ -73,7 +74,7 @@ class _Editor:
 
     def _edit_node(self, node: Node, old: Any, new: Any) -> list[Splice] | None:
         """Return the splices inside the node, or None if the whole node has to be replaced."""
-        if old == new:
+        if is_same(old, new):
             return []
         if not new or type(old) is not type(new):
             return None
