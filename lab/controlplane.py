@@ -173,7 +173,7 @@ class ControlPlane:
 
 
 @contextmanager
-def control_plane(directory: Path) -> Iterator[ControlPlane]:
+def control_plane(directory: Path, **more_server_flags: object) -> Iterator[ControlPlane]:
     """Run etcd, kube-apiserver and kube-controller-manager, with their files in `directory`."""
     directory.mkdir(parents=True, exist_ok=True)
     api, client, peer = free_ports(3)
@@ -218,6 +218,7 @@ def control_plane(directory: Path) -> Iterator[ControlPlane]:
             service_account_key_file="accounts.key",
             service_account_signing_key_file="accounts.key",
             service_account_issuer="https://kubernetes.default.svc",
+            **more_server_flags,
         )
         wait_for(lambda: plane.answers("/readyz"), f"the API server; see {directory}")
         stack.enter_context(plane.controllers)

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gen.kube.objects import Ref
 from gen.model import reasons
-from gen.model.changes import ANY_RISK, Action
 from gen.model.reasons import Cause
 from gen.model.results import Adopted
 from gen.report import summaries
-from gen.report.outline import summary_line
+from gen.report.verdict import verdict_lines
 from gen.words import count, short_list
 
 # The user may well want these in git, so the report says more than how many there are.
@@ -38,8 +37,7 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
         yield "Dry run: nothing was written."
     else:
         yield from summaries.of_render(result.rendered)
-    objects = len(result.verdict.changes) + result.verdict.unchanged
-    yield f"Verdict on {count(objects, 'object')}: {_verdict(result)}"
+    yield from verdict_lines(result)
 
 
 def _taken(result: Adopted, dry_run: bool, verbose: bool) -> Iterator[str]:
@@ -139,16 +137,3 @@ def _helm(result: Adopted) -> Iterator[str]:
         yield "  1. Let the applier sync."
         yield f"  2. Save the release's history, outside git: kubectl get {records} -o yaml"
         yield f"  3. Make Helm forget it: kubectl delete {records}"
-
-
-def _verdict(result: Adopted) -> str:
-    review = result.verdict
-    if review.differences:
-        only_creates = all(change.action == Action.CREATE for change in review.differences)
-        if only_creates and not review.fails([ANY_RISK]):
-            return f"no restarts, no removals. To create: {short_list(change.ref for change in review.differences)}."
-        return f"{summary_line(review)} `gitops-gen plan {result.env}` has the details."
-    if not result.predicts_removals:
-        return "no field differs, but removals cannot be predicted without managedFields."
-    exception = ", encrypted values aside" if result.has_encrypted else ""
-    return f"no restarts, no removals. The next sync changes only metadata{exception}."

@@ -7,13 +7,15 @@ from typing import Any
 from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.apiserver.normal_forms import as_sent, as_stored
 from gen.appliers import APPLIERS
+from gen.equality import is_same
 from gen.kube.differences import Difference, differences
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import ABSENT, Path, get
 from gen.model import names
 from gen.model.changes import Action, Change, FieldChange, Risk
-from gen.review.risks import Edit, risks_of
+from gen.review.edit import Edit
+from gen.review.risks import risks_of
 from gen.secrets.credentials import find_credentials
 
 HIDDEN = "(hidden)"
@@ -70,9 +72,10 @@ def add_risks(change: Change, risks: Iterable[Risk]) -> Change:
 
 def _comparable_parts(before: Obj, after: Obj, schema: Obj | None) -> tuple[Obj, Obj]:
     """Return both versions as the server would store them, or only their metadata where the rest is equal."""
-    if all(before.get(key) == after.get(key) for key in (before.keys() | after.keys()) - {"metadata"}):
+    content = (before.keys() | after.keys()) - {"metadata", "status"}
+    if all(is_same(before.get(key), after.get(key)) for key in content):
         return {"metadata": before["metadata"]}, {"metadata": after["metadata"]}
-    return as_stored(before | {"apiVersion": after["apiVersion"]}, schema), as_stored(after, schema)
+    return as_stored(before, schema), as_stored(after, schema)
 
 
 def _is_bookkeeping(difference: Difference, marks: Container[Path]) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gen.apiserver.defaults import CrdSchemas
-from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import Cleaner
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Obj, Ref, owner_references
@@ -99,7 +98,7 @@ def _bootstrap(rendering: Rendering, snapshot: Snapshot, schemas: CrdSchemas) ->
         if live is None:
             return Bootstrap.OUTDATED
         schema = schemas.schema(manifest)
-        applied = Takeover(rendering.applier, live, manifest, schema).dry_run()
-        if compare.update(rendering.env, "", as_sent(live), applied, schema):
+        takeover = Takeover(rendering.applier, live, manifest, schema)
+        if compare.update(rendering.env, "", takeover.before(), takeover.dry_run(), schema):
             return Bootstrap.OUTDATED
     return Bootstrap.DONE

@@ -9,7 +9,7 @@ from gen import appliers, secrets
 from gen.apiserver.contradictions import contradictions
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.managed_fields import managers_of
-from gen.apiserver.normal_forms import as_authored, as_sent, as_stored
+from gen.apiserver.normal_forms import as_authored, as_stored
 from gen.clean.cleaner import Cleaner
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
@@ -61,7 +61,7 @@ class Predictor:
     def _predict_update(self, manifest: Manifest, takeover: Takeover) -> list[Change | Note]:
         env, live, wanted = self._rendering.env, takeover.live, takeover.manifest
         outcome = takeover.outcome() if self._snapshot.has_managers else takeover.dry_run()
-        change = compare.update(env, manifest.app, as_sent(live), outcome, takeover.schema, manifest.added_marks())
+        change = compare.update(env, manifest.app, takeover.before(), outcome, takeover.schema, manifest.added_marks())
         changed = [field.path for field in change.fields] if change else []
         if changed and not takeover.takes_any_manager and (why := self._applier.why_unnoticed(live, outcome, changed)):
             return [self._note(NoteCode.NOT_SYNCED, manifest, why)]

@@ -20,6 +20,10 @@ class Takeover:
     manifest: Obj
     schema: Obj | None
 
+    def before(self) -> Obj:
+        """Return the live object in the form in which it is compared with the outcome."""
+        return as_sent(self.live) | {"apiVersion": self.manifest["apiVersion"], "status": self.live.get("status")}
+
     def outcome(self) -> Obj:
         """Return the object as it will be once syncing has nothing left to do."""
         if self.takes_two_syncs:
