@@ -33,7 +33,7 @@ def explain_from_git(
 def scope_to_explain(name: ObjectName, namespace: str | None, served: Mapping[Kind, Resource]) -> Scope:
     """Return all that `adopt` would read, since one object's verdict can depend on others."""
     kinds = frozenset(kind for kind in served if kind not in RUNTIME_KINDS or name.means_kind(kind, served))
-    return Scope(frozenset({namespace}) if namespace else None, kinds=kinds)
+    return Scope(frozenset({namespace}) if namespace else None, kinds=kinds, as_written=kinds)
 
 
 def explain_live(ref: Ref, sources: Sources, rendering: Rendering, snapshot: Snapshot) -> Explanation:

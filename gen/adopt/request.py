@@ -75,9 +75,12 @@ class Options:
 def scope_for_request(request: Request, sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:
     """Return what to read: all of what was asked for, and whatever the lock needs of the rest."""
     for_lock = scope_for(sources, rendering, served)
+    # A component is compared with its template, so it must be read in the template's version.
+    components = [each for app in sources.overlay.apps for each in sources.spec_of(app).components.values()]
     scope = replace(
         for_lock,
         in_full=None,
+        as_written=frozenset(served) - {component.full_kind for component in components},
         secret_values=for_lock.secret_values or sources.overlay.secret_policy.adopts_secrets,
         child_rules=sources.overlay.adopt.include,
     )

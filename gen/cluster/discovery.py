@@ -51,8 +51,13 @@ def _add_version(resources: dict[Kind, Resource], group: str, version: Obj) -> N
                 plural=entry["resource"],
                 namespaced=entry["scope"] == "Namespaced",
                 short_names=tuple(entry.get("shortNames", ())),
+                can_patch=False,
             )
-        resources[kind] = replace(resource, versions=(*resource.versions, version["version"]))
+        resources[kind] = replace(
+            resource,
+            versions=(*resource.versions, version["version"]),
+            can_patch=resource.can_patch or "patch" in entry["verbs"],
+        )
 
 
 def _groups(transport: Transport, path: str) -> list[Obj]:

@@ -3,14 +3,17 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from gen import yaml
+from gen.clean.written_version import are_versions_alike
 from gen.errors import InputError
-from gen.kube.kinds import NAMESPACE
-from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.kinds import CRD, NAMESPACE
+from gen.kube.objects import Kind, Obj, Ref, dig, version_of
+from gen.kube.references import defined_kind
 from gen.kube.shapes import Shape, check_shape
 from gen.model.documents import objects_in
 from gen.model.lock import ClusterId
@@ -33,7 +36,19 @@ class Dump:
         self._snapshot = Snapshot(objects, self.id, complete=is_complete)
 
     def read(self, scope: Scope) -> Snapshot:
-        return self._snapshot
+        """Return all of the dump. Unlike a server, it cannot give an object in the version that the scope asks for."""
+        objects = dict(self._snapshot.objects)
+        crds = {defined_kind(obj): obj for ref, obj in objects.items() if ref.kind == CRD}
+        in_other_version = {}
+        for ref, version in scope.object_versions.items():
+            dumped = version_of(objects[ref]["apiVersion"]) if ref in objects else version
+            if dumped == version:
+                continue
+            if are_versions_alike(crds.get(ref.kind), dumped, version):
+                objects[ref] = objects[ref] | {"apiVersion": f"{ref.kind.group}/{version}"}
+            else:
+                in_other_version[ref] = version
+        return replace(self._snapshot, objects=objects, in_other_version=in_other_version)
 
     def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
         return {}

@@ -1,14 +1,16 @@
 """Lists one kind in one place, page by page, and downloads no more of it than is needed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from http import HTTPStatus
 from urllib.parse import quote
 
 from gen.apiserver.managed_fields import LAST_APPLIED
+from gen.clean.written_version import storage_version, written_versions
 from gen.cluster.transport import JSON, RequestFailed, Transport
 from gen.kube.kinds import CHILD_KINDS, SECRET
-from gen.kube.objects import Obj, annotations, dig, owner_references
+from gen.kube.objects import Obj, Ref, annotations, dig, owner_references
 from gen.model.snapshot import EVERYWHERE, Resource, Scope
 
 PAGE_SIZE = 500
@@ -30,7 +32,7 @@ class Listing:
         if is_metadata_enough or (kind == SECRET and not self.scope.secret_values):
             return [_without_last_applied(obj) for obj in self._list(_METADATA_ONLY)]
         if kind not in CHILD_KINDS:
-            return self._list(JSON)
+            return self._in_their_versions(self._list(JSON))
         return self._list_children()
 
     def get(self, namespace: str, name: str) -> Obj | None:
@@ -41,6 +43,41 @@ class Listing:
             if failure.status != HTTPStatus.NOT_FOUND:
                 raise
             return None
+
+    def _in_their_versions(self, objects: list[Obj]) -> list[Obj]:
+        """Replace each object that is wanted in another version than it was listed in."""
+        if len(self.resource.versions) == 1:
+            return objects
+        by_ref = {Ref.of(obj): obj for obj in objects}
+        wanted = {ref: self._version_for(ref, obj) for ref, obj in by_ref.items()}
+        for version in sorted(set(wanted.values()) - {self._version}):
+            listing = replace(self, scope=replace(self.scope, versions={self.resource.kind: version}))
+            by_ref = {ref: obj for ref, obj in by_ref.items() if wanted[ref] != version}
+            by_ref |= {Ref.of(obj): obj for obj in listing._list(JSON) if wanted.get(Ref.of(obj)) == version}
+        return list(by_ref.values())
+
+    def _version_for(self, ref: Ref, obj: Obj) -> str:
+        served = self.resource.versions
+        if self.scope.object_versions.get(ref) in served:
+            return self.scope.object_versions[ref]
+        if ref.kind.builtin or ref.kind not in self.scope.as_written:
+            return self._version
+        written = [version for version in written_versions(obj) if version in served]
+        if len(written) == 1:
+            return written[0]
+        # Where people wrote in several versions or in none that is served, the stored one loses nothing.
+        if self._storage_version in (written or served):
+            return str(self._storage_version)
+        return written[0] if written else self._version
+
+    @cached_property
+    def _storage_version(self) -> str | None:
+        name = quote(f"{self.resource.plural}.{self.resource.kind.group}", safe="")
+        try:
+            crd = self.transport.get(f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}")
+        except RequestFailed:  # an aggregated API has no CRD, and not everybody may read one
+            return None
+        return storage_version(crd)
 
     def _list_children(self) -> list[Obj]:
         """List a kind that controllers usually make as metadata, and get in full the few objects that matter."""
@@ -84,12 +121,13 @@ class Listing:
             query["continue"] = token
 
     @property
+    def _version(self) -> str:
+        version = self.scope.versions.get(self.resource.kind, "")
+        return version if version in self.resource.versions else self.resource.versions[0]
+
+    @property
     def _api_version(self) -> str:
-        kind = self.resource.kind
-        version = self.scope.versions.get(kind)
-        if version not in self.resource.versions:
-            version = self.resource.versions[0]
-        return f"{kind.group}/{version}".lstrip("/")
+        return f"{self.resource.kind.group}/{self._version}".lstrip("/")
 
     def _path(self, namespace: str) -> str:
         root = "apis" if self.resource.kind.group else "api"

@@ -23,6 +23,7 @@ class Resource:
     plural: str
     namespaced: bool
     short_names: tuple[str, ...] = ()
+    can_patch: bool = True  # without that verb, nothing can apply it
 
 
 @dataclass(frozen=True, order=True)
@@ -44,6 +45,8 @@ class Scope:
     kinds: frozenset[Kind] | None = None  # None: all but RUNTIME_KINDS
     in_full: frozenset[Kind] | None = None  # if given, metadata will do for every other kind
     versions: Mapping[Kind, str] = field(default_factory=dict)  # in place of the preferred ones, if served
+    object_versions: Mapping[Ref, str] = field(default_factory=dict)  # in place of their kinds' versions, if served
+    as_written: Container[Kind] = ()  # custom kinds whose other objects are read in the version that people wrote
     secret_values: bool = False  # without it, a Secret is read as metadata alone
     # A controller's child of CHILD_KINDS is read in full only if it is among these, or meets one of the rules.
     children: Container[Ref] = ()
@@ -65,6 +68,8 @@ class Snapshot:
     # Objects that were asked for by name, where their kind could not be listed, and are not there.
     absent: frozenset[Ref] = frozenset()
     complete: bool = False  # a dump that, by the user's word, lacks nothing
+    # Objects that a dump has in another version than was asked for, with that version. They cannot be compared.
+    in_other_version: Mapping[Ref, str] = field(default_factory=dict)
 
     @cached_property
     def has_managers(self) -> bool:
@@ -92,11 +97,16 @@ class Snapshot:
 
     def why_unknown(self, ref: Ref) -> str:
         """Return in a few words why the read does not settle if this object exists."""
+        if ref in self.in_other_version:
+            dumped = self.objects[ref]["apiVersion"]
+            return f"the dump has it in {dumped}, and git in {self.in_other_version[ref]}"
         for gap in self.gaps:
             if gap.kind in (ref.kind, Kind(ref.kind.group, "")) and gap.namespace in (ref.namespace, EVERYWHERE):
                 return gap.cause
         return "not in the dump" if self.resources is None else "not read"
 
     def knows(self, ref: Ref) -> bool:
-        """Say whether the read settles if this object exists."""
+        """Say whether the read settles if this object exists, and what it holds."""
+        if ref in self.in_other_version:
+            return False
         return ref in self.objects or ref in self.absent or self.covers(ref.kind, ref.namespace)

@@ -52,6 +52,7 @@ def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) 
         in_full=frozenset(in_full),
         kinds=frozenset(served) - kinds.NEVER_OWNED if has_handover else None,
         versions={kind: version_of(api_version) for kind, api_version in api_versions.items()},
+        object_versions={ref: version_of(each.obj["apiVersion"]) for ref, each in rendering.manifests.items()},
         secret_values=kinds.SECRET in api_versions,
         children=rendering.manifests.keys(),
     )
