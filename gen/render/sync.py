@@ -65,6 +65,7 @@ def _root_variables(sources: Sources) -> Obj:
         "prune": sources.overlay.applier.prune,
         "dependsOn": [],
         "autoscaled": [],
+        "kinds": [],
         "empty": False,
     }
 
@@ -73,7 +74,9 @@ def _app_variables(
     sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
 ) -> Iterator[Obj]:
     dependencies = _dependencies(manifests)
-    apps_with_objects = {manifest.app for manifest in manifests.values()}
+    kinds_by_app: dict[str, set[Kind]] = defaultdict(set)
+    for ref, manifest in manifests.items():
+        kinds_by_app[manifest.app].add(ref.kind)
     for app in apps:
         workloads = sorted(ref for ref in autoscaled if ref in manifests and manifests[ref].app == app)
         yield {
@@ -86,7 +89,8 @@ def _app_variables(
                 {"group": ref.kind.group, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name}
                 for ref in workloads
             ],
-            "empty": app not in apps_with_objects,
+            "kinds": sorted(map(str, kinds_by_app[app])),
+            "empty": not kinds_by_app[app],
         }
 
 

@@ -29,5 +29,4 @@ spec:
     - ServerSideApply=true
     - FailOnSharedResource=true
     - PruneLast=true
-    - RespectIgnoreDifferences=true
     - SkipDryRunOnMissingResource=true
