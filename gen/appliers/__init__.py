@@ -7,7 +7,7 @@ the environment's applier, or one of the functions below, and never compares a n
 from gen.appliers.applier import Applier, Tracker
 from gen.appliers.argocd import ArgoCD
 from gen.appliers.flux import Flux
-from gen.kube.objects import Obj
+from gen.kube.objects import Kind, Obj
 
 # By `applier.type` in the overlay. Its templates are templates/_sync/TYPE-app.yaml.j2 and TYPE-bootstrap.yaml.j2.
 APPLIERS: dict[str, Applier] = {
@@ -36,6 +36,19 @@ def remove_protection(obj: Obj) -> Obj:
     for applier in APPLIERS.values():
         obj = applier.remove_protection(obj)
     return obj
+
+
+def why_deletion_cascades(obj: Obj) -> str | None:
+    """Return what any applier deletes when this object is deleted, or None."""
+    for applier in APPLIERS.values():
+        if reason := applier.why_deletion_cascades(obj):
+            return reason
+    return None
+
+
+def prunes(obj: Obj) -> bool:
+    """Say whether an object is any applier's sync object, and has pruning turned on."""
+    return any(Kind.of(obj) == applier.sync_kind and applier.prunes(obj) for applier in APPLIERS.values())
 
 
 def keeps_live_replicas(manifest: Obj) -> bool:

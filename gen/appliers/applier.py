@@ -1,13 +1,13 @@
 """What the rest of the code needs to know about an applier."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import Any, Protocol
 
 from gen.apiserver.managed_fields import Manager
 from gen.fields import Model
-from gen.kube.objects import Obj, Ref
+from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import Path
 
 UNNAMED = "?"
@@ -35,6 +35,25 @@ class Tracker:
         return "/".join(part for part in (self.kind, self.namespace, self.name) if part)
 
 
+class Effect(Enum):
+    """What a sync does to an object in place of a plain apply."""
+
+    REPLACE = auto()  # puts the manifest in place of the whole object, so other managers' fields go
+    RECREATE = auto()  # deletes the object and creates it again, on every sync
+    RECREATE_IF_REFUSED = auto()  # does so when the server refuses the change
+    DELETE_AFTERWARDS = auto()
+    FAIL = auto()
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """What an object's labels or annotations, or its sync object, tell the applier to do."""
+
+    effect: Effect
+    mark: str  # what says so, for people to read
+    is_hook: bool = False  # the applier runs the object during a sync, and does not keep it in place
+
+
 class Applier(Protocol):
     """A program that applies manifests from git.
 
@@ -46,6 +65,9 @@ class Applier(Protocol):
     settings: type[Model]  # its own keys under `applier` in the overlay
     decrypts: frozenset[str]  # the Secret modes whose ciphertext it can decrypt
 
+    sync_kind: Kind  # of its sync objects
+    kinds_that_cascade: frozenset[Kind]  # those of which `why_deletion_cascades` needs more than the metadata
+
     # What it leaves on live objects
 
     field_manager: str  # with which it applies manifests
@@ -56,6 +78,12 @@ class Applier(Protocol):
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         """Return its sync object that applies this live object, if there is one."""
+
+    def add_tracking_marks(self, manifest: Obj, sync_object: Ref) -> Obj:
+        """Add the labels or annotations that it adds to whatever it applies."""
+
+    def why_deletion_cascades(self, obj: Obj) -> str | None:
+        """Return what it deletes when this object, of one of its own kinds, is deleted. None for any other."""
 
     # What `render` tells it
 
@@ -83,6 +111,22 @@ class Applier(Protocol):
     def disable_substitution(self, manifest: Obj) -> Obj:
         """Mark a manifest so that text in it is never taken for a variable."""
 
+    def defaults_to_spell_out(self, crd_schema: Obj) -> Obj | None:
+        """Return a CRD's schema, cut down to the defaults that it must find in a manifest. None if there are none."""
+
+    def spell_out_defaults(self, manifest: Obj) -> Obj:
+        """Add the defaults of a built-in kind without which it would never take the object to be in sync."""
+
+    # What objects tell it, for `adopt`, `plan` and `diff`
+
+    instruction_words: frozenset[str]  # a file that bears on an instruction has one of these in its text
+
+    def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
+        """Return what it does to this object in place of a plain apply, or None."""
+
+    def why_not_adoptable(self, live: Obj) -> str | None:
+        """Return the mark because of which its first sync would harm the object, or fail. None if there is none."""
+
     # What its next sync will do, for `plan`
 
     # Whether a dry run must pass before it makes other managers' fields its own (see `takes_over`).
@@ -94,8 +138,8 @@ class Applier(Protocol):
     def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
         """Return why it will not see that these fields changed, or None."""
 
-    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
-        """Return the fields for which it applies the live value in place of git's."""
+    def keep_ignored_fields(self, manifest: Obj, live: Obj, sync_object: Obj) -> Obj:
+        """Return the manifest with the live value in each field that the sync object says to leave alone."""
 
     def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
         """Say whether it makes this manager's fields its own, and so removes those that git lacks."""

@@ -1,18 +1,19 @@
 """Flux's kustomize-controller, and the marks of its helm-controller."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from gen.apiserver.managed_fields import Manager, managers_of
-from gen.appliers.applier import UNNAMED, Evidence, Tracker
+from gen.appliers.applier import UNNAMED, Effect, Evidence, Instruction, Tracker
 from gen.fields import Duration, Model
-from gen.kube.objects import Obj, Ref, annotations, dig, labels, with_metadata
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, with_metadata
 from gen.kube.paths import Path, find, without
 
 _PREFIX = "kustomize.toolkit.fluxcd.io/"
 _HELM_PREFIX = "helm.toolkit.fluxcd.io/"
 _TRACKER_PREFIXES = {"Kustomization": _PREFIX, "HelmRelease": _HELM_PREFIX}
+_HELM_RELEASE = Kind("helm.toolkit.fluxcd.io", "HelmRelease")
 _TRACKING_NAMES = ("name", "namespace", "checksum")
 _SCP_STYLE_URL = re.compile(r"^([^/:]+@[^/:]+):/?")
 
@@ -38,6 +39,8 @@ class Flux:
     default_namespace = "flux-system"
     settings: type[Model] = Settings
     decrypts = frozenset({"sops"})
+    sync_kind = Kind("kustomize.toolkit.fluxcd.io", "Kustomization")
+    kinds_that_cascade = frozenset({sync_kind})
 
     field_manager = "kustomize-controller"
     other_field_managers = frozenset({"helm-controller", "flux", "flux-client-side-apply"})
@@ -45,6 +48,7 @@ class Flux:
     other_bookkeeping_keys = frozenset(_HELM_PREFIX + name for name in _TRACKING_NAMES)
     reserved_domains = frozenset({".toolkit.fluxcd.io"})
 
+    instruction_words = frozenset({f"{_PREFIX}force", "force: true"})
     dry_runs_before_takeover = True
 
     def tracker_of(self, live: Obj) -> Tracker | None:
@@ -53,6 +57,21 @@ class Flux:
                 return Tracker(kind, labels(live).get(f"{prefix}namespace", ""), name, Evidence.LABEL)
         if any(manager.name == self.field_manager for manager in managers_of(live)):
             return Tracker("Kustomization", "", UNNAMED, Evidence.FIELD_MANAGER, is_certain=False)
+        return None
+
+    def add_tracking_marks(self, manifest: Obj, sync_object: Ref) -> Obj:
+        marks = {f"{_PREFIX}name": sync_object.name, f"{_PREFIX}namespace": sync_object.namespace}
+        return with_metadata(manifest, "labels", marks)
+
+    def why_deletion_cascades(self, obj: Obj) -> str | None:
+        kind = Kind.of(obj)
+        if kind == _HELM_RELEASE:
+            return "Flux uninstalls its Helm release"
+        if kind != self.sync_kind:
+            return None
+        policy = dig(obj, "spec", "deletionPolicy")
+        if policy in ("Delete", "WaitForTermination") or (policy != "Orphan" and self.prunes(obj)):
+            return "Flux deletes all that it has applied"
         return None
 
     def needs_repo_url(self, settings: Settings) -> bool:
@@ -84,6 +103,23 @@ class Flux:
             return _tell(manifest, "substitute", "disabled")
         return manifest
 
+    def defaults_to_spell_out(self, crd_schema: Obj) -> Obj | None:
+        return None  # its dry run gets them from the server
+
+    def spell_out_defaults(self, manifest: Obj) -> Obj:
+        return manifest
+
+    def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
+        # Flux takes any invalid manifest for a change to an immutable field.
+        if _is_told(manifest, "force", "enabled") or (live and _is_told(live, "force", "enabled")):
+            return Instruction(Effect.RECREATE_IF_REFUSED, f"{_PREFIX}force: enabled")
+        if dig(sync_object, "spec", "force") is True:
+            return Instruction(Effect.RECREATE_IF_REFUSED, "`force: true` in its Kustomization")
+        return None
+
+    def why_not_adoptable(self, live: Obj) -> str | None:
+        return None  # `force` does nothing until a change is refused
+
     def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
         if _is_ignored(manifest) or (live and _is_ignored(live)):
             return "Flux is told to ignore it"
@@ -99,8 +135,8 @@ class Flux:
             return "Flux sees no change in owners or finalizers alone"
         return None
 
-    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
-        return {}
+    def keep_ignored_fields(self, manifest: Obj, live: Obj, sync_object: Obj) -> Obj:
+        return manifest
 
     def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
         if _only_merges(live, manifest):

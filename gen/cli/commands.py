@@ -8,7 +8,7 @@ import gc
 import os
 import sys
 import traceback
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,7 @@ from gen.cli import terminal
 from gen.cli.olm_commands import olm
 from gen.cli.options import (
     ApplierChoice,
+    ask_server_option,
     directory_option,
     env_argument,
     envs_argument,
@@ -27,6 +28,9 @@ from gen.cli.options import (
 )
 from gen.cli.setup_commands import completion, schema
 from gen.errors import ClusterError, GenError
+
+if TYPE_CHECKING:
+    from gen.model.changes import Review
 
 # Exit statuses.
 DIFFERENCE = 1
@@ -179,6 +183,7 @@ def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> No
 
 @cli.command()
 @env_argument
+@ask_server_option
 @prints_review
 @reads_cluster
 @in_project
@@ -194,9 +199,18 @@ def plan(form: str, fail_on: list[str], **arguments: Any) -> None:
             f"the plan is incomplete, because these kinds could not be read: {', '.join(unread)}",
             "Get the right to list them. If a dump really lacks nothing, pass --complete.",
         )
+    _require_checked(review)
     has_failed = review.fails(fail_on) if fail_on else review.differences
     if has_failed:
         sys.exit(DIFFERENCE)
+
+
+def _require_checked(review: "Review") -> None:
+    if review.server_check and review.server_check.failures:
+        raise ClusterError(
+            f"the server could not check every object: {'; '.join(review.server_check.failures)}",
+            "A dry run needs the same rights as the write: create, patch and update. Get them, or try again.",
+        )
 
 
 @cli.command()

@@ -54,6 +54,9 @@ def _complete_environment(context: click.Context, _: click.Parameter, typed: str
 
 env_argument = click.argument("env", shell_complete=_complete_environment)
 envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=_complete_environment)
+ask_server_option = click.option(
+    "--ask-server", is_flag=True, help="Have the server check each object in a dry run. Needs the rights to write."
+)
 new_cluster_option = click.option(
     "--new-cluster", is_flag=True, help="Accept another cluster than the one in cluster.lock."
 )

@@ -52,9 +52,11 @@ class Cluster(Protocol):
 
 
 @contextmanager
-def open_cluster(sources: Sources, access: Access, *, new_cluster: bool = False) -> Iterator[Cluster]:
+def open_cluster(
+    sources: Sources, access: Access, *, new_cluster: bool = False, may_dry_run: bool = False
+) -> Iterator[Cluster]:
     """Open the cluster, and refuse another one than the lock's unless `new_cluster` says that the user means it."""
-    with _open(access, access.context or sources.overlay.context) as cluster:
+    with _open(access, access.context or sources.overlay.context, may_dry_run) as cluster:
         if not new_cluster and sources.facts.cluster.is_same_as(cluster.id) is False:
             raise ClusterError(
                 f"{cluster.description} is not the cluster that {sources.layout.lock} came from",
@@ -64,13 +66,16 @@ def open_cluster(sources: Sources, access: Access, *, new_cluster: bool = False)
 
 
 @contextmanager
-def _open(access: Access, context: str | None) -> Iterator[Cluster]:
+def _open(access: Access, context: str | None, may_dry_run: bool) -> Iterator[Cluster]:
     if access.dump is None:
         from gen.cluster.server import connect  # its client library is slow to import
 
-        with connect(Target(access.kubeconfig, context, access.timeout), access.progress) as server:
+        target = Target(access.kubeconfig, context, access.timeout)
+        with connect(target, access.progress, may_dry_run=may_dry_run) as server:
             yield server
     elif access.kubeconfig or access.context:
         raise InputError("--from takes the place of a cluster", "Leave out --kubeconfig and --context.")
+    elif may_dry_run:
+        raise InputError("--ask-server needs a cluster, and --from reads a dump", "Leave out one of them.")
     else:
         yield Dump(access.dump, is_complete=access.complete)

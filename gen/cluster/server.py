@@ -1,18 +1,20 @@
 """Reads an API server into a snapshot. A list that fails becomes a gap, and does not stop the others."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 from urllib.parse import quote
 
 from gen.cluster.discovery import discover
+from gen.cluster.dry_running import send_dry_runs
 from gen.cluster.kubeconfig import Target, find_context
 from gen.cluster.listing import Listing
 from gen.cluster.login import CONNECTIONS
 from gen.cluster.transport import RequestFailed, Transport
 from gen.kube.kinds import NAMESPACE, RUNTIME_KINDS
 from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import EVERYWHERE, Gap, Resource, Scope, Snapshot
 
@@ -25,8 +27,8 @@ class _Fetched(NamedTuple):
 
 
 @contextmanager
-def connect(target: Target, progress: Progress | None = None) -> Iterator["Server"]:
-    with closing(Transport(find_context(target), target.timeout)) as transport:
+def connect(target: Target, progress: Progress | None, *, may_dry_run: bool) -> Iterator["Server"]:
+    with closing(Transport(find_context(target), target.timeout, may_dry_run=may_dry_run)) as transport:
         yield Server(transport, progress)
 
 
@@ -68,6 +70,9 @@ class Server:
             with suppress(RequestFailed):
                 documents[api_version] = self._transport.get(f"/openapi/v3/{root}/{quote(api_version)}")
         return documents
+
+    def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
+        return send_dry_runs(self._transport, self.resources, runs)
 
     def _uid_of_kube_system(self) -> str | None:
         try:

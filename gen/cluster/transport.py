@@ -1,10 +1,13 @@
 """Sends every request to the API server, retries it, and turns its failures into our errors."""
 
 import json
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from http import HTTPStatus
 from importlib.metadata import version
 from threading import Lock
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import urllib3
 from urllib3.exceptions import HTTPError, MaxRetryError, ProtocolError, ReadTimeoutError, SSLError
@@ -13,6 +16,7 @@ from gen.cluster.kubeconfig import Context
 from gen.cluster.login import Login, log_in
 from gen.errors import ClusterError
 from gen.kube.objects import Obj
+from gen.model.dry_runs import Reply
 
 JSON = "application/json"
 CONNECT_SECONDS = 10
@@ -27,6 +31,9 @@ RETRY = urllib3.Retry(
     retry_after_max=30,
     raise_on_status=False,
 )
+# A dry run is safe to repeat. Its status 500 is an answer: a malformed manifest, or a webhook that is down.
+_DRY_RUN_RETRY = RETRY.new(allowed_methods=None, status_forcelist=(429, 502, 503, 504))
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _CAUSE_BY_STATUS = {403: "forbidden", 404: "not found", 410: "expired", 429: "throttled"}
 
 
@@ -39,12 +46,25 @@ class RequestFailed(Exception):
         self.status = status
 
 
-class Transport:
-    """Sends GET requests to the server of one context. Threads may share it."""
+@dataclass(frozen=True, repr=False)
+class _Request:
+    method: str
+    path: str
+    query: Mapping[str, str]
+    headers: Mapping[str, str]
+    body: bytes | None = None
 
-    def __init__(self, context: Context, timeout: float) -> None:
+
+class Transport:
+    """Sends requests to the server of one context. Threads may share it.
+
+    It reads. With `may_dry_run` it also sends writes, but each of them as a dry run: see `_url_for`.
+    """
+
+    def __init__(self, context: Context, timeout: float, *, may_dry_run: bool = False) -> None:
         self.context = context
         self.login = log_in(context)
+        self._may_dry_run = may_dry_run
         self._server = context.cluster["server"].rstrip("/")
         self._timeout = urllib3.Timeout(connect=min(timeout, CONNECT_SECONDS), read=timeout)
         self._headers = {"User-Agent": f"gitops-gen/{version('gitops-gen')}", "Accept-Encoding": "gzip"}
@@ -58,24 +78,30 @@ class Transport:
 
         Raises RequestFailed if this request failed, and ClusterError if the server is unreachable or refuses the login.
         """
+        response = self._exchange(_Request("GET", path, query or {}, {"Accept": accept}))
+        if response.status != HTTPStatus.OK:
+            raise RequestFailed(_CAUSE_BY_STATUS.get(response.status, "unavailable"), response.status)
+        return _json_object(response)
+
+    def dry_run(self, method: str, path: str, query: Mapping[str, str], body: Obj, content_type: str) -> Reply:
+        """Send a write as a dry run, and return the server's reply, whether it accepts or refuses."""
+        data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        response = self._exchange(_Request(method, path, query, {"Accept": JSON, "Content-Type": content_type}, data))
+        warnings = _WARNING.findall(", ".join(response.headers.getlist("Warning")))
+        return Reply(response.status, _json_object(response), tuple(re.sub(r"\\(.)", r"\1", text) for text in warnings))
+
+    def _exchange(self, request: _Request) -> urllib3.BaseHTTPResponse:
+        """Send a request, and log in again if the server asks for that."""
         login = self.login
-        response = self._send(login, path, query, accept)
+        response = self._send(login, request)
         if response.status == HTTPStatus.UNAUTHORIZED:  # a short-lived token may have run out since we began
-            response = self._send(self._renew_login(login), path, query, accept)
+            response = self._send(self._renew_login(login), request)
         if response.status == HTTPStatus.UNAUTHORIZED:
             raise ClusterError(
                 f"the server of {self.context.description} does not accept its credentials",
                 "Log in again, and check that `kubectl version` works.",
             )
-        if response.status != HTTPStatus.OK:
-            raise RequestFailed(_CAUSE_BY_STATUS.get(response.status, "unavailable"), response.status)
-        try:
-            answer = json.loads(response.data)
-        except ValueError:
-            answer = None
-        if not isinstance(answer, dict):
-            raise RequestFailed("not a Kubernetes answer")
-        return answer
+        return response
 
     def _renew_login(self, stale: Login) -> Login:
         """Log in again, unless another thread has already replaced the stale login."""
@@ -84,15 +110,26 @@ class Transport:
                 self.login = log_in(self.context)
             return self.login
 
-    def _send(self, login: Login, path: str, query: Mapping[str, str] | None, accept: str) -> urllib3.BaseHTTPResponse:
-        headers = login.headers | self._headers | {"Accept": accept}
+    def _url_for(self, request: _Request) -> str:
+        """Return a request's URL. Every request passes through here, and a write leaves only with `dryRun=All`."""
+        if request.method == "GET":
+            return f"{self._server}{request.path}?{urlencode(request.query)}".removesuffix("?")
+        url = f"{self._server}{request.path}?{urlencode({**request.query, 'dryRun': 'All'})}"
+        # The server reads a deletion's options from its body, and then ignores those in the URL.
+        is_dry_run = request.method != "DELETE" and parse_qs(urlsplit(url).query).get("dryRun") == ["All"]
+        if not (self._may_dry_run and is_dry_run):
+            raise RuntimeError("only a dry run that the user asked for may be sent")
+        return url
+
+    def _send(self, login: Login, request: _Request) -> urllib3.BaseHTTPResponse:
+        url = self._url_for(request)
         try:
             return login.pool.request(
-                "GET",
-                self._server + path,
-                fields=query,
-                headers=headers,
-                retries=RETRY,
+                request.method,
+                url,
+                body=request.body,
+                headers=login.headers | self._headers | request.headers,
+                retries=RETRY if request.method == "GET" else _DRY_RUN_RETRY,
                 redirect=False,
                 timeout=self._timeout,
             )
@@ -113,6 +150,16 @@ class Transport:
         raise ClusterError(
             f"cannot reach {self._server}, the server of {self.context.description}: {_root_cause(reason)}", next_step
         )
+
+
+def _json_object(response: urllib3.BaseHTTPResponse) -> Obj:
+    try:
+        answer = json.loads(response.data)
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict):
+        raise RequestFailed("not a Kubernetes answer")
+    return answer
 
 
 def _root_cause(error: BaseException | None) -> str:

@@ -10,8 +10,10 @@ from gen.model.changes import Risk, RiskCode
 from gen.words import short_list
 
 
-def channel_changes(obj: Obj | None, differences: Sequence[Difference], channel_path: Path) -> Iterator[Risk]:
-    if obj is None or Kind.of(obj).builtin:
+def channel_changes(
+    obj: Obj | None, differences: Sequence[Difference], kind: Kind, channel_path: Path
+) -> Iterator[Risk]:
+    if obj is None or Kind.of(obj) != kind:
         return
     for path, before, after in differences:
         if path == channel_path:

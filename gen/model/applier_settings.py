@@ -19,7 +19,7 @@ class CommonSettings(Model):
     prune: bool = False
     """Whether objects that leave git are deleted."""
     unprotected: tuple[Match, ...] = ()
-    """Namespaces, CRDs, volumes and claims that pruning may delete."""
+    """Protected objects, such as Namespaces, CRDs, volumes and claims, that pruning may delete."""
 
     @property
     def applier(self) -> Applier:

@@ -27,9 +27,14 @@ class RiskCode(StrEnum):
     STALE_LOCK = "stale-lock"  # an install or a removal rests on a fact that no longer holds
     IMMUTABLE = "immutable"  # a field that cannot change makes the sync fail
     INVALID = "invalid"  # what the object would become makes the sync fail
+    DENIED = "denied"  # admission control refuses the object
     NOT_SERVED = "not-served"  # the cluster does not have the kind, or not in this version
+    DANGLING = "dangling"  # something that is referred to will not be there
+    RECREATED = "recreated"  # the applier deletes the object, and creates it again
     OWNED_ELSEWHERE = "owned-elsewhere"  # another application applies the object
     MOVED = "moved"  # the object moves to another app
+    PRUNING = "pruning"  # pruning is turned on
+    OPENS_TRAFFIC = "opens-traffic"  # pods lose the NetworkPolicy that isolated them
     RBAC = "rbac"  # somebody gains rights
     OWNER_CHANGE = "owner-change"  # the object's owners change
     CHANNEL_CHANGE = "channel-change"  # an operator follows another channel
@@ -37,10 +42,18 @@ class RiskCode(StrEnum):
     FIELD_REMOVED = "field-removed"  # a field is removed, or reset to its default
 
 
+# The risks that say that the server will not take the object.
+REFUSALS = frozenset({RiskCode.IMMUTABLE, RiskCode.INVALID, RiskCode.DENIED})
+
+
 class NoteCode(StrEnum):
+    NOT_CHECKED = "not-checked"  # the server was to check an object, and could not
+    SERVER_WARNING = "server-warning"  # the server takes an object, but warns about it
     LEFT_BEHIND = "left-behind"  # an object has left git, and will stay live
     LINGERING = "lingering"  # a field is not in git, and will stay live
     NOT_SYNCED = "not-synced"  # an object is in git, and will not be applied
+    NOT_RESTARTED = "not-restarted"  # pods will keep the old values of a ConfigMap or a Secret
+    RUNS_AGAIN = "runs-again"  # the applier will run a Job again
 
 
 class Bootstrap(StrEnum):
@@ -62,6 +75,7 @@ class FileState(StrEnum):
     IGNORED = "ignored"
 
 
+HIDDEN = "(hidden)"  # in place of a secret value
 ANY_RISK = "risk"
 ANY_DIFFERENCE = "difference"
 # What `--fail-on` takes.
@@ -72,6 +86,7 @@ FAILURES: tuple[str, ...] = (*RiskCode, *NoteCode, Action.DELETE, ANY_RISK, ANY_
 class Risk:
     code: RiskCode
     message: str  # never names the object, so that equal risks can be shown once
+    command: str = ""  # which takes the risk away
 
 
 @dataclass(frozen=True)
@@ -94,7 +109,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Note:
-    """Something that the sync will not do, although one might expect it to."""
+    """Something to know about an object, which does not count as a difference."""
 
     code: NoteCode
     env: str
@@ -102,6 +117,15 @@ class Note:
     ref: Ref
     message: str
     command: str = ""
+
+
+@dataclass(frozen=True)
+class ServerCheck:
+    """What `--ask-server` came to. Each object that was not checked has a note."""
+
+    identity: str  # the user whom the server saw
+    checked: int
+    failures: tuple[str, ...] = ()  # the causes that the user can mend, such as missing rights
 
 
 @dataclass(frozen=True)
@@ -113,6 +137,8 @@ class Review:
     unknown: Mapping[Ref, str] = field(default_factory=dict)  # with the cause
     bootstrap: Bootstrap = Bootstrap.NOT_CHECKED
     remarks: tuple[str, ...] = ()
+    server_check: ServerCheck | None = None
+    admission: tuple[str, ...] = ()  # the webhooks and policies that match, where the server was not asked
 
     @property
     def differences(self) -> list[Change]:

@@ -68,6 +68,10 @@ class Layout:
         return f"{self.state}/adopted"
 
     @property
+    def held(self) -> str:
+        return f"{self.state}/held"
+
+    @property
     def schemas(self) -> str:
         return f"{self.state}/schemas"
 
@@ -107,8 +111,10 @@ class Layout:
         return f"{self.directory}/patches/{app}/{file_name(ref, app_namespace)}"
 
     def records_file(self, namespace: str) -> str:
-        stem = f"namespace-{names.app_for_namespace(namespace)}" if namespace else "cluster"
-        return f"{self.records}/{stem}{RECORDS_SUFFIX}"
+        return f"{self.records}/{_file_for_namespace(namespace)}"
+
+    def held_file(self, namespace: str) -> str:
+        return f"{self.held}/{_file_for_namespace(namespace)}"
 
     def schema_file(self, api_version: str) -> str:
         stem = re.sub(r"[^a-z0-9.-]", "_", api_version)[-200:].lstrip(".")
@@ -119,6 +125,11 @@ class Layout:
         if path == self.decisions:
             return True
         return path.startswith(f"{self.state}/") and path.endswith((RECORDS_SUFFIX, SCHEMA_SUFFIX))
+
+
+def _file_for_namespace(namespace: str) -> str:
+    stem = f"namespace-{names.app_for_namespace(namespace)}" if namespace else "cluster"
+    return f"{stem}{RECORDS_SUFFIX}"
 
 
 def template_directory(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import with_config
 
 from gen.fields import FILE_RULES, RefKey
-from gen.kube.objects import Kind, Ref
+from gen.kube.objects import Kind, Obj, Ref
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +143,10 @@ class OlmFacts:
     unread: str | None = None  # why there may be requests that we have not seen
 
 
+def defaults_key(obj: Obj) -> str:
+    return f"{obj['apiVersion']}/{obj['kind']}"
+
+
 @with_config(FILE_RULES)
 @dataclass(frozen=True, kw_only=True)
 class Lock:
@@ -150,6 +154,8 @@ class Lock:
     # By label, the objects that have it live but not in git. `render` must not give it another value.
     outside_labels: dict[str, tuple[RefKey, ...]] = field(default_factory=dict)
     autoscaled: tuple[RefKey, ...] = ()  # workloads under an autoscaler that is not in git
+    # For custom kinds whose CRDs are not in git, a schema of the defaults that the applier must find in manifests.
+    needed_defaults: dict[str, dict[str, Any]] = field(default_factory=dict)  # by `defaults_key`
     apps: dict[str, AppFacts] = field(default_factory=dict)
     owners: dict[str, OwnerFacts] = field(default_factory=dict)  # by app, or by `APP/INSTANCE`
     olm: OlmFacts = field(default_factory=OlmFacts)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import replace
 
+from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.managed_fields import is_held_by_others
 from gen.clean import helm_marks
 from gen.kube.kinds import HPA
@@ -11,7 +12,7 @@ from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.model import names
 from gen.model.decisions import Decisions
-from gen.model.lock import AppFacts, ClusterId, Coverage, HandoverStep, Lock, OwnerFacts
+from gen.model.lock import AppFacts, ClusterId, Coverage, HandoverStep, Lock, OwnerFacts, defaults_key
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.model.sources import Sources
 
@@ -82,6 +83,23 @@ def autoscaled(lock: Lock, snapshot: Snapshot, in_git: Container[Ref]) -> tuple[
     seen = {ref.key for ref in scale_targets(autoscalers) if ref in in_git}
     unread = {key for key in lock.autoscaled if not snapshot.covers(HPA, Ref.parse(key).namespace)}
     return tuple(sorted(seen | unread))
+
+
+def needed_defaults(sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> dict[str, Obj]:
+    """Return the defaults that the applier needs spelt out, for the custom kinds whose CRDs are not in git."""
+    examples = {defaults_key(obj): obj for ref, obj in in_git.items() if not ref.kind.builtin}
+    if not examples:
+        return {}
+    crds_in_git, live_crds = CrdSchemas(in_git.values()), CrdSchemas(snapshot.objects.values())
+    found = {}
+    for key, obj in sorted(examples.items()):
+        if crds_in_git.schema(obj):
+            continue
+        schema = live_crds.schema(obj)
+        needed = sources.applier.defaults_to_spell_out(schema) if schema else sources.facts.needed_defaults.get(key)
+        if needed:
+            found[key] = needed
+    return found
 
 
 def outside_labels(sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> dict[str, tuple[str, ...]]:

@@ -64,13 +64,14 @@ def observe_objects(sources: Sources, assembly: Assembly, snapshot: Snapshot) ->
         observed.facts,
         outside_labels=facts.outside_labels(sources, snapshot, in_git),
         autoscaled=facts.autoscaled(sources.facts, snapshot, in_git),
+        needed_defaults=facts.needed_defaults(sources, snapshot, in_git),
     )
     return replace(observed, lock=lock)
 
 
 def _assemble_alike(one: Sources, other: Sources) -> bool:
     """Say whether two sets of sources differ only in facts that `pipeline.assemble` does not read."""
-    locks = [replace(sources.facts, outside_labels={}, autoscaled=()) for sources in (one, other)]
+    locks = [replace(sources.facts, outside_labels={}, autoscaled=(), needed_defaults={}) for sources in (one, other)]
     return locks[0] == locks[1] and one.decisions == other.decisions
 
 

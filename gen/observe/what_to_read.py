@@ -2,16 +2,33 @@
 
 from collections.abc import Collection
 
+from gen.appliers import APPLIERS
 from gen.generators import GENERATORS
-from gen.kube import kinds
+from gen.kube import controllers, kinds
 from gen.kube.objects import Kind, Ref, version_of
 from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Scope
 from gen.model.sources import Sources
 from gen.ownership.declarations import owner_declarations
 
-# Autoscalers decide about replicas, CRDs have defaults, and deleting a StatefulSet can delete its volume claims.
-_ALWAYS_IN_FULL = (kinds.HPA, kinds.CRD, kinds.STATEFUL_SET)
+WEBHOOK_CONFIGURATIONS = (kinds.MUTATING_WEBHOOKS, kinds.VALIDATING_WEBHOOKS)
+# Each kind of admission policy, with the kind that puts it into force.
+ADMISSION_POLICIES = {
+    Kind("admissionregistration.k8s.io", name): Kind("admissionregistration.k8s.io", f"{name}Binding")
+    for name in ("MutatingAdmissionPolicy", "ValidatingAdmissionPolicy")
+}
+_ALWAYS_IN_FULL = (
+    kinds.HPA,  # which decides about replicas
+    kinds.CRD,  # which has defaults
+    # What deleting these does depends on their content, and the last of its kind may have left git.
+    Kind("networking.k8s.io", "NetworkPolicy"),
+    *controllers.KINDS_TO_READ,
+    *(kind for applier in APPLIERS.values() for kind in applier.kinds_that_cascade),
+    # These may need an object that a sync deletes or changes.
+    *(kinds.CRON_JOB, kinds.DAEMON_SET, kinds.DEPLOYMENT, kinds.INGRESS, kinds.SERVICE, kinds.STATEFUL_SET),
+    # These may change or refuse what a sync sends.
+    *(*WEBHOOK_CONFIGURATIONS, *ADMISSION_POLICIES, *ADMISSION_POLICIES.values()),
+)
 
 
 def depends_on_cluster(sources: Sources) -> bool:

@@ -25,6 +25,7 @@ from gen.render.customising import customise
 from gen.render.gathering import gather
 from gen.render.labels import Labeller
 from gen.render.namespacing import Scopes
+from gen.render.needed_defaults import NeededDefaults
 from gen.render.sync import sync_objects
 from gen.render.versions import check_upgrade
 from gen.render.warnings import warnings_about
@@ -32,7 +33,7 @@ from gen.render.warnings import warnings_about
 
 @dataclass(frozen=True, kw_only=True)
 class Assembly:
-    """An environment's objects before our marks. It does not depend on the lock's labels and autoscalers."""
+    """An environment's objects before our marks. It does not depend on the lock's labels, autoscalers or defaults."""
 
     manifests: Mapping[Ref, Manifest]
     apps: tuple[str, ...]
@@ -66,11 +67,13 @@ def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False
     owners = Owners(sources)
     labeller = Labeller(sources)
     autoscaled = _autoscaled(sources, assembly.manifests.values())
+    needed_defaults = NeededDefaults(sources, assembly.manifests.values())
     manifests = {}
     for ref, unmarked in sorted(assembly.manifests.items()):
         manifest = labeller.add_labels(unmarked)
         manifest = _add_ownership(sources, owners, manifest, without_owners)
         manifest = safeguards.add_safeguards(sources, manifest, is_autoscaled=ref in autoscaled)
+        manifest = needed_defaults.add_to(manifest)
         checks.check_secret(manifest, sources.overlay.secret_policy)
         checks.check_namespace(manifest, assembly.scopes)
         manifests[ref] = manifest

@@ -21,7 +21,7 @@ _CA_INJECTORS = (
 
 def add_safeguards(sources: Sources, manifest: Manifest, *, is_autoscaled: bool) -> Manifest:
     obj = _remove_injected_fields(manifest.obj)
-    if Kind.of(obj) in kinds.HOLDS_DATA:
+    if Kind.of(obj) in kinds.HOLDS_DATA or appliers.why_deletion_cascades(obj):
         obj = _protect_from_pruning(sources, obj)
     if is_autoscaled:
         obj = sources.applier.leave_replicas_to_autoscaler(obj)

@@ -1,6 +1,6 @@
 """Runs the `git` program. With no library in between, the user's signing, hooks and credentials apply."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from gen.programs import process
 
 # By the first letter of the code that `git status --porcelain` gives a file.
 _STATES = {"?": FileState.ADDED, "A": FileState.ADDED, "!": FileState.IGNORED}
+
+_MOST_WORDS = 100  # git searches for each in turn
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,18 @@ class Git:
         if "origin" in remotes:
             return "origin"
         return remotes[0] if remotes else None
+
+    def files_with(self, words: Collection[str], directories: Sequence[str]) -> list[str]:
+        """Return the files below these directories that hold one of the words. With many words, that is all files."""
+        if not words:
+            return []
+        patterns = [f"-e{word}" for word in sorted(words)] if len(words) <= _MOST_WORDS else ["-e", ""]
+        pathspecs = [f":(literal){directory}" for directory in directories]
+        command = ["git", "grep", "--untracked", "--files-with-matches", "-z", "--fixed-strings", *patterns, "--"]
+        done = process.attempt([*command, *pathspecs], self.directory)
+        if done.returncode > 1:  # 1 means that no file matches
+            raise InputError(f"git grep failed: {done.stderr.decode(errors='replace').strip()}", "Mend that.")
+        return [path for path in done.stdout.decode(errors="surrogateescape").split("\0") if path]
 
     def status(self, paths: Sequence[str]) -> dict[str, FileState]:
         """Return the state of each file below `paths` that differs from HEAD or is ignored.

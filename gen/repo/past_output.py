@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gen.apiserver.defaults import CrdSchemas
+from gen.appliers.applier import Applier
 from gen.kube.objects import Obj, Ref, owner_references
 from gen.model import layout, lock_file
 from gen.model.decisions import Decisions
@@ -11,9 +12,11 @@ from gen.model.documents import GENERATED, Document, load_objects, load_old_obje
 from gen.model.layout import Area
 from gen.model.manifest import Manifest
 from gen.model.records import revision_of
+from gen.repo.held_files import read_held
 from gen.repo.history import Base
+from gen.repo.loading import load_overlay
 from gen.repo.project import Environment, Project
-from gen.review.revisions import Revisions
+from gen.review.revisions import Revisions, words_to_search
 
 
 def apps_ever_rendered(environment: Environment, apps: Iterable[str]) -> set[str]:
@@ -48,7 +51,7 @@ def _past_manifests(environment: Environment, manifest: Manifest, revision: str)
 def changed_revisions(project: Project, base: Base, directories: Sequence[str]) -> Iterator[Revisions]:
     """Yield both revisions of each environment whose output below these directories differs from the base's.
 
-    Only the files that differ are read.
+    Only the files that differ are read, and those that bear on them.
     """
     paths_by_env: dict[str, list[str]] = defaultdict(list)
     for path in base.changed(directories):
@@ -62,6 +65,8 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
     project = environment.project
     before = _documents(base.read(paths), is_old=True)
     after = _documents({path: project.read(path) for path in paths if project.exists(path)})
+    applier = load_overlay(environment).applier.applier if project.exists(environment.layout.overlay) else None
+    unchanged = _unchanged(environment, applier, before, after)
     dependents = []
     if before.keys() - after.keys():
         dependent_paths = base.files_containing("ownerReferences:", environment.layout.output)
@@ -72,12 +77,30 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
     custom_groups = {ref.kind.group for ref in after if not ref.kind.builtin}
     return Revisions(
         env=environment.name,
+        applier=applier,
         before=before,
         after=after,
+        unchanged=unchanged,
         schemas=CrdSchemas(_crds(environment, custom_groups)),
         dependents=dependents,
         retired_uids=retired_uids,
+        held=read_held(environment, before.keys() & after.keys()),
     )
+
+
+def _unchanged(
+    environment: Environment, applier: Applier | None, before: Mapping[Ref, Document], after: Mapping[Ref, Document]
+) -> dict[Ref, Document]:
+    """Return the unchanged objects that bear on these changes. git finds their files faster than we could read all."""
+    project, own_layout = environment.project, environment.layout
+    paths = set(project.git.files_with(words_to_search(before, after), [own_layout.output]))
+    if applier:
+        apps = sorted({document.app for document in (*before.values(), *after.values())})
+        paths.update(
+            project.git.files_with(applier.instruction_words, [own_layout.sync, *map(own_layout.app_output, apps)])
+        )
+    paths.difference_update(document.path for document in after.values())
+    return _documents({path: project.read(path) for path in sorted(paths) if _is_manifest(path)})
 
 
 def _is_manifest(path: str) -> bool:

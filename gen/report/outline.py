@@ -12,9 +12,13 @@ from gen.words import count
 
 K = TypeVar("K")
 _NOTE_TITLES = {
+    NoteCode.NOT_CHECKED: "Not checked",
+    NoteCode.SERVER_WARNING: "The server warns",
     NoteCode.LEFT_BEHIND: "Left git, and will stay live",
     NoteCode.LINGERING: "Not in git, and will stay live",
     NoteCode.NOT_SYNCED: "In git, and will not be applied",
+    NoteCode.NOT_RESTARTED: "Will keep old settings",
+    NoteCode.RUNS_AGAIN: "Will run again",
 }
 
 
@@ -26,6 +30,7 @@ class Entry:
     subjects: tuple[str, ...]
     message: str = ""
     lines: tuple[str, ...] = ()
+    command: str = ""  # for the reader to run, so it is shown whole or not at all
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,18 @@ def summary_line(review: Review) -> str:
     rest = ", ".join(f"{number:,} {state}" for state, number in others.items() if number)
     aside = f" ({rest})" if rest else ""
     if changing:
-        return f"{', '.join(changing)}{aside}. {_risk_summary(review.changes)}"
-    if review.unknown:
-        return f"No difference among what is known{aside}."
-    return f"No difference{aside}."
+        line = f"{', '.join(changing)}{aside}. {_risk_summary(review.changes)}"
+    elif review.unknown:
+        line = f"No difference among what is known{aside}."
+    else:
+        line = f"No difference{aside}."
+    return line + unchecked_sentence(review)
+
+
+def unchecked_sentence(review: Review) -> str:
+    """Return a sentence to put after a verdict, if some objects were not checked."""
+    unchecked = {note.ref for note in review.notes if note.code == NoteCode.NOT_CHECKED}
+    return f" Not checked: {count(len(unchecked), 'object')}." if unchecked else ""
 
 
 def _risk_summary(changes: Sequence[Change]) -> str:
@@ -61,7 +74,7 @@ def _risk_summary(changes: Sequence[Change]) -> str:
 def sections(review: Review) -> list[Section]:
     """Return the sections that have entries, the most important first."""
     changes = review.differences
-    show_env = len({change.env for change in changes}) > 1
+    show_env = len({change.env for change in changes} | {note.env for note in review.notes}) > 1
     found = [
         Section("Risks", _risk_entries(changes, show_env)),
         Section("Deletions", _deletion_entries(changes, show_env)),
@@ -83,7 +96,10 @@ def _group_subjects(pairs: Iterable[tuple[K, Change | Note]], show_env: bool) ->
 
 def _risk_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
     pairs = [(risk, change) for change in changes for risk in change.risks]
-    entries = [Entry(risk.code, subjects, risk.message) for risk, subjects in _group_subjects(pairs, show_env).items()]
+    entries = [
+        Entry(risk.code, subjects, risk.message, command=risk.command)
+        for risk, subjects in _group_subjects(pairs, show_env).items()
+    ]
     return tuple(sorted(entries, key=lambda entry: list(RiskCode).index(RiskCode(entry.label))))
 
 
@@ -107,11 +123,8 @@ def _unknown_entries(review: Review) -> tuple[Entry, ...]:
 
 def _note_entries(notes: Sequence[Note], code: NoteCode, show_env: bool) -> tuple[Entry, ...]:
     pairs = [((note.message, note.command), note) for note in notes if note.code == code]
-    entries = []
-    for (message, command), subjects in _group_subjects(pairs, show_env).items():
-        lines = (command,) if command else ()
-        entries.append(Entry("", subjects, message, lines))
-    return tuple(entries)
+    groups = _group_subjects(pairs, show_env)
+    return tuple(Entry("", subjects, message, command=command) for (message, command), subjects in groups.items())
 
 
 def _detail_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:

@@ -4,7 +4,7 @@ import json
 
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, format_path
-from gen.model.changes import Change, FieldChange, Note, Review
+from gen.model.changes import Change, FieldChange, Note, Review, Risk
 
 
 def as_json(review: Review) -> str:
@@ -15,6 +15,10 @@ def as_json(review: Review) -> str:
     }
     if review.bootstrap:
         document["bootstrap"] = review.bootstrap
+    if review.server_check:
+        document["serverCheck"] = {"identity": review.server_check.identity, "checked": review.server_check.checked}
+    if review.admission:
+        document["admission"] = review.admission
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -29,9 +33,16 @@ def _change(change: Change) -> Obj:
         "apiVersion": change.api_version,
         **_identity(change.ref),
         "action": change.action,
-        "risks": [{"code": risk.code, "message": risk.message} for risk in change.risks],
+        "risks": [_risk(risk) for risk in change.risks],
         "fields": [_field(field) for field in change.fields],
     }
+
+
+def _risk(risk: Risk) -> Obj:
+    entry = {"code": risk.code, "message": risk.message}
+    if risk.command:
+        entry["command"] = risk.command
+    return entry
 
 
 def _field(field: FieldChange) -> Obj:

@@ -13,6 +13,7 @@ from gen.words import count, printable
 LIMIT = 65_536  # GitHub's. Counted in bytes here, which is never fewer than it counts.
 _RESERVED = 2_000  # for the headings, and for saying what was cut
 _MAX_LINE_LENGTH = 400
+_MAX_COMMAND_LENGTH = 2_000
 _MAX_DIFF_LINES = 120
 _MAX_SUBJECTS = 5
 _MAX_SUBJECTS_WITHOUT_DIFF = 50
@@ -59,6 +60,10 @@ def _section_parts(section: Section, shown: list[str]) -> Iterator[str]:
 def _list_entry(entry: Entry) -> str:
     """Format an entry as one item of a list."""
     parts = [_prose(entry.message), *map(_code, entry.lines)]
+    if len(entry.command) > _MAX_COMMAND_LENGTH:
+        parts.append("_`--format text` shows the command._")
+    elif entry.command:
+        parts.append(_inline_code(printable(entry.command)))
     body = " ".join(part for part in parts if part)
     return f"- {_entry_heading(entry, _MAX_SUBJECTS)}: {body}\n"
 
@@ -102,8 +107,11 @@ def _fence(text: str, min_length: int) -> str:
 
 
 def _code(text: str) -> str:
-    """Return the text as inline code."""
-    line = _safe_line(text)
+    """Return the text as inline code, cut short if it is long."""
+    return _inline_code(_safe_line(text))
+
+
+def _inline_code(line: str) -> str:
     fence = _fence(line, 1)
     pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}"

@@ -39,3 +39,5 @@ def _entry_lines(entry: Entry, is_detail: bool, paint: Paint) -> Iterator[str]:
         if is_detail and line[0] in _LINE_COLOURS:
             line = paint(line, _LINE_COLOURS[line[0]])
         yield f"    {line}"
+    if entry.command:
+        yield f"    {printable(entry.command)}"

@@ -12,9 +12,10 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe.observation import observe
 from gen.observe.what_to_read import depends_on_cluster
+from gen.review.admission import is_admission_unread
 from gen.review.compare import add_risks
 from gen.review.next_sync import NextSync
-from gen.words import short_list
+from gen.words import count, short_list
 
 _BOOTSTRAP_REMARKS = {
     Bootstrap.DONE: "sync/ is bootstrapped.",
@@ -72,6 +73,7 @@ def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[
         yield "The dump has no managedFields, so removals cannot be predicted. Add --show-managed-fields."
     if unread := sorted({gap.kind.label.strip(".") for gap in sync.snapshot.gaps}):
         yield f"Objects that have left git may be missing here, for want of a full list of {short_list(unread)}."
+    yield from limits_of(review, sync)
     yield from rendering.pending
     yield from rendering.warnings
     yield from _missing_keys(sync)
@@ -79,6 +81,22 @@ def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[
         yield f"{layout.output} is stale, and this plan is for the sources. Run `gitops-gen render {layout.env}`."
     if rendering.has_repository:
         yield _BOOTSTRAP_REMARKS[review.bootstrap].format(sync=layout.sync)
+
+
+def limits_of(review: Review, sync: NextSync) -> Iterator[str]:
+    """Yield what the server has checked, or else what it might do that we cannot foresee."""
+    if check := review.server_check:
+        yield (
+            f"The server checked {count(check.checked, 'object')} in dry runs, as {check.identity}. "
+            f"A policy that goes by the caller may treat {sync.rendering.applier.title} otherwise."
+        )
+    elif review.admission:
+        yield (
+            f"Admission control may change or refuse what this sync sends: {short_list(review.admission, 10)}. "
+            "Pass --ask-server to have the server check it."
+        )
+    elif review.changes and is_admission_unread(sync.snapshot):
+        yield "Admission webhooks and policies could not be read. Pass --ask-server to have the server check the sync."
 
 
 def _missing_keys(sync: NextSync) -> Iterator[str]:

@@ -5,20 +5,29 @@ This is the core of `plan`, and the verdict of `adopt`.
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gen.apiserver.defaults import CrdSchemas
+from gen.appliers.applier import Effect, Instruction
 from gen.clean.cleaner import Cleaner
+from gen.kube.kinds import NAMESPACE
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Obj, Ref, owner_references
-from gen.model.changes import Bootstrap, Change, Note, NoteCode, Review
+from gen.model.changes import Action, Bootstrap, Change, Note, NoteCode, Review, Risk
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.parallel import parallel_map
 from gen.review import compare, pruning
+from gen.review.admission import matching_admission
+from gen.review.asking import Questions, ServerAnswers
 from gen.review.garbage_collection import Cascades, unseen_owners
-from gen.review.prediction import Predictor
+from gen.review.instructions import deletes_it, follow
+from gen.review.outages import add_outages
+from gen.review.prediction import Prediction, Predictor
+from gen.review.server_replies import Answer
 from gen.review.takeover import Takeover
+from gen.review.transition import Transition
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,19 +43,44 @@ class NextSync:
     decrypted: Mapping[Ref, Obj] = field(default_factory=dict)  # the encrypted manifests that there is a key for
     just_adopted: Container[Ref] = ()  # whose files lack nothing that people wrote
 
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.rendering, self.snapshot, self.cleaner, self.decrypted, self.just_adopted)
+
+    def questions(self) -> Questions:
+        return Questions(self.rendering, self.snapshot, self.predictor)
+
 
 def departed_apps(rendering: Rendering, snapshot: Snapshot) -> set[str]:
     """Return the apps of the live objects that have left git."""
     return {departure.app for departure in pruning.departures(rendering, snapshot)}
 
 
-def predict(sync: NextSync) -> Review:
+def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
+    """Predict the sync. `server` has the answers to the dry runs of `sync.questions()`, if they were sent."""
     rendering, snapshot = sync.rendering, sync.snapshot
+    answers = server.by_ref if server else {}
     unknown = _unknown(rendering, snapshot)
-    known = [manifest for ref, manifest in rendering.manifests.items() if ref not in unknown]
-    predictor = Predictor(rendering, snapshot, sync.cleaner, sync.decrypted, sync.just_adopted)
-    findings = [finding for found in parallel_map(predictor.predict, known) for finding in found]
-    findings += _predict_departures(sync, [finding for finding in findings if isinstance(finding, Change)])
+    known = [ref for ref in rendering.manifests if ref not in unknown]
+
+    def predict_one(ref: Ref) -> tuple[Prediction, Instruction | None]:
+        manifest = rendering.manifests[ref]
+        instruction = sync.predictor.instruction(manifest)
+        is_replaced = instruction is not None and instruction.effect is Effect.REPLACE
+        return sync.predictor.predict(manifest, None if is_replaced else answers.get(ref)), instruction
+
+    results = dict(zip(known, parallel_map(predict_one, known), strict=True))
+    predictions = {ref: prediction for ref, (prediction, _) in results.items()}
+    instructions = {ref: instruction for ref, (_, instruction) in results.items() if instruction}
+    departures = list(_predict_departures(sync, [each.change for each in predictions.values() if each.change]))
+    deletions = [finding for finding in departures if isinstance(finding, Change)]
+    predictions |= _follow_instructions(sync, instructions, predictions, deletions, answers)
+
+    plain_changes = [*(each.change for each in predictions.values() if each.change), *deletions]
+    findings = add_outages(plain_changes, _transition(sync, predictions, plain_changes))
+    findings += [note for each in predictions.values() for note in each.notes]
+    findings += [finding for finding in departures if isinstance(finding, Note)]
+    findings += server.notes(rendering) if server else ()
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     return Review(
         f"{rendering.applier.title}'s next sync of {rendering.env}",
@@ -54,8 +88,72 @@ def predict(sync: NextSync) -> Review:
         tuple(finding for finding in findings if isinstance(finding, Note)),
         unchanged=len(rendering.manifests.keys() - unknown.keys() - {change.ref for change in changes}),
         unknown=unknown,
-        bootstrap=_bootstrap(rendering, snapshot, predictor.schemas),
+        bootstrap=_bootstrap(rendering, snapshot, sync.predictor.schemas),
+        server_check=server.summary() if server else None,
+        admission=() if server else _admission(sync, changes),
     )
+
+
+def _follow_instructions(
+    sync: NextSync,
+    instructions: Mapping[Ref, Instruction],
+    predictions: Mapping[Ref, Prediction],
+    deletions: Sequence[Change],
+    answers: Mapping[Ref, Answer],
+) -> dict[Ref, Prediction]:
+    """Predict anew the objects that have instructions for the applier. Those act only if their app syncs."""
+    if not instructions:
+        return {}
+    rendering, objects = sync.rendering, sync.snapshot.objects
+    # A hook that is not there is no reason to sync.
+    absent_hooks = {ref for ref, instruction in instructions.items() if instruction.is_hook and ref not in objects}
+    changes = [
+        *deletions,
+        *(each.change for ref, each in predictions.items() if each.change and ref not in absent_hooks),
+    ]
+    syncing_apps = {change.app for change in changes}
+    followed = {}
+    for ref, instruction in instructions.items():
+        manifest, prediction, live = rendering.manifests[ref], predictions[ref], objects.get(ref)
+        if manifest.app not in syncing_apps:
+            followed[ref] = Prediction(notes=prediction.notes)
+            continue
+        if instruction.effect is Effect.REPLACE:
+            prediction = sync.predictor.predict(manifest, answers.get(ref), is_replaced=True)
+        change = prediction.change or Change(rendering.env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
+        if_deleted: list[Risk] = []
+        if live and deletes_it(instruction, change):
+            if_deleted += compare.deletion(rendering.env, manifest.app, live).risks
+            if_deleted += Cascades(objects.values(), [ref]).risks(ref)
+        result, notes = follow(instruction, change, if_deleted)
+        is_unchanged = prediction.change is None and result.action == Action.ADOPT
+        followed[ref] = Prediction(None if is_unchanged else result, prediction.after, (*prediction.notes, *notes))
+    return followed
+
+
+def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: Sequence[Change]) -> Transition:
+    differences = {change.ref: change for change in changes if change.action != Action.ADOPT}
+    after = dict(sync.snapshot.objects)
+    for ref, change in differences.items():
+        if change.action == Action.DELETE:
+            del after[ref]
+        elif outcome := predictions[ref].after:
+            after[ref] = outcome
+    return Transition(
+        env=sync.rendering.env,
+        before=sync.snapshot.objects,
+        after=after,
+        changes=differences,
+        apps={ref: manifest.app for ref, manifest in sync.rendering.manifests.items() if ref in after},
+        snapshot=sync.snapshot,
+    )
+
+
+def _admission(sync: NextSync, changes: Sequence[Change]) -> tuple[str, ...]:
+    manifests = sync.rendering.manifests
+    written = [manifests[change.ref].obj for change in changes if change.action != Action.DELETE]
+    namespaces = {ref: manifest.obj for ref, manifest in manifests.items() if ref.kind == NAMESPACE}
+    return matching_admission(written, namespaces, sync.snapshot)
 
 
 def _unknown(rendering: Rendering, snapshot: Snapshot) -> dict[Ref, str]:

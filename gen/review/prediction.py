@@ -2,29 +2,37 @@
 
 import json
 import shlex
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from gen import appliers, secrets
-from gen.apiserver.contradictions import contradictions
 from gen.apiserver.defaults import CrdSchemas
-from gen.apiserver.managed_fields import managers_of
-from gen.apiserver.normal_forms import as_authored, as_stored
+from gen.apiserver.normal_forms import as_sent
+from gen.appliers.applier import Instruction
 from gen.clean.cleaner import Cleaner
-from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
-from gen.kube.paths import ABSENT, format_path, get, with_value
+from gen.kube.paths import ABSENT, get, with_value
 from gen.model import names
-from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
+from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.manifest import Manifest
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.review import compare
 from gen.review.garbage_collection import stale_references
+from gen.review.lingering import lingering_fields, with_remedies
+from gen.review.replacing import outcome_of_replacing, with_controllers_records
+from gen.review.server_replies import Answer
 from gen.review.takeover import Takeover
 from gen.words import short_list
 
 _REPLICAS = ("spec", "replicas")
+
+
+class Prediction(NamedTuple):
+    change: Change | None = None
+    after: Obj | None = None  # the object after the sync, if there is a difference
+    notes: tuple[Note, ...] = ()
 
 
 class Predictor:
@@ -42,57 +50,112 @@ class Predictor:
         self._cleaner = cleaner
         self._decrypted = decrypted
         self._just_adopted = just_adopted
-        self._ignored_fields = rendering.applier.ignored_fields(rendering.sync.values())
+        self._sync_objects = {app: rendering.sync_object_of(app) for app in rendering.apps}
         self.schemas = CrdSchemas([*snapshot.objects.values(), *(each.obj for each in rendering.manifests.values())])
 
-    def predict(self, manifest: Manifest) -> list[Change | Note]:
-        """Return the change to the object, if there is one, and notes on what the sync will not do to it."""
+    def as_applied(self, manifest: Manifest) -> Obj:
+        """Return what the applier will send: decrypted, and with the live value of each field that it ignores."""
+        obj = manifest.obj
         live = self._snapshot.objects.get(manifest.ref)
-        wanted = self._as_applied(manifest, live)
-        if reason := self._applier.why_skipped(wanted, live):
-            return [self._note(NoteCode.NOT_SYNCED, manifest, reason)]
+        if secrets.is_encrypted(obj):
+            obj = self._decrypted.get(manifest.ref) or _with_live_values(obj, live)
+        sync_object = self.sync_object_of(manifest)
+        if live and sync_object:
+            return self._applier.keep_ignored_fields(obj, live, sync_object)
+        return obj
+
+    def knows_values(self, encrypted: Manifest) -> bool:
+        """Say whether `as_applied` gives the real values of an encrypted Secret."""
+        return encrypted.ref in self._decrypted or encrypted.ref in self._just_adopted
+
+    def sync_object_of(self, manifest: Manifest) -> Obj | None:
+        return self._sync_objects.get(manifest.app)
+
+    def why_skipped(self, manifest: Manifest) -> str | None:
+        return self._applier.why_skipped(manifest.obj, self._snapshot.objects.get(manifest.ref))
+
+    def instruction(self, manifest: Manifest) -> Instruction | None:
+        live = self._snapshot.objects.get(manifest.ref)
+        return self._applier.instruction(manifest.obj, live, self.sync_object_of(manifest))
+
+    def predict(self, manifest: Manifest, answer: Answer | None, *, is_replaced: bool = False) -> Prediction:
+        """Return what applying the manifest does, or replacing the object with it. The server's answer beats ours."""
+        if reason := self.why_skipped(manifest):
+            return Prediction(notes=(self._note(NoteCode.NOT_SYNCED, manifest, reason),))
+        live = self._snapshot.objects.get(manifest.ref)
+        wanted = self.as_applied(manifest)
         schema = self.schemas.schema(manifest.obj)
         if live is None:
-            change = compare.creation(self._rendering.env, manifest.app, wanted, schema)
-            risks = [*self._not_served(wanted), *stale_references(wanted, wanted, self._snapshot)]
-            return [compare.add_risks(change, risks)]
-        return self._predict_update(manifest, Takeover(self._applier, live, wanted, schema))
+            return self._predict_creation(manifest, wanted, schema, answer)
+        takeover = Takeover(self._applier, live, wanted, schema)
+        if answer and answer.stored and is_replaced:
+            outcome = with_controllers_records(as_sent(answer.stored), live)
+        elif answer and answer.stored:
+            outcome = as_sent(answer.stored)
+        elif is_replaced:
+            outcome = outcome_of_replacing(live, wanted)
+        elif self._snapshot.has_managers:
+            outcome = takeover.outcome()
+        else:
+            outcome = takeover.dry_run()
+        return self._predict_update(manifest, takeover, outcome, answer)
 
-    def _predict_update(self, manifest: Manifest, takeover: Takeover) -> list[Change | Note]:
+    def _predict_creation(
+        self, manifest: Manifest, wanted: Obj, schema: Obj | None, answer: Answer | None
+    ) -> Prediction:
+        env = self._rendering.env
+        change = compare.creation(env, manifest.app, wanted, schema)
+        after = wanted
+        if answer and answer.stored:
+            after = as_sent(answer.stored)
+            change = compare.creation(env, manifest.app, after, schema)
+            # What admission control did. The values that a dry run allocates are made up, so they are cleaned away.
+            mutation = compare.update(env, manifest.app, as_sent(wanted), self._cleaner.clean(answer.stored), schema)
+            fields = mutation.fields if mutation else ()
+            mutated = [field for field in fields if field.after is not ABSENT or get(after, field.path) is ABSENT]
+            change = replace(change, fields=tuple(mutated))
+        change = replace(change, risks=_as_the_server_says(change.risks, answer))
+        risks = [*self._not_served(wanted), *stale_references(wanted, wanted, self._snapshot)]
+        return Prediction(compare.add_risks(change, risks), after)
+
+    def _predict_update(
+        self, manifest: Manifest, takeover: Takeover, outcome: Obj, answer: Answer | None
+    ) -> Prediction:
         env, live, wanted = self._rendering.env, takeover.live, takeover.manifest
-        outcome = takeover.outcome() if self._snapshot.has_managers else takeover.dry_run()
         change = compare.update(env, manifest.app, takeover.before(), outcome, takeover.schema, manifest.added_marks())
         changed = [field.path for field in change.fields] if change else []
         if changed and not takeover.takes_any_manager and (why := self._applier.why_unnoticed(live, outcome, changed)):
-            return [self._note(NoteCode.NOT_SYNCED, manifest, why)]
+            return Prediction(notes=(self._note(NoteCode.NOT_SYNCED, manifest, why),))
 
-        risks = [*self._not_served(wanted), *self._owned_elsewhere(manifest, live)]
-        if changed and self._applier.dry_runs_before_takeover:
-            risks += _refused_in_dry_run(takeover, outcome)
+        risks = list(change.risks) if change else []
+        if changed:
+            risks = self._with_remedies(risks, takeover, outcome)
+        risks = list(_as_the_server_says(risks, answer))
+        risks += [*self._not_served(wanted), *self._owned_elsewhere(manifest, live)]
         risks += stale_references(wanted, outcome, self._snapshot)
-        if risks and change is None:
-            change = Change(env, manifest.app, manifest.ref, wanted["apiVersion"], Action.UPDATE)
+        if risks or change:
+            change = change or Change(env, manifest.app, manifest.ref, wanted["apiVersion"], Action.ADOPT)
+            change = _explain_removals(compare.add_risks(replace(change, risks=()), risks), takeover)
+        is_difference = change is not None and change.action != Action.ADOPT
+        return Prediction(change, outcome if is_difference else None, self._lingering(manifest, takeover, outcome))
 
-        findings: list[Change | Note] = []
-        if change:
-            findings.append(_explain_removals(compare.add_risks(change, risks), takeover))
-        if manifest.ref not in self._just_adopted and (fields := self._lingering(manifest, takeover, outcome)):
-            findings.append(self._note(NoteCode.LINGERING, manifest, fields))
-        return findings
+    def _with_remedies(self, risks: Sequence[Risk], takeover: Takeover, outcome: Obj) -> list[Risk]:
+        """Add what the applier's own dry run refuses, and to each refusal the command that cures it, if one does."""
 
-    def _note(self, code: NoteCode, manifest: Manifest, message: str) -> Note:
-        return Note(code, self._rendering.env, manifest.app, manifest.ref, message)
+        def risks_of(after: Obj) -> Sequence[Risk]:
+            change = compare.update(self._rendering.env, "", takeover.before(), after, takeover.schema)
+            return change.risks if change else ()
 
-    def _as_applied(self, manifest: Manifest, live: Obj | None) -> Obj:
-        """Return what the applier will send: decrypted, and with the live value of each field that it ignores."""
-        obj = manifest.obj
-        if secrets.is_encrypted(obj):
-            obj = self._decrypted.get(manifest.ref) or _with_live_values(obj, live)
-        for path in self._ignored_fields.get(manifest.ref, ()):
-            value = get(live, path)
-            if value is not ABSENT:
-                obj = with_value(obj, path, value)
-        return obj
+        found = list(with_remedies(risks, takeover, outcome, risks_of))
+        if self._applier.dry_runs_before_takeover and (takeover.takes_any_manager or takeover.takes_two_syncs):
+            # That dry run can trip over a field that the takeover would have removed.
+            dry_run = takeover.dry_run()
+            refusals = [risk for risk in risks_of(dry_run) if risk.code in REFUSALS and risk not in risks]
+            found += with_remedies(refusals, takeover, dry_run, risks_of)
+        return found
+
+    def _note(self, code: NoteCode, manifest: Manifest, message: str, command: str = "") -> Note:
+        return Note(code, self._rendering.env, manifest.app, manifest.ref, message, command)
 
     def _not_served(self, wanted: Obj) -> Iterator[Risk]:
         kind = Kind.of(wanted)
@@ -107,7 +170,7 @@ class Predictor:
             yield Risk(RiskCode.NOT_SERVED, f"neither the cluster nor the manifests define {kind}")
 
     def _owned_elsewhere(self, manifest: Manifest, live: Obj) -> Iterator[Risk]:
-        tracker = appliers.tracker_of(live)
+        tracker = appliers.tracker_of(_without_freed_fields(live, self._applier.field_manager))
         if tracker is None or tracker.name == names.sync_name(self._rendering.env, manifest.app):
             return
         if names.APP_LABEL in labels(live) and not tracker.is_certain:
@@ -116,27 +179,39 @@ class Predictor:
         fight = f"{tracker} applies it too. Take it out of there, with pruning off"
         yield Risk(RiskCode.OWNED_ELSEWHERE, failure or fight)
 
-    def _lingering(self, manifest: Manifest, takeover: Takeover, outcome: Obj) -> str | None:
-        """Describe the fields that people wrote, that git lacks, and that the applier cannot remove."""
-        live, schema = takeover.live, takeover.schema
-        cleaned = self._cleaner.clean(live)
-        if cleaned == manifest.unmarked:
-            return None
-        found = differences(Kind.of(live), as_authored(takeover.manifest, schema), as_authored(cleaned, schema))
-        only_live = [each.path for each in found if each.before is ABSENT]
-        if manifest.ref in self._rendering.autoscaled:
-            only_live = [path for path in only_live if path != _REPLICAS]
-        if not only_live:
-            return None
-        before = as_stored(live, schema)
-        after = as_stored(outcome, schema)
-        staying = [
-            path for path in only_live if get(before, path) is not ABSENT and get(after, path) == get(before, path)
-        ]
-        if not staying:
-            return None
-        holders = sorted({each.name for each in managers_of(live) for path in staying if each.owns(live, path)})
-        return f"{short_list(map(format_path, staying))}, held by {short_list(holders) or 'no manager'}"
+    def _lingering(self, manifest: Manifest, takeover: Takeover, outcome: Obj) -> tuple[Note, ...]:
+        if manifest.ref in self._just_adopted:
+            return ()
+        cleaned = self._cleaner.clean(takeover.live)
+        if cleaned == manifest.unmarked:  # which has the same fields, whatever their values
+            return ()
+        ignored = [_REPLICAS] if manifest.ref in self._rendering.autoscaled else []
+        found = lingering_fields(takeover, cleaned, outcome, ignored)
+        if found is None:
+            return ()
+        return (self._note(NoteCode.LINGERING, manifest, found.message, found.command),)
+
+
+def _as_the_server_says(risks: Sequence[Risk], answer: Answer | None) -> tuple[Risk, ...]:
+    """Put the server's refusal, or its consent, in place of the refusals that we expected."""
+    if answer is None or answer.why_unchecked:
+        return tuple(risks)
+    others = tuple(risk for risk in risks if risk.code not in REFUSALS)
+    if answer.refusal is None:
+        return others
+    with_remedies = tuple(risk for risk in risks if risk.code in REFUSALS and risk.command)
+    return (answer.refusal, *with_remedies, *others)
+
+
+def _without_freed_fields(live: Obj, field_manager: str) -> Obj:
+    """Leave out the entry that a command from `freeing.py` has made for the applier. It alone has no time."""
+    entries = live["metadata"].get("managedFields") or []
+    is_timed = any("time" in entry for entry in entries)
+    if not is_timed or all("time" in entry for entry in entries):
+        return live
+    kept = [entry for entry in entries if "time" in entry or entry.get("manager") != field_manager]
+    result: Obj = with_value(live, ("metadata", "managedFields"), kept)
+    return result
 
 
 def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:
@@ -144,12 +219,6 @@ def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:
     keys = [*(encrypted.get("data") or ()), *(encrypted.get("stringData") or ())]
     rest = {field: value for field, value in secrets.without_envelope(encrypted).items() if field != "stringData"}
     return rest | {"data": {key: dig(live, "data", key) or "" for key in keys}}
-
-
-def _refused_in_dry_run(takeover: Takeover, outcome: Obj) -> Iterator[Risk]:
-    """Yield a risk where the dry run trips over a field that the takeover would have removed."""
-    for problem in sorted(set(contradictions(takeover.dry_run())) - set(contradictions(outcome))):
-        yield Risk(RiskCode.INVALID, f"{problem}, so the sync will fail. Sync once without this change first")
 
 
 def _explain_removals(change: Change, takeover: Takeover) -> Change:

@@ -1,40 +1,78 @@
 """Compares an environment's output at two revisions, with no cluster. This is the core of `diff`."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gen import appliers, secrets
 from gen.apiserver.defaults import CrdSchemas
+from gen.apiserver.normal_forms import as_sent
+from gen.appliers.applier import Applier
 from gen.kube.kinds import DEPLOYMENT, STATEFUL_SET
+from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
 from gen.kube.paths import with_value
-from gen.model import names
-from gen.model.changes import Change, Risk, RiskCode
+from gen.model import layout, names
+from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
-from gen.review import compare
+from gen.model.held_fields import Held
+from gen.review import compare, lingering, outages
 from gen.review.garbage_collection import Cascades
+from gen.review.instructions import deletes_it, follow
+from gen.review.transition import Transition
 
 
 @dataclass(frozen=True, kw_only=True)
 class Revisions:
     env: str
+    applier: Applier | None  # None if the environment has been removed
     # The objects in the files that differ.
     before: Mapping[Ref, Document]
     after: Mapping[Ref, Document]
+    unchanged: Mapping[Ref, Document]  # those others that `words_to_search` or an applier's words have found
     schemas: CrdSchemas
     dependents: Collection[Obj]  # the objects that had owners before, whether or not they have changed
     retired_uids: Collection[str]  # of the owners that had left git
+    held: Mapping[Ref, Held]  # as the last read of the cluster showed
+
+    @cached_property
+    def sync_objects(self) -> dict[str, Obj]:
+        """The Applications or Kustomizations among the objects, by name."""
+        documents = (*self.unchanged.items(), *self.after.items())
+        return {ref.name: document.obj for ref, document in documents if document.app == layout.SYNC_APP}
 
 
-def changes_between(revisions: Revisions) -> Iterator[Change]:
+def words_to_search(before: Mapping[Ref, Document], after: Mapping[Ref, Document]) -> set[str]:
+    """Return words of which an unchanged manifest has one, if it is needed to judge these changes."""
+    words: set[str] = set()
+    for ref in before.keys() | after.keys():
+        old, new = (documents[ref].obj if ref in documents else None for documents in (before, after))
+        words.update(outages.words_to_search(ref, old, new))
+    return words
+
+
+def changes_between(revisions: Revisions) -> list[Change | Note]:
     before, after = revisions.before, revisions.after
     # An object that loses its reference in the same commit may not have lost it yet when the owner goes.
     cascades = Cascades(revisions.dependents, before.keys() - after.keys())
+    findings: list[Change | Note] = []
     for ref in sorted(before.keys() | after.keys()):
-        if ref not in after:
-            yield _deletion(revisions, before[ref], cascades)
-        elif change := _creation_or_update(revisions, before.get(ref), after[ref]):
-            yield change
+        if ref in after:
+            findings += _creation_or_update(revisions, before.get(ref), after[ref])
+        else:
+            findings.append(_deletion(revisions, before[ref], cascades))
+    changes = {finding.ref: finding for finding in findings if isinstance(finding, Change)}
+    notes = [finding for finding in findings if isinstance(finding, Note)]
+
+    syncing_apps = {change.app for change in changes.values()}
+    for ref, document in (*after.items(), *revisions.unchanged.items()):
+        if document.app in syncing_apps:
+            change, more_notes = _follow_instruction(revisions, document, changes.get(ref))
+            notes += more_notes
+            if change:
+                changes[ref] = change
+    ordered = [change for _, change in sorted(changes.items())]
+    return [*outages.add_outages(ordered, _transition(revisions, ordered)), *notes]
 
 
 def _deletion(revisions: Revisions, old: Document, cascades: Cascades) -> Change:
@@ -46,15 +84,15 @@ def _deletion(revisions: Revisions, old: Document, cascades: Cascades) -> Change
     return compare.add_risks(change, risks)
 
 
-def _creation_or_update(revisions: Revisions, old: Document | None, new: Document) -> Change | None:
-    schema = revisions.schemas.schema(new.obj)
+def _creation_or_update(revisions: Revisions, old: Document | None, new: Document) -> list[Change | Note]:
+    notes: list[Note] = []
     change: Change | None
     if old is None:
-        change = compare.creation(revisions.env, new.app, _comparable(new.obj), schema)
+        change = compare.creation(revisions.env, new.app, _comparable(new.obj), revisions.schemas.schema(new.obj))
     else:
-        change = compare.update(revisions.env, new.app, _comparable(old.obj), _comparable(new.obj), schema)
+        change, notes = _update(revisions, old, new)
     if change is None:
-        return None
+        return []
     risks = []
     if old and old.app != new.app:
         message = f"moves from app {old.app} to {new.app}. If the first prunes, it may be deleted"
@@ -64,7 +102,69 @@ def _creation_or_update(revisions: Revisions, old: Document | None, new: Documen
             owner = f"{reference.get('kind')} {reference.get('name')}"
             message = f"refers again to the retired {owner}, so the garbage collector may delete it"
             risks.append(Risk(RiskCode.DATA_LOSS, message))
-    return compare.add_risks(change, risks)
+    return [compare.add_risks(change, risks), *notes]
+
+
+def _update(revisions: Revisions, old: Document, new: Document) -> tuple[Change | None, list[Note]]:
+    """Compare two versions of an object. A field that git drops, and another manager holds, is no removal."""
+    before, after = _comparable(old.obj), _comparable(new.obj)
+    schema = revisions.schemas.schema(new.obj)
+    change = compare.update(revisions.env, new.app, before, after, schema)
+    if change is None or change.ref not in revisions.held:
+        return change, []
+    before, after = as_sent(before), as_sent(after)
+    holders = dict(lingering.holders_of_dropped_fields(change, before, after, revisions.held[change.ref]))
+    if not holders:
+        return change, []
+    for path in holders:
+        after = copy_field(after, before, path)
+    without_them = compare.update(revisions.env, new.app, before, after, schema)
+    fields = lingering.describe(list(holders), {name for each in holders.values() for name in each})
+    message = f"{fields} at the last `observe`. `gitops-gen plan {revisions.env}` prints the command that frees them"
+    if any(risk.code == RiskCode.RESTART for risk in change.risks):
+        message += ", after which the pods restart"
+    return (
+        replace(without_them or replace(change, fields=(), risks=()), action=Action.UPDATE),
+        [Note(NoteCode.LINGERING, revisions.env, new.app, change.ref, message)],
+    )
+
+
+def _follow_instruction(
+    revisions: Revisions, document: Document, change: Change | None
+) -> tuple[Change | None, list[Note]]:
+    """Add what an object's instructions make the applier do, given that its app syncs."""
+    if revisions.applier is None or document.app == layout.SYNC_APP:
+        return change, []
+    ref = Ref.of(document.obj)
+    old = revisions.before.get(ref) or revisions.unchanged.get(ref)
+    sync_object = revisions.sync_objects.get(names.sync_name(revisions.env, document.app))
+    instruction = revisions.applier.instruction(document.obj, old.obj if old else None, sync_object)
+    if instruction is None:
+        return change, []
+    plain = change or Change(revisions.env, document.app, ref, document.obj["apiVersion"], Action.ADOPT)
+    if_deleted: Sequence[Risk] = ()
+    if old and deletes_it(instruction, plain):
+        if_deleted = _deletion(revisions, old, Cascades(revisions.dependents, [ref])).risks
+    followed, notes = follow(instruction, plain, if_deleted)
+    if change is None and followed.action == Action.ADOPT:
+        return None, notes
+    return followed, notes
+
+
+def _transition(revisions: Revisions, changes: Sequence[Change]) -> Transition:
+    before = {**revisions.unchanged, **revisions.before}
+    after = {**revisions.unchanged, **revisions.after}
+    differences = {change.ref: change for change in changes if change.action != Action.ADOPT}
+    for ref, change in differences.items():
+        if change.action == Action.DELETE:
+            after.pop(ref, None)
+    return Transition(
+        env=revisions.env,
+        before={ref: document.obj for ref, document in before.items()},
+        after={ref: document.obj for ref, document in after.items()},
+        changes=differences,
+        apps={ref: document.app for ref, document in after.items()},
+    )
 
 
 def _comparable(manifest: Obj) -> Obj:

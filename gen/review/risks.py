@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+from gen import appliers
 from gen.generators import GENERATORS
-from gen.kube import kinds
+from gen.kube import controllers, kinds
 from gen.kube.objects import Obj, owner_references
 from gen.kube.paths import ABSENT, format_path, get
 from gen.model.changes import Risk, RiskCode
@@ -22,12 +23,24 @@ _LOST_ON_DELETION = {
 
 
 def risks_of(edit: Edit) -> tuple[Risk, ...]:
-    return tuple(risk for check in _CHECKS for risk in check(edit))
+    return tuple(dict.fromkeys(risk for check in _CHECKS for risk in check(edit)))
 
 
 def _deleted_data(edit: Edit) -> Iterator[Risk]:
     if edit.after is None and edit.ref.kind in _LOST_ON_DELETION:
         yield Risk(RiskCode.DATA_LOSS, _LOST_ON_DELETION[edit.ref.kind])
+
+
+def _deleted_by_a_controller(edit: Edit) -> Iterator[Risk]:
+    if edit.before is None or edit.after is not None:
+        return
+    if reason := appliers.why_deletion_cascades(edit.before) or controllers.why_deletion_cascades(edit.before):
+        yield Risk(RiskCode.DATA_LOSS, reason)
+
+
+def _pruning_turned_on(edit: Edit) -> Iterator[Risk]:
+    if edit.before and edit.after and appliers.prunes(edit.after) and not appliers.prunes(edit.before):
+        yield Risk(RiskCode.PRUNING, "pruning is turned on, so what has left git will be deleted")
 
 
 def _erased_secret_keys(edit: Edit) -> Iterator[Risk]:
@@ -85,11 +98,13 @@ def _field_removed(edit: Edit) -> Iterator[Risk]:
 
 _CHECKS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
     _deleted_data,
+    _deleted_by_a_controller,
     workloads.deleted_claims,
     _erased_secret_keys,
     _volume_no_longer_retained,
     validity.immutable,
     validity.invalid,
+    _pruning_turned_on,
     _rbac,
     _owner_change,
     _known_to_generators,

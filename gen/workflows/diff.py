@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gen.model import layout
-from gen.model.changes import Change, Review
+from gen.model.changes import Change, Note, Review
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay
 from gen.repo.past_output import changed_revisions
@@ -20,7 +20,9 @@ def diff(envs: Sequence[str] = (), *, base: str | None = None, directory: Path =
     merge_base = Base.find(project.git, base, followed_branch)
     # With no names given, the output of an environment that has been removed counts too.
     directories = [environment.layout.output for environment in environments] if envs else [layout.MANIFESTS]
-    changes: list[Change] = []
+    findings: list[Change | Note] = []
     for revisions in changed_revisions(project, merge_base, directories):
-        changes += changes_between(revisions)
-    return Review(f"Manifests against {merge_base.name}", tuple(changes))
+        findings += changes_between(revisions)
+    changes = tuple(finding for finding in findings if isinstance(finding, Change))
+    notes = tuple(finding for finding in findings if isinstance(finding, Note))
+    return Review(f"Manifests against {merge_base.name}", changes, notes)

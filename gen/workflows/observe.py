@@ -7,10 +7,12 @@ from gen.cluster.access import Access, open_cluster
 from gen.model.results import Observed
 from gen.observe import observation
 from gen.observe.facts import move_to_cluster
+from gen.observe.other_managers import held_fields
 from gen.observe.schemas_in_use import observe_schemas, schemas_needed
 from gen.observe.what_to_read import scope_for
 from gen.render import pipeline
 from gen.repo import files
+from gen.repo.held_files import held_changes
 from gen.repo.loading import load_sources
 from gen.repo.project import Project
 from gen.repo.saving import prepare_output, state_changes
@@ -32,6 +34,7 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
         sources = observe_schemas(sources, rendering, snapshot, openapi)
         output = prepare_output(environment, sources, rendering)
         state = state_changes(environment, sources)
-        changes = {**state, **dict.fromkeys(observation.retired_files(sources)), **output.changes}
+        held = held_changes(environment, rendering.manifests, held_fields(rendering, snapshot))
+        changes = {**state, **held, **dict.fromkeys(observation.retired_files(sources)), **output.changes}
         files.save(environment.project.root, changes, ["observe", env])
     return Observed(env, cluster.description, environment.layout.lock in state, snapshot.gaps, output.summary)

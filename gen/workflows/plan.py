@@ -16,20 +16,27 @@ from gen.review.caveats import add_caveats
 from gen.review.next_sync import NextSync, departed_apps, predict
 
 
-def plan(env: str, *, access: Access = Access(), directory: Path = Path()) -> Review:
-    """Compare what the sources render to with the cluster. Objects that could not be read are in `unknown`."""
+def plan(env: str, *, ask_server: bool = False, access: Access = Access(), directory: Path = Path()) -> Review:
+    """Compare what the sources render to with the cluster. Objects that could not be read are in `unknown`.
+
+    With `ask_server`, the API server checks each object in a dry run.
+    """
     environment = Project.find(directory).environment(env)
     sources = load_sources(environment)
     rendering = pipeline.render(sources)
     rendering.raise_for_problems()
-    with open_cluster(sources, access) as cluster:
+    with open_cluster(sources, access, may_dry_run=ask_server) as cluster:
         snapshot = cluster.read(scope_for(sources, rendering, cluster.resources))
-    sync = NextSync(
-        sources=sources,
-        rendering=rendering,
-        snapshot=snapshot,
-        cleaner=Cleaner(snapshot),
-        own_apps=apps_ever_rendered(environment, departed_apps(rendering, snapshot)),
-        decrypted=decrypt_manifests(rendering, environment.project.root),
-    )
-    return add_caveats(predict(sync), sync, is_output_stale=bool(output_changes(environment, rendering)))
+        sync = NextSync(
+            sources=sources,
+            rendering=rendering,
+            snapshot=snapshot,
+            cleaner=Cleaner(snapshot),
+            own_apps=apps_ever_rendered(environment, departed_apps(rendering, snapshot)),
+            decrypted=decrypt_manifests(rendering, environment.project.root),
+        )
+        answers = None
+        if ask_server:
+            questions = sync.questions()
+            answers = questions.answers(cluster.dry_run(questions.dry_runs))  # type: ignore[attr-defined]
+    return add_caveats(predict(sync, answers), sync, is_output_stale=bool(output_changes(environment, rendering)))

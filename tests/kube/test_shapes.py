@@ -11,6 +11,7 @@ from gen.adopt import adoption
 from gen.adopt.refresh import Refreshed
 from gen.adopt.request import Request
 from gen.apiserver.defaults import CrdSchemas
+from gen.appliers import APPLIERS
 from gen.clean.cleaner import Cleaner
 from gen.errors import InputError
 from gen.kube.kinds import CLUSTER_SCOPED
@@ -18,7 +19,7 @@ from gen.kube.objects import Kind, Ref
 from gen.kube.paths import leaves, with_value
 from gen.kube.shapes import check_object
 from gen.model.app import AppSpec
-from gen.model.changes import Review
+from gen.model.changes import Change, Review
 from gen.model.documents import Document, TextFile, load_objects
 from gen.model.layout import SYNC_TEMPLATE
 from gen.model.overlay import Overlay
@@ -29,7 +30,7 @@ from gen.render.validation import validate
 from gen.repo import shipped
 from gen.report.review_text import as_text
 from gen.review.next_sync import NextSync, predict
-from gen.review.revisions import Revisions, changes_between
+from gen.review.revisions import Revisions, changes_between, words_to_search
 from lab import shop
 from tests.support import REPOSITORY, config_map, container_of, custom_kind, deployment, thing
 
@@ -116,9 +117,24 @@ def plan(written, live):
 
 def diff(old, new):
     before, after = ({Ref.of(obj): Document("shop", "file", obj)} if obj else {} for obj in (old, new))
-    schemas = CrdSchemas(RELATED)
-    revisions = Revisions(env="prod", before=before, after=after, schemas=schemas, dependents=(), retired_uids=())
-    as_text(Review("", tuple(changes_between(revisions))), lambda text, _: text)
+    related = {Ref.of(obj): Document("shop", "file", obj) for obj in RELATED}
+    words_to_search(before, after)
+    for applier in APPLIERS.values():
+        revisions = Revisions(
+            env="prod",
+            applier=applier,
+            before=before,
+            after=after,
+            unchanged={ref: document for ref, document in related.items() if ref not in before | after},
+            schemas=CrdSchemas(RELATED),
+            dependents=(),
+            retired_uids=(),
+            held={},
+        )
+        found = changes_between(revisions)
+        as_text(Review("", tuple(each for each in found if isinstance(each, Change))), lambda text, _: text)
+        if new:
+            applier.spell_out_defaults(new)
 
 
 def stages(good, odd):

@@ -43,7 +43,9 @@ def test_only_the_appliers_own_modules_know_its_name_and_marks():
     words = {word for name, each in APPLIERS.items() for word in (name, each.title, each.field_manager)}
     words |= {"Application", "HelmRelease"}
     found = modules_with(lambda text: text in words or "argoproj" in text or "fluxcd" in text)
-    assert found == {"appliers/__init__.py", *map(module_of, APPLIERS.values())}
+    homes = {module.split("/")[1].removesuffix(".py") for module in found if module.startswith("appliers/")}
+    assert [module for module in found if not module.startswith("appliers/")] == []
+    assert homes == {"__init__", *APPLIERS}
 
 
 def test_only_the_secret_modes_own_modules_know_their_names():

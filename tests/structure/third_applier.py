@@ -1,13 +1,13 @@
 """A third applier, all in one module. Run as a program, it is gitops-gen with one more row in the table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from gen.apiserver.managed_fields import Manager
 from gen.appliers import APPLIERS
-from gen.appliers.applier import Evidence, Tracker
+from gen.appliers.applier import Evidence, Instruction, Tracker
 from gen.cli import main
 from gen.fields import Model
-from gen.kube.objects import Obj, Ref, annotations, dig, labels, with_metadata
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, with_metadata
 from gen.kube.paths import Path, without
 
 KEEP = "courier.example.com/keep"
@@ -23,6 +23,8 @@ class Courier:
     default_namespace = "courier"
     settings: type[Model] = Settings
     decrypts: frozenset[str] = frozenset()
+    sync_kind = Kind("courier.example.com", "Parcel")
+    kinds_that_cascade: frozenset[Kind] = frozenset()
 
     field_manager = "courier"
     other_field_managers: frozenset[str] = frozenset()
@@ -30,11 +32,18 @@ class Courier:
     other_bookkeeping_keys: frozenset[str] = frozenset()
     reserved_domains = frozenset({"courier.example.com"})
 
+    instruction_words: frozenset[str] = frozenset()
     dry_runs_before_takeover = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         if PARCEL in labels(live):
             return Tracker("Parcel", "", labels(live)[PARCEL], Evidence.LABEL)
+        return None
+
+    def add_tracking_marks(self, manifest: Obj, sync_object: Ref) -> Obj:
+        return with_metadata(manifest, "labels", {PARCEL: sync_object.name})
+
+    def why_deletion_cascades(self, obj: Obj) -> str | None:
         return None
 
     def needs_repo_url(self, settings: Settings) -> bool:
@@ -61,14 +70,26 @@ class Courier:
     def disable_substitution(self, manifest: Obj) -> Obj:
         return manifest
 
+    def defaults_to_spell_out(self, crd_schema: Obj) -> Obj | None:
+        return None
+
+    def spell_out_defaults(self, manifest: Obj) -> Obj:
+        return manifest
+
+    def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
+        return None
+
+    def why_not_adoptable(self, live: Obj) -> str | None:
+        return None
+
     def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
         return "Courier carries no Services" if manifest["kind"] == "Service" else None
 
     def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
         return None
 
-    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
-        return {}
+    def keep_ignored_fields(self, manifest: Obj, live: Obj, sync_object: Obj) -> Obj:
+        return manifest
 
     def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
         return False

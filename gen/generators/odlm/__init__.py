@@ -44,7 +44,7 @@ class Odlm:
         return generate_subscriptions(sources, app, others)
 
     def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterable[Risk]:
-        return channel_changes(after, differences, ("spec", "channel"))
+        return channel_changes(after, differences, SUBSCRIPTION, ("spec", "channel"))
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
         ref = Ref.of(deleted)

@@ -49,7 +49,7 @@ class Olm:
     def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterator[Risk]:
         if after is None and dig(before, "metadata", "annotations", PACKAGE_ANNOTATION):
             yield Risk(RiskCode.DATA_LOSS, "uninstalling an operator deletes its CRDs, and every object of those kinds")
-        yield from channel_changes(after, differences, ("spec", "source", "catalog", "channels"))
+        yield from channel_changes(after, differences, CLUSTER_EXTENSION, ("spec", "source", "catalog", "channels"))
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
         return {}

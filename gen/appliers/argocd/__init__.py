@@ -1,21 +1,23 @@
 """Argo CD, with the server-side apply that our Applications ask for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import model_validator
 
 from gen.apiserver.managed_fields import LAST_APPLIED, Manager, managers_of
-from gen.appliers.applier import UNNAMED, Evidence, Tracker
+from gen.appliers.applier import UNNAMED, Effect, Evidence, Instruction, Tracker
+from gen.appliers.argocd import comparing, sync_options
 from gen.fields import Model
 from gen.kube import kinds
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, owner_references, with_metadata
-from gen.kube.paths import Path, find, without
+from gen.kube.paths import Path, find
 
 _PREFIX = "argocd.argoproj.io/"
 _TRACKING_ID = f"{_PREFIX}tracking-id"
-_SYNC_OPTIONS = f"{_PREFIX}sync-options"
+_APPLICATION_SET = Kind("argoproj.io", "ApplicationSet")
+_RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _TRACKING_LABELS = (f"{_PREFIX}instance", "app.kubernetes.io/instance")
 _PROTECTION = {"Prune": "false", "Delete": "false"}
 # In the `resource.exclusions` that Argo CD ships with.
@@ -44,6 +46,8 @@ class ArgoCD:
     default_namespace = "argocd"
     settings: type[Model] = Settings
     decrypts: frozenset[str] = frozenset()
+    sync_kind = Kind("argoproj.io", "Application")
+    kinds_that_cascade = frozenset({_APPLICATION_SET})
 
     field_manager = "argocd-controller"
     other_field_managers = frozenset({"argocd-application-controller"})
@@ -51,6 +55,7 @@ class ArgoCD:
     other_bookkeeping_keys = frozenset({f"{_PREFIX}instance", f"{_PREFIX}refresh"})
     reserved_domains: frozenset[str] = frozenset()
 
+    instruction_words = sync_options.WORDS
     dry_runs_before_takeover = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
@@ -68,6 +73,23 @@ class ArgoCD:
                 return Tracker("Application", "", name, Evidence.FIELD_MANAGER, is_marked_kind)
         return Tracker("Application", "", UNNAMED, Evidence.FIELD_MANAGER, is_certain=False)
 
+    def add_tracking_marks(self, manifest: Obj, sync_object: Ref) -> Obj:
+        ref = Ref.of(manifest)
+        if ref.kind == kinds.CRD:
+            return manifest
+        tracking_id = f"{sync_object.name}:{ref.kind.group}/{ref.kind.name}:{ref.namespace}/{ref.name}"
+        return with_metadata(manifest, "annotations", {_TRACKING_ID: tracking_id})
+
+    def why_deletion_cascades(self, obj: Obj) -> str | None:
+        kind = Kind.of(obj)
+        if kind == _APPLICATION_SET and not dig(obj, "spec", "syncPolicy", "preserveResourcesOnDeletion"):
+            return "Argo CD deletes its Applications, and all that they have applied"
+        if kind != self.sync_kind:
+            return None
+        if any(str(each).startswith(_RESOURCES_FINALIZER) for _, each in find(obj, "metadata.finalizers[]")):
+            return "its finalizer makes Argo CD delete all that it has applied"
+        return None
+
     def needs_repo_url(self, settings: Settings) -> bool:
         return True
 
@@ -78,11 +100,11 @@ class ArgoCD:
         return {"destination": settings.destination.model_dump(exclude_none=True)}
 
     def protect_from_pruning(self, manifest: Obj) -> Obj:
-        return _with_sync_options(manifest, _sync_options(manifest) | _PROTECTION)
+        return sync_options.with_options(manifest, sync_options.options_of(manifest) | _PROTECTION)
 
     def remove_protection(self, manifest: Obj) -> Obj:
-        others = {name: value for name, value in _sync_options(manifest).items() if name not in _PROTECTION}
-        return _with_sync_options(manifest, others)
+        others = {name: value for name, value in sync_options.options_of(manifest).items() if name not in _PROTECTION}
+        return sync_options.with_options(manifest, others)
 
     def leave_replicas_to_autoscaler(self, manifest: Obj) -> Obj:
         return manifest  # the Application's `ignoreDifferences` does it
@@ -93,24 +115,35 @@ class ArgoCD:
     def disable_substitution(self, manifest: Obj) -> Obj:
         return manifest
 
+    def defaults_to_spell_out(self, crd_schema: Obj) -> Obj | None:
+        return comparing.defaults_in_atomic_parts(crd_schema)
+
+    def spell_out_defaults(self, manifest: Obj) -> Obj:
+        return comparing.with_unknown_defaults(manifest)
+
+    def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
+        return sync_options.instruction_in(manifest, live, sync_object)
+
+    def why_not_adoptable(self, live: Obj) -> str | None:
+        instruction = self.instruction(live, None, None)
+        if instruction and instruction.effect not in (Effect.REPLACE, Effect.RECREATE_IF_REFUSED):
+            return instruction.mark
+        return sync_options.hook_mark(live)
+
     def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
         if Kind.of(manifest) in _EXCLUDED_KINDS:
             return "Argo CD skips this kind, unless you have changed its resource.exclusions"
+        if sync_options.is_skipped(manifest):
+            return "Argo CD is told to skip it"
+        if sync_options.is_hook_outside_sync(manifest):
+            return f"it is a hook that Argo CD does not run in a sync, because of {sync_options.hook_mark(manifest)}"
         return None
 
     def why_unnoticed(self, live: Obj, outcome: Obj, changed: Sequence[Path]) -> str | None:
         return None
 
-    def ignored_fields(self, sync_objects: Iterable[Obj]) -> dict[Ref, list[Path]]:
-        ignored: dict[Ref, list[Path]] = {}
-        for application in sync_objects:
-            options = dig(application, "spec", "syncPolicy", "syncOptions") or ()
-            if "RespectIgnoreDifferences=true" not in options:
-                continue
-            for _, rule in find(application, "spec.ignoreDifferences[]"):
-                ref = Ref(Kind(rule.get("group", ""), rule.get("kind")), rule.get("namespace", ""), rule.get("name"))
-                ignored[ref] = [tuple(pointer.split("/")[1:]) for pointer in rule.get("jsonPointers", ())]
-        return ignored
+    def keep_ignored_fields(self, manifest: Obj, live: Obj, sync_object: Obj) -> Obj:
+        return comparing.with_ignored_fields(manifest, live, sync_object)
 
     def takes_over(self, manager: Manager, live: Obj, manifest: Obj) -> bool:
         if manager.operation != "Update":
@@ -131,26 +164,10 @@ class ArgoCD:
         return bool(dig(sync_object, "spec", "syncPolicy", "automated", "prune"))
 
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
-        if _sync_options(live).get("Prune") in ("false", "confirm"):
+        if sync_options.options_of(live).get("Prune") in ("false", "confirm"):
             return "it is protected from pruning"
         if owner_references(live):
             return "Argo CD never prunes an object that has an owner"
         if Kind.of(live) == kinds.CRD:
             return "Argo CD never prunes a CRD"
         return None
-
-
-def _sync_options(obj: Obj) -> dict[str, str]:
-    options = {}
-    for option in annotations(obj).get(_SYNC_OPTIONS, "").split(","):
-        name, _, value = option.strip().partition("=")
-        if name:
-            options[name] = value
-    return options
-
-
-def _with_sync_options(obj: Obj, options: dict[str, str]) -> Obj:
-    if not options:
-        return without(obj, ("metadata", "annotations", _SYNC_OPTIONS))
-    text = ",".join(f"{name}={value}" for name, value in options.items())
-    return with_metadata(obj, "annotations", {_SYNC_OPTIONS: text})

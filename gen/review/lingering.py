@@ -1,0 +1,119 @@
+"""Finds the live fields that git lacks and that a sync leaves in place, and the refusals that they cause."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gen.apiserver.managed_fields import managers_of
+from gen.apiserver.normal_forms import as_authored, as_sent, as_stored
+from gen.equality import is_same
+from gen.kube.differences import differences
+from gen.kube.objects import Kind, Obj, dig
+from gen.kube.paths import ABSENT, Path, format_path, get, without
+from gen.model.changes import REFUSALS, Change, Risk
+from gen.model.held_fields import Held
+from gen.review.freeing import command_to_free, holders_of, names_in_tree, outermost_missing
+from gen.review.takeover import Takeover
+from gen.words import short_list
+
+
+class Lingering(NamedTuple):
+    message: str
+    command: str
+
+
+def describe(paths: Sequence[Path], holders: Collection[str]) -> str:
+    return f"{short_list(map(format_path, paths))}, held by {short_list(sorted(holders)) or 'no manager'}"
+
+
+def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Collection[Path]) -> Lingering | None:
+    """Describe the fields that people wrote, that git lacks, and that the applier cannot remove.
+
+    `cleaned` is the live object as adoption would write it.
+    """
+    live, schema = takeover.live, takeover.schema
+    found = differences(Kind.of(live), as_authored(takeover.manifest, schema), as_authored(cleaned, schema))
+    only_live = [each.path for each in found if each.before is ABSENT and each.path not in ignored]
+    if not only_live:
+        return None
+    before = as_stored(live, schema)
+    after = as_stored(outcome, schema)
+    staying = [
+        path for path in only_live if get(before, path) is not ABSENT and is_same(get(after, path), get(before, path))
+    ]
+    managers = managers_of(live)
+    if managers:  # then what none of them holds is the work of admission control, or a default that we do not know
+        staying = [path for path in staying if any(manager.owns(live, path) for manager in managers)]
+    if not staying:
+        return None
+    holders = {manager.name for manager in managers for path in staying if manager.owns(live, path)}
+    return Lingering(describe(staying, holders), _command_for(takeover, staying))
+
+
+def holders_of_dropped_fields(change: Change, before: Obj, after: Obj, held: Held) -> Iterator[tuple[Path, set[str]]]:
+    """Yield each field that one manifest has and the next lacks, with the saved managers that will keep it live."""
+    for field in change.fields:
+        if get(before, field.path) is ABSENT or get(after, field.path) is not ABSENT:
+            continue
+        # A list or a mapping that is held whole stays only if git drops all of it.
+        shortest = len(outermost_missing(after, field.path))
+        paths = [field.path[:length] for length in range(shortest, len(field.path) + 1)]
+        holders = {name for name, tree in held if _holds_one_of(tree, before, paths)}
+        if holders:
+            yield field.path, holders
+
+
+def _holds_one_of(tree: Obj, obj: Obj, nested_paths: Sequence[Path]) -> bool:
+    """Say whether a tree has the last of these fields, or ends at one of those around it."""
+    for path in nested_paths:
+        found = names_in_tree(tree, obj, path)
+        if found is None:
+            return False
+        if not dig(tree, *found):
+            return True
+    return True
+
+
+def with_remedies(
+    risks: Sequence[Risk], takeover: Takeover, outcome: Obj, risks_of: Callable[[Obj], Sequence[Risk]]
+) -> Iterator[Risk]:
+    """Yield the risks. Each refusal that another manager's field causes gets the command that frees the field.
+
+    `risks_of` gives the risks of any outcome, and shows which field it is.
+    """
+    if not any(risk.code in REFUSALS for risk in risks):
+        yield from risks
+        return
+    held = _held_by_others(takeover, outcome)
+    trials = [[path] for path in held] + [held]
+    left_after = [risks_of(_without_all(outcome, paths)) for paths in trials]
+    for risk in risks:
+        cures = [paths for paths, left in zip(trials, left_after, strict=True) if risk not in left]
+        if risk.code in REFUSALS and cures:
+            holders = {
+                name for path in cures[0] for name in holders_of(managers_of(takeover.live), takeover.live, path)
+            }
+            message = f"{risk.message}. First free {describe(cures[0], holders)}"
+            yield replace(risk, message=message, command=_command_for(takeover, cures[0]))
+        else:
+            yield risk
+
+
+def _held_by_others(takeover: Takeover, outcome: Obj) -> list[Path]:
+    """Return the fields of the outcome that are there only because another manager holds them."""
+    live, manifest = takeover.live, as_sent(takeover.manifest)
+    extra = [each.path for each in differences(Kind.of(live), manifest, outcome) if each.before is ABSENT]
+    paths = dict.fromkeys(outermost_missing(manifest, path) for path in extra)
+    return [path for path in paths if holders_of(managers_of(live), live, path)]
+
+
+def _without_all(obj: Obj, paths: Sequence[Path]) -> Obj:
+    for path in paths:
+        obj = without(obj, path)
+    return obj
+
+
+def _command_for(takeover: Takeover, paths: Sequence[Path]) -> str:
+    manifest = as_sent(takeover.manifest)
+    whole_fields = list(dict.fromkeys(outermost_missing(manifest, path) for path in paths))
+    return command_to_free(takeover.live, whole_fields, takeover.applier.field_manager)

@@ -1,0 +1,164 @@
+"""Reads the server's replies to the dry runs of one object: accepted, refused, or not checked after all."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from http import HTTPStatus
+
+from gen.kube.kinds import SECRET
+from gen.kube.objects import Obj
+from gen.kube.paths import find, get
+from gen.model.changes import HIDDEN, Risk, RiskCode
+from gen.model.dry_runs import DryRun, Replies, Reply
+from gen.secrets.credentials import find_credentials
+from gen.words import short_list
+
+_LONGEST_MESSAGE = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What the server makes of one object. Just one of the first three fields is set."""
+
+    stored: Obj | None = None  # what it would hold
+    refusal: Risk | None = None
+    why_unchecked: str = ""
+    is_failure: bool = False  # it is unchecked for a cause that the user can mend, such as missing rights
+    warnings: tuple[str, ...] = ()
+
+
+class _Meaning(Enum):
+    NO_RIGHTS = auto()
+    NO_DRY_RUNS = auto()
+    DENIED = auto()
+    MALFORMED = auto()  # the manifest could not even be merged
+    IMMUTABLE = auto()
+    INVALID = auto()
+    NO_ANSWER = auto()
+
+
+# A reply means the first row that has its status (None is any), and whose pattern is in its message.
+_MEANINGS: tuple[tuple[int | None, str, _Meaning], ...] = (
+    (None, r"^admission webhook \S+ .*\bdry[ _-]?runs?\b", _Meaning.NO_DRY_RUNS),
+    (None, r"admission webhook \S+ denied|AdmissionPolicy '.*' denied|failed calling webhook", _Meaning.DENIED),
+    (
+        403,
+        r'User ".*" cannot |attempting to grant RBAC|cannot set (blockOwnerDeletion|an ownerRef)',
+        _Meaning.NO_RIGHTS,
+    ),
+    (403, r"must have cluster-admin privileges|does not have \S+ permission", _Meaning.NO_RIGHTS),
+    (403, r"\S", _Meaning.DENIED),
+    (403, r"", _Meaning.NO_RIGHTS),
+    (
+        422,
+        r"immutable|may not (be )?(change|update)|cannot (be )?change|updates to .* are forbidden",
+        _Meaning.IMMUTABLE,
+    ),
+    (422, r"can not be less than|may only be changed", _Meaning.IMMUTABLE),
+    (422, r"", _Meaning.INVALID),
+    (404, r"not found", _Meaning.INVALID),
+    (400, r"", _Meaning.MALFORMED),
+    (413, r"", _Meaning.MALFORMED),
+    (500, r"failed to (create typed|convert|decode|prune|merge)|error decoding|too large", _Meaning.MALFORMED),
+)
+_REFUSALS = {
+    _Meaning.DENIED: RiskCode.DENIED,
+    _Meaning.MALFORMED: RiskCode.INVALID,
+    _Meaning.IMMUTABLE: RiskCode.IMMUTABLE,
+    _Meaning.INVALID: RiskCode.INVALID,
+}
+_ADMISSION_NAME = re.compile(r"""(webhook "[\w.-]+"|\w+AdmissionPolicy '[\w.-]+')""")
+_NOT_FOUND = re.compile(r'"([^"]+)" not found|with name (\S+) was found')
+
+
+def read_replies(run: DryRun, replies: Replies, *, apply_comes_first: bool, names_to_come: Collection[str]) -> Answer:
+    """Return what the replies say.
+
+    With `apply_comes_first`, the applier's own dry run must pass before it takes any field over. Without it, an apply
+    that trips over such a field proves nothing. `names_to_come` are those of the objects that this sync creates.
+    """
+    counted = [reply for reply in (replies.apply, replies.update) if reply]
+    if replies.apply and replies.update and not apply_comes_first and _depends_on_live_fields(replies.apply):
+        counted = [replies.update]
+    warnings = tuple(dict.fromkeys(_cleaned(text, run) for reply in counted for text in reply.warnings))
+    if run.ref.kind == SECRET:
+        warnings = ()  # which may quote it
+    answers = [_read_failure(run, reply, names_to_come) for reply in counted if not reply.is_success]
+    if not answers:
+        return Answer(stored=counted[-1].body, warnings=warnings)
+    # One refusal settles it, even if the other dry run could not be made.
+    refused = [answer for answer in answers if answer.refusal]
+    return replace((refused or answers)[0], warnings=warnings)
+
+
+def _depends_on_live_fields(reply: Reply) -> bool:
+    return not reply.is_success and _meaning_of(reply) in (_Meaning.DENIED, _Meaning.IMMUTABLE, _Meaning.INVALID)
+
+
+def _message_of(reply: Reply) -> str:
+    return " ".join(str(reply.body.get("message") or "").split())
+
+
+def _meaning_of(reply: Reply) -> _Meaning:
+    for status, pattern, meaning in _MEANINGS:
+        if status in (None, reply.status) and re.search(pattern, _message_of(reply), re.IGNORECASE):
+            return meaning
+    return _Meaning.NO_ANSWER
+
+
+def _read_failure(run: DryRun, reply: Reply, names_to_come: Collection[str]) -> Answer:
+    meaning = _meaning_of(reply)
+    if meaning is _Meaning.NO_RIGHTS:
+        return Answer(why_unchecked=_missing_right(reply, run), is_failure=True)
+    if meaning is _Meaning.NO_ANSWER:
+        cause = reply.failure or f"the server answered with status {reply.status}"
+        return Answer(why_unchecked=cause, is_failure=True)
+    if meaning is _Meaning.NO_DRY_RUNS:
+        return Answer(why_unchecked=f"admission {_admission_names(reply)} refuses dry runs")
+    for names in _NOT_FOUND.findall(_message_of(reply)):
+        if (name := "".join(names)) in names_to_come:
+            return Answer(why_unchecked=f"it needs {name}, which this sync creates")
+    return Answer(refusal=Risk(_REFUSALS[meaning], f"the server refuses it: {_reason(reply, run)}"))
+
+
+def _missing_right(reply: Reply, run: DryRun) -> str:
+    if verb := re.search(r'" cannot (\w+) resource', _message_of(reply)):
+        return f"you lack the right to {verb[1]} {run.ref.kind.label} objects"
+    return f"you lack rights that writing this {run.ref.kind.label} needs"
+
+
+def _admission_names(reply: Reply) -> str:
+    return short_list(dict.fromkeys(_ADMISSION_NAME.findall(_message_of(reply))))
+
+
+def _reason(reply: Reply, run: DryRun) -> str:
+    """Return the server's reason. Its messages quote values, so for a Secret only the names of things are kept."""
+    if run.ref.kind == SECRET:
+        fields = [str(field) for _, field in find(reply.body, "details.causes[].field") if field]
+        named = _admission_names(reply) or short_list(fields) or HTTPStatus(reply.status).phrase
+        return f"{named} (the message is hidden, since it may quote the Secret)"
+    # The object's own name comes first in the message. Without it, equal refusals can be shown once.
+    message = re.sub(rf'^\S+ "{re.escape(run.ref.name)}" is (invalid|forbidden): ', "", _message_of(reply))
+    return _cleaned(message, run)
+
+
+def _cleaned(message: str, run: DryRun) -> str:
+    """Return a message of the server's without credentials, and cut short if it is long."""
+    for credential in sorted(_credentials(obj for obj in (run.live, run.apply, run.update) if obj), key=len)[::-1]:
+        message = message.replace(credential, HIDDEN)
+    # An immutable field is quoted whole, in Go's spelling. The cause comes after it.
+    message = re.sub(r"Invalid value: [\w.&*\[\]]*\{.*\}: ", "", message)
+    if len(message) > _LONGEST_MESSAGE:
+        return f"{message[:_LONGEST_MESSAGE]}..."
+    return message
+
+
+def _credentials(objects: Iterable[Obj]) -> Iterator[str]:
+    """Yield each line of each field that seems to hold a credential, as a message would spell it."""
+    for obj in objects:
+        for path, _ in find_credentials(obj):
+            for line in str(get(obj, path)).splitlines():
+                if words := " ".join(line.split()):
+                    yield words
+                    yield words.replace("\\", "\\\\").replace('"', '\\"')

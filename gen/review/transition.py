@@ -1,0 +1,42 @@
+"""The objects before and after a change, for the checks that look at several at once. `plan` and `diff` share this."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gen.kube.objects import Obj, Ref
+from gen.model.changes import Change, Note, Risk
+from gen.model.snapshot import Snapshot
+
+
+class RiskOf(NamedTuple):
+    """A risk of one of the changes."""
+
+    ref: Ref
+    risk: Risk
+
+
+Finding = RiskOf | Note
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transition:
+    """In `plan`, the objects are the cluster's. In `diff`, they are those in git that the changes could concern."""
+
+    env: str
+    before: Mapping[Ref, Obj]
+    after: Mapping[Ref, Obj]
+    changes: Mapping[Ref, Change]  # the creations, updates and deletions
+    apps: Mapping[Ref, str]  # of the objects that are in git afterwards
+    snapshot: Snapshot | None = None  # only in `plan`
+
+    def can_tell(self, ref: Ref) -> bool:
+        """Say whether the object is really missing where `before` or `after` lacks it."""
+        if self.snapshot:
+            return self.snapshot.knows(ref)
+        return ref in self.before or ref in self.after  # git says nothing of what it never had
+
+    def after_in(self, namespaces: Iterable[str]) -> Iterator[tuple[Ref, Obj]]:
+        """Yield the objects that these namespaces hold afterwards."""
+        if wanted := set(namespaces):
+            yield from ((ref, obj) for ref, obj in self.after.items() if ref.namespace in wanted)
