@@ -1,16 +1,19 @@
 """Brings what changed in a live object back into its adopted file: a three-way merge, field by field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gen import appliers
 from gen.apiserver.defaults import fill_defaults
 from gen.apiserver.managed_fields import managers_of
+from gen.clean.controller_fields import ControllerField
 from gen.clean.gate import Gate
 from gen.equality import is_same
 from gen.kube.differences import differences
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import ABSENT, Item, Path, get
+from gen.kube.paths import ABSENT, Item, Path, get, locate
 from gen.model.records import merge_base
 
 
@@ -25,6 +28,7 @@ class Merged:
     obj: Obj
     taken: tuple[Path, ...]
     conflicts: tuple[Conflict, ...]
+    frozen: tuple[ControllerField, ...] = ()  # a controller's fields that the file has, with the live value
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,16 @@ class Versions:
     cleaned: Obj  # the live object, as adoption would write it
     schema: Obj | None = None
     ignored: frozenset[Path] = frozenset()  # our marks, and an autoscaler's count
+    # The fields that `cleaned` lacks because only a controller owns them, and the object with them.
+    controller_fields: Sequence[ControllerField] = ()
+    with_controller_fields: Obj | None = None
 
 
 def merge(versions: Versions, gate: Gate | None = None) -> Merged:
     """Take each live change into the file. One that the gate refuses is a conflict."""
     file = merge_base(versions.file, versions.schema)
     ours = merge_base(versions.rendered, versions.schema)
-    theirs = merge_base(versions.cleaned, versions.schema)
+    theirs = merge_base(versions.with_controller_fields or versions.cleaned, versions.schema)
     obj = versions.file
     taken = []
     conflicts = []
@@ -53,9 +60,13 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
             or path in versions.ignored
             or path == ("apiVersion",)
             or _came_from_git(versions.live, path)
+            or (after is ABSENT and _is_still_live(versions, path))
         ):
             continue
-        if not is_same(in_git, get(file, path)):
+        if field := _controller_field_at(versions, path):
+            if get(ours, field.path) is not ABSENT:
+                conflicts.append(Conflict(path, f"changed in the cluster by {', '.join(field.managers)}, a controller"))
+        elif not is_same(in_git, get(file, path)):
             conflicts.append(Conflict(path, "changed in the cluster, and set by a patch"))
         elif versions.base is None:
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
@@ -68,13 +79,41 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
             else:
                 obj = changed
                 taken.append(path)
-    return Merged(obj, tuple(taken), tuple(conflicts))
+    frozen = tuple(field for field in versions.controller_fields if _is_still_live(versions, field.path))
+    return Merged(obj, tuple(taken), tuple(conflicts), frozen)
 
 
 def _came_from_git(live: Obj, path: Path) -> bool:
     """Say whether an applier alone holds a field. Whoever changes a field takes it from the applier."""
     holders = {manager.name for manager in managers_of(live) if manager.owns(live, path)}
     return bool(holders) and holders <= appliers.field_managers()
+
+
+def _is_still_live(versions: Versions, path: Path) -> bool:
+    """Say whether the cluster has a field as the file has it. Adoption may leave out today what it once wrote."""
+    value = get(versions.live, path)
+    return value is not ABSENT and is_same(value, get(versions.file, path))
+
+
+def _controller_field_at(versions: Versions, path: Path) -> ControllerField | None:
+    """Return the controller's field that a path leads to or into. The two may name a list element in different ways."""
+    obj = versions.with_controller_fields
+    for field in versions.controller_fields:
+        if _positions(obj, path[: len(field.path)]) == _positions(obj, field.path):
+            return field
+    return None
+
+
+def _positions(value: Any, path: Path) -> list[str | int]:
+    """Return the keys and indexes along a path, as far as it leads."""
+    keys = []
+    for step in path:
+        key = locate(value, step)
+        if key is None:
+            break
+        keys.append(key)
+        value = value[key]
+    return keys
 
 
 def _lacks_list_element(file: Obj, path: Path) -> bool:

@@ -1,15 +1,21 @@
 """What the user should know about an adoption, beyond what was taken and left."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
+from gen.apiserver.managed_fields import managers_of
+from gen.clean.authors import authors, controllers
+from gen.clean.deploy_tools import is_tool, tools_of
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Ref, dig, labels
+from gen.kube.paths import format_path
 from gen.kube.references import referenced_objects
 from gen.model import reasons
 from gen.model.rendering import Rendering
+from gen.model.results import ControlledField, ToolHold
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 
@@ -31,6 +37,44 @@ def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, re
         yield "cannot tell if this is the cluster in cluster.lock: it shows no kube-system Namespace"
     yield from _missing_volumes(selection, rendering)
     yield from _late_rules(before, snapshot)
+    yield from _misplaced_files(before, selection)
+    for ref in sorted(snapshot.in_other_version):
+        yield f"{ref} was not compared with git: {snapshot.why_unknown(ref)}"
+
+
+def tools(selection: Selection, snapshot: Snapshot) -> dict[ToolHold, tuple[Ref, ...]]:
+    """Return the deploy tools that still hold objects that were just taken, with those objects."""
+    held: dict[ToolHold, list[Ref]] = defaultdict(list)
+    for ref in selection.taken:
+        live = snapshot.objects[ref]
+        managers = managers_of(live)
+        names = set()
+        if any(is_tool(manager.name) for manager in managers):
+            programs = controllers(ref.kind, managers)
+            names = {author.name for author in authors(managers) if author not in programs}
+        for tool in tools_of(live, names):
+            held[ToolHold(tool.name, tool.letting_go)].append(ref)
+    return {tool: tuple(refs) for tool, refs in sorted(held.items())}
+
+
+def controlled_fields(selection: Selection) -> dict[Ref, tuple[ControlledField, ...]]:
+    return {
+        ref: tuple(
+            ControlledField(format_path(each.path), each.managers, each.is_kept, each.was_peoples) for each in fields
+        )
+        for ref, fields in selection.controller_fields.items()
+    }
+
+
+def _misplaced_files(sources: Sources, selection: Selection) -> Iterator[str]:
+    if not selection.misplaced:
+        return
+    for document in sources.adopted:
+        if reason := selection.misplaced.get(Ref.of(document.obj)):
+            yield (
+                f"{document.path} should not be in git, as it is {reason}. "
+                "Delete the file while pruning is off, or the live object is deleted too."
+            )
 
 
 def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[HelmRelease, ...]:

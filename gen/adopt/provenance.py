@@ -1,18 +1,23 @@
 """Finds out whose work a live object is. Each check returns the reason to leave it out, if it finds one.
 
-They go by field managers and owners. Names count only where there are no managers to ask.
+They go by field managers and owners. Names count only where the managers do not tell.
 """
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from gen.adopt.distributions import Installers, edits_by_people, is_for_people
+from gen.adopt.views import Views
 from gen.apiserver.managed_fields import LAST_APPLIED, managers_of
 from gen.appliers import tracker_of
-from gen.clean import helm_marks
+from gen.clean import deploy_tools, helm_marks
 from gen.clean.authors import creators, is_cluster, is_person
+from gen.clean.injected import is_generated_pull_secret
+from gen.clean.written_version import are_versions_alike, written_versions
 from gen.kube import kinds
-from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
-from gen.kube.references import bound_accounts, referenced_objects
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, version_of
+from gen.kube.paths import find
+from gen.kube.references import bound_accounts, defined_kind, referenced_objects
 from gen.model import names, reasons
 from gen.model.layout import Layout
 from gen.model.reasons import Reason
@@ -37,29 +42,76 @@ _CLUSTER_NAMES = {
     "PriorityClass": {"system-cluster-critical", "system-node-critical"},
     "ServiceCIDR": {"kubernetes"},
 }
+_PULL_SECRET_ANNOTATION = "openshift.io/internal-registry-pull-secret-ref"
 
 
 class Provenance:
     def __init__(self, snapshot: Snapshot, env: str) -> None:
         self._objects = snapshot.objects
+        self._resources = snapshot.resources
         self._env = env
+        self._views = Views(snapshot)
+        self._installers = Installers(snapshot)
 
     def reasons_against(self, obj: Obj) -> Iterator[Reason]:
         """Yield every reason to leave the object, the weightiest first."""
         checks: tuple[Callable[[Obj], Reason | None], ...] = (
             _runtime,
+            self._views.reason_against,
             _owned,
             _helm_record,
+            _tool_record,
             self._cluster_made,
             self._applied_by_another,
             _helm_hook,
             _finished,
             _add_on,
+            self._installed_by_provider,
+            self._owned_without_reference,
             _unknown_manager,
+            self._in_other_version,
         )
         for check in checks:
             if reason := check(obj):
                 yield reason
+
+    def reason_to_remove(self, obj: Obj) -> Reason | None:
+        """Return why an object that is in git should not be there, if it is a view or a provider's."""
+        return self._views.reason_against(obj) or self._installed_by_provider(obj)
+
+    def _installed_by_provider(self, obj: Obj) -> Reason | None:
+        distribution = self._installers.distribution_of(obj)
+        return Reason(reasons.PROVIDER, distribution, edits_by_people(obj)) if distribution else None
+
+    def _owned_without_reference(self, obj: Obj) -> Reason | None:
+        """Leave out the children of operators that run Helm or Ansible, and so look like people."""
+        if chart := self._installers.chart_object_of(obj):
+            return Reason(reasons.OWNED, f"{chart.kind.name} {chart.name}")
+        if owner := annotations(obj).get("operator-sdk/primary-resource"):
+            kind = annotations(obj).get("operator-sdk/primary-resource-type", "").partition(".")[0]
+            return Reason(reasons.OWNED, f"{kind} {owner}".strip())
+        return None
+
+    def _in_other_version(self, obj: Obj) -> Reason | None:
+        """Leave out a custom object that could not be read in the version that people wrote, as from a dump."""
+        kind = Kind.of(obj)
+        if kind.builtin:
+            return None
+        version = version_of(obj["apiVersion"])
+        written = written_versions(obj)
+        crd = self._crds.get(kind)
+        if self._resources and kind in self._resources:
+            written = [each for each in written if each in self._resources[kind].versions]
+        elif crd:
+            served = [each.get("name") for _, each in find(crd, "spec.versions[]") if each.get("served")]
+            written = [each for each in written if each in served]
+        if not written or version in written or are_versions_alike(crd, version, written[0]):
+            return None
+        return Reason(reasons.OTHER_VERSION, f"written in {written[0]}, and read in {version}")
+
+    @cached_property
+    def _crds(self) -> dict[Kind, Obj]:
+        return {defined_kind(obj): obj for ref, obj in self._objects.items() if ref.kind == kinds.CRD}
 
     def _cluster_made(self, obj: Obj) -> Reason | None:
         writers = creators(managers_of(obj))
@@ -105,8 +157,10 @@ class Provenance:
 
 
 def _is_blank_account(obj: Obj) -> bool:
-    settings = set(obj) - {"apiVersion", "kind", "metadata", "secrets"}
-    return not (settings or labels(obj) or annotations(obj))
+    settings = set(obj) - {"apiVersion", "kind", "metadata", "secrets", "imagePullSecrets"}
+    pull_secrets = [each for _, each in find(obj, "imagePullSecrets[]") if not is_generated_pull_secret(each)]
+    marks = [key for key in (*labels(obj), *annotations(obj)) if key != _PULL_SECRET_ANNOTATION]
+    return not (settings or pull_secrets or marks)
 
 
 def _runtime(obj: Obj) -> Reason | None:
@@ -132,6 +186,11 @@ def _helm_record(obj: Obj) -> Reason | None:
     return Reason(reasons.HELM_RECORD) if helm_marks.is_release_record(obj) else None
 
 
+def _tool_record(obj: Obj) -> Reason | None:
+    tool = deploy_tools.record_of(obj)
+    return Reason(reasons.TOOL_RECORD, tool) if tool else None
+
+
 def _helm_hook(obj: Obj) -> Reason | None:
     hook = helm_marks.hook_of(obj)
     return Reason(reasons.HELM_HOOK, hook) if hook else None
@@ -153,7 +212,10 @@ def _finished(obj: Obj) -> Reason | None:
 
 def _add_on(obj: Obj) -> Reason | None:
     """Leave out what the add-on manager keeps in place. It runs kubectl, so only its label gives it away."""
-    return Reason(reasons.ADD_ON) if "addonmanager.kubernetes.io/mode" in labels(obj) else None
+    mode = labels(obj).get("addonmanager.kubernetes.io/mode")
+    if mode is None or (mode == "EnsureExists" and is_for_people(obj)):
+        return None
+    return Reason(reasons.ADD_ON, edit=edits_by_people(obj))
 
 
 def _unknown_manager(obj: Obj) -> Reason | None:

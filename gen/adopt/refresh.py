@@ -60,7 +60,7 @@ class Refreshed:
 def candidates(sources: Sources, rendering: Rendering, snapshot: Snapshot, refs: Container[Ref]) -> Iterator[Candidate]:
     for document in sources.adopted:
         ref = Ref.of(document.obj)
-        if ref in refs:
+        if ref in refs and ref not in snapshot.in_other_version:
             is_autoscaled = ref in rendering.autoscaled
             yield Candidate(
                 document, rendering.manifests[ref], snapshot.objects[ref], sources.records.get(ref), is_autoscaled
@@ -79,8 +79,12 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     ignored = candidate.manifest.added_marks()
     if candidate.is_autoscaled:
         ignored.add(("spec", "replicas"))
-    cleaned = gate.cleaner.clean(candidate.live)
-    return hotfixes.merge(Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored)), gate)
+    cleaned, fields = gate.cleaner.clean_and_explain(candidate.live)
+    versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored))
+    if dropped := [each for each in fields if not each.is_kept]:
+        in_full = gate.cleaner.with_controller_fields(candidate.live)
+        versions = replace(versions, controller_fields=dropped, with_controller_fields=in_full)
+    return hotfixes.merge(versions, gate)
 
 
 def edit_files(
@@ -95,6 +99,11 @@ def edit_files(
             cause = f"{cipher.name if cipher else 'its cipher'} has no key"
             result.warnings.append(f"{ref} was not refreshed, and the sync may undo a change to it: {cause}")
             continue
+        for frozen in merged.frozen:
+            result.warnings.append(
+                f"{document.path} has {format_path(frozen.path)}, which {', '.join(frozen.managers)} sets. "
+                "Remove it from the file, or a sync will undo that controller's next change."
+            )
         conflicts = list(merged.conflicts)
         if merged.taken:
             text = result.texts.get(document.path, file_texts[document.path])

@@ -1,14 +1,17 @@
 """Gives every object of a snapshot a verdict: it is in git, it goes to git, or it has a reason not to."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gen.adopt import grouping
+from gen.adopt.needs import needed_objects
 from gen.adopt.provenance import Provenance
 from gen.adopt.request import Request
+from gen.clean.controller_fields import ControllerField
 from gen.clean.gate import Gate
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref, dig, labels, owner_references
+from gen.kube.selectors import Selector
 from gen.model import reasons
 from gen.model.documents import Document
 from gen.model.reasons import Reason
@@ -23,6 +26,9 @@ class Selection:
     taken: dict[Ref, Document]  # cleaned, and not yet encrypted
     in_git: frozenset[Ref]
     left_out: dict[Ref, Reason]
+    needed: dict[Ref, Ref] = field(default_factory=dict)  # left out by the selector, with an object that needs each
+    controller_fields: dict[Ref, list[ControllerField]] = field(default_factory=dict)  # of the taken objects
+    misplaced: dict[Ref, Reason] = field(default_factory=dict)  # in git, although they would not be taken today
 
 
 class ObjectFilter:
@@ -58,14 +64,29 @@ class ObjectFilter:
         left_out |= {ref: reason for ref, reason in not_asked_for.items() if ref not in in_git}
         new = sorted(ref for ref in wanted if ref not in in_git and ref not in not_asked_for)
         taken = {}
-        for ref, (cleaned, refusal) in zip(new, parallel_map(self._clean, new), strict=True):
+        controller_fields = {}
+        for ref, (cleaned, fields, refusal) in zip(new, parallel_map(self._clean, new), strict=True):
             if refusal:
                 left_out[ref] = refusal
             else:
                 app = self._app_for(wanted[ref], served[ref], in_git)
                 taken[ref] = Document(app, self._layout.adopted_file(ref, app), cleaned)
+                if fields:
+                    controller_fields[ref] = fields
         already = frozenset(ref for ref in wanted if ref in in_git and ref not in not_asked_for)
-        return Selection(taken, already, left_out)
+        needed = {}
+        if request.selector != Selector():
+            passed_over = {ref: wanted[ref] for ref in not_asked_for if ref not in in_git}
+            needed = needed_objects((wanted[ref] for ref in sorted({*taken, *already})), passed_over)
+        return Selection(taken, already, left_out, needed, controller_fields, self._misplaced(already))
+
+    def _misplaced(self, in_git: frozenset[Ref]) -> dict[Ref, Reason]:
+        found = {}
+        for ref in sorted(in_git):
+            reason = self._provenance.reason_to_remove(self._objects[ref])
+            if reason and not self._is_overruled(reason, self._objects[ref]):
+                found[ref] = reason
+        return found
 
     def _reason_to_leave(self, live: Obj) -> Reason | None:
         if any(rule.matches(live) for rule in self._rules.exclude):
@@ -76,17 +97,17 @@ class ObjectFilter:
         return None
 
     def _is_overruled(self, reason: Reason, live: Obj) -> bool:
-        if reason.cause in (reasons.OWNED, reasons.UNKNOWN_MANAGER) and self._app_of_owner(live):
+        if reason.cause in (reasons.OWNED, reasons.UNKNOWN_MANAGER, reasons.OTHER_VERSION) and self._app_of_owner(live):
             return True
         return any(
             rule.model_fields_set.intersection(reason.cause.lifted_by) and rule.matches(live)
             for rule in self._rules.include
         )
 
-    def _clean(self, ref: Ref) -> tuple[Obj, Reason | None]:
+    def _clean(self, ref: Ref) -> tuple[Obj, list[ControllerField], Reason | None]:
         live = self._objects[ref]
-        cleaned = self.gate.cleaner.clean(live)
-        return cleaned, self.gate.why_refused(live, cleaned)
+        cleaned, fields = self.gate.cleaner.clean_and_explain(live)
+        return cleaned, fields, self.gate.why_refused(live, cleaned)
 
     def _app_for(self, live: Obj, served_namespace: str, in_git: Mapping[Ref, str]) -> str:
         groups = self._rules.groups

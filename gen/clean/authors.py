@@ -93,6 +93,8 @@ def controllers(kind: Kind, managers: Sequence[Manager]) -> list[Manager]:
     A program that made the object is none of them, however much people have changed since. A backup tool that restored
     it is such a program, and so is a script.
     """
+    if all(is_cluster(each) or (is_person(each) and _is_surely_a_person(each)) for each in managers):
+        return []
     people = authors(managers)
     if len(people) > 1 and any(_is_surely_a_person(each) and not only_edits(each) for each in people):
         people = [each for each in people if _is_surely_a_person(each)]
@@ -109,7 +111,7 @@ def made_the_object(kind: Kind, manager: Manager, others: Sequence[Manager]) -> 
     if kind == kinds.SERVICE_ACCOUNT:  # which is complete with nothing in it
         return False
     for name, tree in manager.fields.items():
-        if name == "f:metadata" or not _began(tree):
+        if name == "f:metadata" or not (_began(tree) or _applied_first(kind, name, manager, others)):
             continue
         # People make an object with a mark and no content, for a controller to fill.
         was_made_empty = any(map(_wrote_first_marks, others)) and not any(name in other.fields for other in others)
@@ -135,6 +137,13 @@ def _is_surely_a_person(manager: Manager) -> bool:
 def _began(tree: FieldTree | None) -> bool:
     """Say whether a manager brought this mapping or list into being."""
     return "." in (tree or ())
+
+
+def _applied_first(kind: Kind, name: str, manager: Manager, others: Sequence[Manager]) -> bool:
+    """Say whether a manager must have begun a top-level mapping. Only an update leaves a sign of that."""
+    if manager.operation != "Apply" or (kind.builtin and kind != kinds.CONFIG_MAP):
+        return False
+    return not any(other.operation == "Apply" or _began(other.fields.get(name)) for other in others)
 
 
 def _wrote_first_marks(manager: Manager) -> bool:

@@ -3,25 +3,25 @@
 from collections import defaultdict
 
 from gen.clean.cleaner import Cleaner
+from gen.clean.kustomize_faults import kustomize_faults
 from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
-from gen.kube.objects import Obj, Ref, annotations
-from gen.kube.paths import format_path, leaves
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import format_path
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.ownership.declarations import apps_by_owner_uid
 from gen.secrets.credentials import find_credentials
-from gen.yaml import kustomize_alters
 
 
 class Gate:
     """Whatever goes from one snapshot into git passes through here."""
 
     def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
-        self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot))
+        self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
         self._overlay = sources.overlay
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
@@ -32,8 +32,9 @@ class Gate:
         """Return why an object must not be written to git, or None. `cleaned` is `live` cleaned, or a part of that."""
         ref = Ref.of(live)
         if ref.kind == kinds.SECRET:
-            return None if self._overlay.secret_policy.adopts_secrets else Reason(reasons.SECRET)
-        if not any(rule.matches(live) for rule in self._overlay.adopt.allow_credentials):
+            if not self._overlay.secret_policy.adopts_secrets:
+                return Reason(reasons.SECRET)
+        elif not any(rule.matches(live) for rule in self._overlay.adopt.allow_credentials):
             found = find_credentials(cleaned, self._secret_names[ref.namespace])
             if fields := "; ".join(f"{format_path(path)} has {what}" for path, what in found):
                 return Reason(reasons.CREDENTIAL, fields)
@@ -59,9 +60,6 @@ class Gate:
 def _why_unappliable(obj: Obj) -> str | None:
     if path := next(duplicate_keys(obj), None):
         return f"{format_path(path)} occurs twice, which server-side apply refuses"
-    for path, value in leaves(obj):
-        if isinstance(value, str) and kustomize_alters(value):
-            return f"{format_path(path)} has text that kustomize would alter"
-    if annotations(obj).get("config.kubernetes.io/local-config", "false") != "false":
-        return "kustomize drops what is annotated config.kubernetes.io/local-config"
+    if fault := next(kustomize_faults(obj), None):
+        return f"{format_path(fault.path)} {fault.problem}"
     return None

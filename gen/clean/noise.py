@@ -20,9 +20,12 @@ _BOOKKEEPING = re.compile(
             r"deprecated\.daemonset\.template\.generation",
             r"endpoints\.kubernetes\.io/.*",
             r"gitops-gen/.*",
+            r"kapp\.k14s\.io/(identity|nonce|original(-diff(-md5|-full)?)?)",
             r"kubectl\.kubernetes\.io/last-applied-configuration",
             r"kubernetes\.io/(service-account\.uid|metadata\.name)",
             r"meta\.helm\.sh/.*",
+            r"openshift\.io/internal-registry-pull-secret-ref",
+            r"pulumi\.com/(autonamed|initialApiVersion)",
             r"pv\.kubernetes\.io/(bind-completed|bound-by-controller|migrated-to)",
             r"volume\.(beta\.)?kubernetes\.io/(storage-provisioner|selected-node|storage-resizer)",
         )

@@ -17,9 +17,11 @@ class Cause:
 class Reason:
     cause: Cause
     detail: str = ""  # what is particular to this object, but never one of its values
+    edit: str = ""  # what people changed in an object that is not theirs
 
     def __str__(self) -> str:
-        return f"{self.cause.summary}: {self.detail}" if self.detail else self.cause.summary
+        text = f"{self.cause.summary}: {self.detail}" if self.detail else self.cause.summary
+        return f"{text}; {self.edit}" if self.edit else text
 
 
 _BY_NAME = "To take one anyway, give its kind and name under adopt.include in overlay.yaml."
@@ -27,10 +29,13 @@ _ANY_KEY = ("kind", "name", "namespace", "labels", "manager")
 
 RUNTIME = Cause("runtime", "the cluster's record of itself")
 TERMINATING = Cause("terminating", "being deleted")
+READ_ONLY = Cause("read-only", "of a kind that cannot be written")
+MIRROR = Cause("mirror", "a mirror of another object")
 DELETED = Cause("deleted", "deleted from git", advice="To adopt one again, pass --restore KIND/NAME.")
 EXCLUDED = Cause("excluded", "excluded in overlay.yaml")
 OWNED = Cause("owned", "owned by another object", ("name",), _BY_NAME)
 HELM_RECORD = Cause("helm-record", "Helm's record of a release")
+TOOL_RECORD = Cause("tool-record", "a deploy tool's record of its state")
 CLUSTER_MADE = Cause("cluster-made", "made by the cluster", ("name",), _BY_NAME)
 OURS = Cause("rendered", "rendered by gitops-gen, and not from an adopted file")
 MANAGED = Cause(
@@ -48,6 +53,13 @@ UNKNOWN_MANAGER = Cause(
     "If that is people's work, add `- manager: NAME` under adopt.include in overlay.yaml.",
 )
 ADD_ON = Cause("add-on", "kept in place by the cluster's add-on manager", ("name", "labels"), _BY_NAME)
+PROVIDER = Cause("provider", "installed by the cluster's provider", ("name", "labels", "manager"), _BY_NAME)
+OTHER_VERSION = Cause(
+    "other-version",
+    "read in another API version than people wrote",
+    ("kind", "name"),
+    "That version may lack their fields. Dump it with `kubectl get PLURAL.VERSION.GROUP`, or include its kind.",
+)
 SECRET = Cause("secret", "a Secret", advice="Create it by other means before you rebuild the cluster.")
 CREDENTIAL = Cause(
     "credential",

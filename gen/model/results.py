@@ -1,7 +1,7 @@
 """What the functions of `gen.workflows` return. Their attributes are part of the Python API."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gen.kube.objects import Ref
 from gen.model.catalog import Bundle
@@ -37,6 +37,24 @@ class Observed:
     rendered: Rendered
 
 
+@dataclass(frozen=True, order=True)
+class ToolHold:
+    """A tool such as Terraform, which still deploys objects that are now in git."""
+
+    name: str
+    letting_go: str  # how to make it forget an object without deleting that
+
+
+@dataclass(frozen=True)
+class ControlledField:
+    """A field that a controller wrote last."""
+
+    path: str
+    managers: tuple[str, ...]
+    is_in_git: bool
+    was_peoples: bool  # whether people wrote it first, or may have
+
+
 @dataclass(frozen=True)
 class Adopted:
     env: str
@@ -56,6 +74,9 @@ class Adopted:
     verdict: Review  # the plan for what was read
     predicts_removals: bool
     has_encrypted: bool  # whose values the verdict does not compare
+    needed: Mapping[Ref, Ref] = field(default_factory=dict)  # left out by the selector, with an object that needs each
+    tools: Mapping[ToolHold, tuple[Ref, ...]] = field(default_factory=dict)  # with the new objects that each deploys
+    controller_fields: Mapping[Ref, tuple[ControlledField, ...]] = field(default_factory=dict)  # of the new objects
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from gen import secrets
 from gen.apiserver import naming_rules, openapi
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.openapi import SchemaValidator
+from gen.clean.kustomize_faults import kustomize_faults
 from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj, version_of
@@ -18,9 +19,10 @@ from gen.words import short_list
 
 
 def validate(sources: Sources, rendering: Rendering) -> list[str]:
-    """Raise the first fault in the manifests, or return a warning about what could not be checked."""
+    """Raise the first fault in the manifests, or return warnings about what kustomize alters or was not checked."""
     crds = CrdSchemas(manifest.obj for manifest in rendering.manifests.values())
     validators: dict[tuple[str, str], SchemaValidator | None] = {}  # by API version and kind
+    warnings = []
     for ref, manifest in rendering.manifests.items():
         obj = manifest.obj
         key = (obj["apiVersion"], obj["kind"])
@@ -31,10 +33,23 @@ def validate(sources: Sources, rendering: Rendering) -> list[str]:
             _check_fields(manifest, validator)
         if fault := next(naming_rules.faults(obj, has_been_live=ref in sources.records), None):
             raise _error(manifest, *fault, "Correct it.")
+        warnings += _check_with_kustomize(manifest)
     unchecked = sorted({kind for (_, kind), validator in validators.items() if validator is None})
-    if not unchecked:
-        return []
-    return [f"unchecked, for want of a schema: {short_list(unchecked, 8)}. `gitops-gen observe` saves the cluster's."]
+    if unchecked:
+        listed = short_list(unchecked, 8)
+        warnings.append(f"unchecked, for want of a schema: {listed}. `gitops-gen observe` saves the cluster's.")
+    return warnings
+
+
+def _check_with_kustomize(manifest: Manifest) -> list[str]:
+    """Refuse what would stop the build of the whole app, and return a warning for what would only be altered."""
+    warnings = []
+    for path, problem, stops_build in kustomize_faults(manifest.obj):
+        error = _error(manifest, path, problem, "Remove it. The applier runs kustomize, so the app could not sync.")
+        if stops_build:
+            raise error
+        warnings.append(error.problem)
+    return warnings
 
 
 def _validator(sources: Sources, obj: Obj, crds: CrdSchemas) -> SchemaValidator | None:

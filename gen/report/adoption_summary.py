@@ -2,19 +2,20 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from gen.kube.objects import Ref
 from gen.model import reasons
 from gen.model.reasons import Cause
-from gen.model.results import Adopted
+from gen.model.results import Adopted, ControlledField
 from gen.report import summaries
 from gen.report.verdict import verdict_lines
 from gen.words import count, short_list
 
 # The user may well want these in git, so the report says more than how many there are.
-_LISTED_BY_DETAIL = (reasons.UNKNOWN_MANAGER, reasons.MANAGED)
+_LISTED_BY_DETAIL = (reasons.UNKNOWN_MANAGER, reasons.MANAGED, reasons.OTHER_VERSION)
 _LISTED_BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE)
+_MOST_LINES = 10  # in a section, without -v
 
 
 def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
@@ -24,9 +25,13 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
         _refreshed(result),
         _left_out(result, verbose),
         _to_decide(result),
+        _edited(result, verbose),
+        _needed(result, verbose),
+        _controller_fields(result, verbose),
         _secrets(result),
         summaries.of_gaps(result.unread),
         _helm(result),
+        _tools(result, verbose),
     )
     for section in sections:
         if lines := list(section):
@@ -93,11 +98,16 @@ def _left_out(result: Adopted, verbose: bool) -> Iterator[str]:
     if result.left_out:
         yield f"Left out {len(result.left_out):,}. `gitops-gen explain {result.env} KIND/NAME` says why, -v lists them."
     for cause, refs in sorted(_by_cause(result).items(), key=lambda entry: -len(entry[1])):
-        yield f"  {len(refs):>5}  {cause.summary}"
+        yield f"  {len(refs):>5}  {cause.summary}{_providers(result, refs) if cause == reasons.PROVIDER else ''}"
         if verbose:
             for ref in refs:
                 detail = result.left_out[ref].detail
                 yield f"           {ref}: {detail}" if detail else f"           {ref}"
+
+
+def _providers(result: Adopted, refs: Sequence[Ref]) -> str:
+    names = {result.left_out[ref].detail.partition(",")[0] for ref in refs}
+    return f" ({', '.join(sorted(names))})"
 
 
 def _to_decide(result: Adopted) -> Iterator[str]:
@@ -119,6 +129,66 @@ def _by_detail(result: Adopted, refs: Sequence[Ref]) -> Iterator[str]:
         refs_by_detail[result.left_out[ref].detail].append(ref)
     for detail, alike in sorted(refs_by_detail.items()):
         yield f"  {detail} ({len(alike)}): {short_list(alike, 3)}"
+
+
+def _section(heading: str, lines: Sequence[str], advice: str, verbose: bool) -> Iterator[str]:
+    if not lines:
+        return
+    shown = lines if verbose else lines[:_MOST_LINES]
+    yield heading
+    yield from (f"  {line}" for line in shown)
+    if len(shown) < len(lines):
+        yield f"  and {len(lines) - len(shown):,} more, which -v lists"
+    yield f"  {advice}"
+
+
+def _edited(result: Adopted, verbose: bool) -> Iterator[str]:
+    lines = [f"{ref}: {reason.edit}" for ref, reason in sorted(result.left_out.items()) if reason.edit]
+    advice = "A rebuilt cluster lacks these edits, and an upgrade may undo them. Make them in the provider's settings."
+    return _section("The provider's objects that people have edited:", lines, advice, verbose)
+
+
+def _needed(result: Adopted, verbose: bool) -> Iterator[str]:
+    lines = [f"{ref}: needed by {user}" for ref, user in result.needed.items()]
+    advice = "Label them and adopt again, or adopt without -l. A cluster-scoped one may need -A."
+    return _section("Left out by the selector, but needed by what was taken:", lines, advice, verbose)
+
+
+def _controller_fields(result: Adopted, verbose: bool) -> Iterator[str]:
+    def lines(is_wanted: Callable[[ControlledField], bool]) -> list[str]:
+        found = []
+        for ref, all_fields in result.controller_fields.items():
+            if fields := list(filter(is_wanted, all_fields)):
+                paths = short_list((field.path for field in fields), len(fields) if verbose else 3)
+                managers = sorted({manager for field in fields for manager in field.managers})
+                found.append(f"{ref}: {paths} ({', '.join(managers)})")
+        return found
+
+    yield from _section(
+        "Fields that only a controller owns, left out of git:",
+        lines(lambda field: not field.is_in_git and not field.was_peoples),
+        "If one is people's work, first add `- manager: NAME` under adopt.include in overlay.yaml.",
+        verbose,
+    )
+    yield from _section(
+        "Fields that a controller has taken over whole, left out of git:",
+        lines(lambda field: not field.is_in_git and field.was_peoples),
+        "A rebuilt cluster lacks what people wrote in them. Set that again by hand after a rebuild.",
+        verbose,
+    )
+    yield from _section(
+        "Fields that a controller sets, kept in git because the object needs them:",
+        lines(lambda field: field.is_in_git),
+        "A sync undoes that controller's next change. Have it write to git, or turn it off.",
+        verbose,
+    )
+
+
+def _tools(result: Adopted, verbose: bool) -> Iterator[str]:
+    for tool, refs in result.tools.items():
+        yield f"{tool.name} still deploys {short_list(refs, len(refs) if verbose else 3)}."
+        yield "  It will fight the applier until each object is removed from it."
+        yield f"  {tool.letting_go}"
 
 
 def _secrets(result: Adopted) -> Iterator[str]:

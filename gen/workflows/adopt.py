@@ -94,6 +94,9 @@ def adopt(
         verdict=_verdict(environment, choice, sources, rendering),
         predicts_removals=snapshot.has_managers,
         has_encrypted=any(secrets.is_encrypted(manifest.obj) for manifest in rendering.manifests.values()),
+        needed=selection.needed,
+        tools=notes.tools(selection, snapshot),
+        controller_fields=notes.controlled_fields(selection),
     )
 
 

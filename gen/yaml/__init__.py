@@ -7,7 +7,7 @@ emits here. What a scalar means, and when it needs quotes, is decided in `scalar
 from gen.yaml.editing import edit
 from gen.yaml.lines import line_of
 from gen.yaml.reading import load, load_all
-from gen.yaml.scalars import kustomize_alters
+from gen.yaml.scalars import kustomize_alters, kustomize_refuses, kustomize_retypes
 from gen.yaml.writing import dump
 
-__all__ = ["dump", "edit", "kustomize_alters", "line_of", "load", "load_all"]
+__all__ = ["dump", "edit", "kustomize_alters", "kustomize_refuses", "kustomize_retypes", "line_of", "load", "load_all"]

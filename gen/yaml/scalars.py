@@ -46,6 +46,9 @@ _TYPED_ELSEWHERE = re.compile(
         )
     )
 )
+_DATE = re.compile(r"[0-9]{4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12][0-9]|3[01])")
+# kustomize turns an object into JSON, which leaves these unescaped, and then reads that as YAML, which forbids them.
+_REFUSED_BY_KUSTOMIZE = re.compile(r"[\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _TAGGED_TYPES = {f"{TAG}null": type(None), f"{TAG}bool": bool, f"{TAG}int": int, f"{TAG}float": float}
 
 
@@ -125,4 +128,19 @@ def needs_quotes(text: str) -> bool:
 
 def kustomize_alters(text: str) -> bool:
     """Say whether `kustomize build` changes or refuses this string, however the file spells it."""
-    return "\x85" in text
+    return "\x85" in text or kustomize_refuses(text) is not None
+
+
+def kustomize_refuses(text: str) -> str | None:
+    """Return the first character of this string at which `kustomize build` fails, or None."""
+    found = _REFUSED_BY_KUSTOMIZE.search(text)
+    return found[0] if found else None
+
+
+def kustomize_retypes(key: str) -> bool:
+    """Say whether kustomize takes this key of a label or an annotation for a number, a date, a boolean or null."""
+    if key in _KEYWORDS:
+        return key.lower() not in ("y", "yes", "on", "n", "no", "off")
+    if not key[0].isdigit() and key[0] not in "+-.":
+        return False
+    return not isinstance(resolve_plain(key), str) or bool(_DATE.fullmatch(key))
