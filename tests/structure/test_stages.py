@@ -14,7 +14,7 @@ from tests.support import config_map, deployment
 WITH_A_BUG = """
 from gen import cli
 from gen.clean.cleaner import Cleaner
-Cleaner.clean = lambda self, live: {}["hunter2"]
+Cleaner.clean_and_explain = lambda self, live: {}["hunter2"]
 cli.main()
 """
 
