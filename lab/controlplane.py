@@ -42,7 +42,7 @@ class ControlPlane:
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.token})
         self.env = tools.environment(directory) | {"KUBECONFIG": str(self.kubeconfig)}
         self.controllers = ExitStack()
-        self._http = urllib3.PoolManager(ca_certs=str(self.ca), retries=False, timeout=60)
+        self._http = urllib3.PoolManager(ca_certs=str(self.ca), retries=False, timeout=60, maxsize=8)
         self._resources: dict[tuple[str, str], Obj] = {}
 
     def running(self, program: str, **flags: object) -> AbstractContextManager[object]:

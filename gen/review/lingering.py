@@ -36,10 +36,13 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
     only_live = [each.path for each in found if each.before is ABSENT and each.path not in ignored]
     if not only_live:
         return None
-    before = as_stored(live, schema)
-    after = as_stored(outcome, schema)
+    before, after, wanted = (as_stored(obj, schema) for obj in (live, outcome, takeover.manifest))
     staying = [
-        path for path in only_live if get(before, path) is not ABSENT and is_same(get(after, path), get(before, path))
+        path
+        for path in only_live
+        if get(before, path) is not ABSENT
+        and is_same(get(after, path), get(before, path))
+        and not is_same(get(wanted, path), get(before, path))  # as a default that adoption keeps would be
     ]
     managers = managers_of(live)
     if managers:  # then what none of them holds is the work of admission control, or a default that we do not know
