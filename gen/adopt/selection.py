@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from gen.adopt import grouping
-from gen.adopt.needs import needed_objects
+from gen.adopt.passed_over import needed_objects
 from gen.adopt.provenance import Provenance
 from gen.adopt.request import Request
 from gen.clean.controller_fields import ControllerField
