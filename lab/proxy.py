@@ -1,5 +1,6 @@
 """A proxy in front of the real API server, on loopback, that injects faults."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ class Proxy:
     # Asked about each request's path and query. None lets it through.
     fault: Callable[[str], Fault | None] = lambda _: None
     requests: list[tuple[str, str]] = field(default_factory=list)  # path and Accept header
+    answers: dict[str, Any] = field(default_factory=dict)  # by path, JSON to give in place of the server's
 
     def fail(self, fragment: str, fault: Fault, times: int = 1_000_000) -> None:
         """Fail the first `times` requests whose path holds `fragment`."""
@@ -55,6 +57,8 @@ def proxy_for(plane: ControlPlane) -> Iterator[Proxy]:
                 self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
 
         def _forwarded(self) -> tuple[int, bytes]:
+            if self.path in proxy.answers:
+                return 200, json.dumps(proxy.answers[self.path]).encode()
             headers = {name: self.headers[name] for name in ("Accept", "Authorization")}
             response = upstream.request("GET", plane.url + self.path, headers=headers)
             return response.status, response.data

@@ -10,6 +10,7 @@ from gen.adopt.distributions import Installers, edits_by_people, is_for_people
 from gen.adopt.views import Views
 from gen.apiserver.managed_fields import LAST_APPLIED, managers_of
 from gen.appliers import tracker_of
+from gen.appliers.applier import Applier
 from gen.clean import deploy_tools, helm_marks
 from gen.clean.authors import creators, is_cluster, is_person
 from gen.clean.injected import is_generated_pull_secret
@@ -46,10 +47,11 @@ _PULL_SECRET_ANNOTATION = "openshift.io/internal-registry-pull-secret-ref"
 
 
 class Provenance:
-    def __init__(self, snapshot: Snapshot, env: str) -> None:
+    def __init__(self, snapshot: Snapshot, env: str, applier: Applier) -> None:
         self._objects = snapshot.objects
         self._resources = snapshot.resources
         self._env = env
+        self._applier = applier
         self._views = Views(snapshot)
         self._installers = Installers(snapshot)
 
@@ -70,6 +72,7 @@ class Provenance:
             self._owned_without_reference,
             _unknown_manager,
             self._in_other_version,
+            self._harmed_by_sync,
         )
         for check in checks:
             if reason := check(obj):
@@ -78,6 +81,12 @@ class Provenance:
     def reason_to_remove(self, obj: Obj) -> Reason | None:
         """Return why an object that is in git should not be there, if it is a view or a provider's."""
         return self._views.reason_against(obj) or self._installed_by_provider(obj)
+
+    def _harmed_by_sync(self, obj: Obj) -> Reason | None:
+        if helm_marks.hook_of(obj):  # which has a reason of its own
+            return None
+        mark = self._applier.why_not_adoptable(obj)
+        return Reason(reasons.HARMED_BY_SYNC, mark) if mark else None
 
     def _installed_by_provider(self, obj: Obj) -> Reason | None:
         distribution = self._installers.distribution_of(obj)

@@ -39,7 +39,7 @@ class ObjectFilter:
         self._objects = snapshot.objects
         self._layout = sources.layout
         self._rules = sources.overlay.adopt
-        self._provenance = Provenance(snapshot, sources.env)
+        self._provenance = Provenance(snapshot, sources.env, sources.applier)
         # A declared owner and its dependents belong in its app, whoever made them.
         self._apps_by_owner_uid = apps_by_owner_uid(sources, snapshot)
 

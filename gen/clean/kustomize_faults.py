@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gen import yaml
+from gen.kube.kinds import ROLE_BINDING, SERVICE_ACCOUNT
 from gen.kube.objects import Obj, annotations, labels
-from gen.kube.paths import Path
+from gen.kube.paths import Path, find, get
 
 # kustomize reads an object's JSON as YAML, in which a key and its quotes have at most 1,024 characters.
 _LONGEST_KEY = 1024
@@ -45,6 +46,10 @@ def kustomize_faults(obj: Obj) -> Iterator[KustomizeFault]:
         if yaml.kustomize_retypes(key):  # once the applier has it add a label
             problem = "has a key that kustomize does not take for text"
             yield KustomizeFault(("metadata", "labels", key), problem, stops_build=False)
+    if obj["kind"] == ROLE_BINDING.name:
+        for field, namespace in find(obj, "subjects[].namespace"):
+            if namespace is None and get(obj, (*field[:-1], "kind")) == SERVICE_ACCOUNT.name:
+                yield KustomizeFault(field, "is null, which kustomize refuses", stops_build=True)
     if isinstance(obj.get("items"), list):
         yield KustomizeFault(("items",), "makes the applier take the object for a list of objects", stops_build=False)
 

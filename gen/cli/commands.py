@@ -61,7 +61,7 @@ class Commands(click.Group):
 def cli() -> None:
     """Put a running Kubernetes cluster under GitOps without restarting or losing anything.
 
-    gitops-gen only reads the cluster. Argo CD or Flux does the writing.
+    gitops-gen never changes the cluster. Argo CD or Flux does the writing.
 
     Exit status: 0 done, 1 a difference, 2 an error.
     """
@@ -116,6 +116,7 @@ def init(**arguments: Any) -> None:
 @click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
 @click.option("--refresh", is_flag=True, help="Also merge live changes into adopted files. Exits 1 on a conflict.")
 @new_cluster_option
+@ask_server_option
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @click.option("-v", "--verbose", is_flag=True, help="List every object.")
 @reads_cluster
@@ -128,6 +129,7 @@ def adopt(verbose: bool, **arguments: Any) -> None:
     result = workflows.adopt(**arguments)
     terminal.say(adoption_summary.of_adopt(result, dry_run=arguments["dry_run"], verbose=verbose))
     terminal.warn(*result.warnings)
+    _require_checked(result.verdict)
     if result.conflicts:
         sys.exit(DIFFERENCE)
 
@@ -184,6 +186,7 @@ def diff(form: str, fail_on: list[str], exit_code: bool, **arguments: Any) -> No
 @cli.command()
 @env_argument
 @ask_server_option
+@new_cluster_option
 @prints_review
 @reads_cluster
 @in_project

@@ -1,6 +1,6 @@
 """Opens an environment's cluster, or a dump of it, and checks that it is the right one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +10,7 @@ from gen.cluster.dump import Dump
 from gen.cluster.kubeconfig import Target
 from gen.errors import ClusterError, InputError
 from gen.kube.objects import Kind, Obj
+from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import Resource, Scope, Snapshot
 from gen.model.sources import Sources
@@ -50,6 +51,12 @@ class Cluster(Protocol):
     def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
         """Return the OpenAPI documents of those of these API versions for which one can be had."""
 
+    def version(self) -> tuple[int, int] | None:
+        """Return the major and minor version of Kubernetes, or None if that is not known."""
+
+    def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
+        """Send dry runs. The cluster must have been opened for that, which a dump cannot be."""
+
 
 @contextmanager
 def open_cluster(
@@ -60,7 +67,7 @@ def open_cluster(
         if not new_cluster and sources.facts.cluster.is_same_as(cluster.id) is False:
             raise ClusterError(
                 f"{cluster.description} is not the cluster that {sources.layout.lock} came from",
-                f"Check the context. If {sources.env} has moved there, pass --new-cluster to `adopt` or `observe`.",
+                f"Check the context. If {sources.env} has moved there, pass --new-cluster.",
             )
         yield cluster
 

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from gen.kube.objects import Kind, Obj, Ref, dig, version_of
 from gen.kube.references import defined_kind
 from gen.kube.shapes import Shape, check_shape
 from gen.model.documents import objects_in
+from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import Resource, Scope, Snapshot
 from gen.repo.files import read_text
@@ -52,6 +53,12 @@ class Dump:
 
     def openapi(self, api_versions: Iterable[str]) -> Mapping[str, Obj]:
         return {}
+
+    def version(self) -> tuple[int, int] | None:
+        return None
+
+    def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
+        raise RuntimeError("a dump cannot be opened for dry runs")
 
 
 def _read_objects(path: Path) -> dict[Ref, Obj]:

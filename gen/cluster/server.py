@@ -1,5 +1,6 @@
 """Reads an API server into a snapshot. A list that fails becomes a gap, and does not stop the others."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -70,6 +71,13 @@ class Server:
             with suppress(RequestFailed):
                 documents[api_version] = self._transport.get(f"/openapi/v3/{root}/{quote(api_version)}")
         return documents
+
+    def version(self) -> tuple[int, int] | None:
+        try:
+            found = re.match(r"v(\d+)\.(\d+)", str(self._transport.get("/version").get("gitVersion")))
+        except RequestFailed:
+            return None
+        return (int(found[1]), int(found[2])) if found else None
 
     def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
         return send_dry_runs(self._transport, self.resources, runs)

@@ -139,6 +139,7 @@ class Review:
     remarks: tuple[str, ...] = ()
     server_check: ServerCheck | None = None
     admission: tuple[str, ...] = ()  # the webhooks and policies that match, where the server was not asked
+    newer_server: str = ""  # its version, if that is newer than our model of it
 
     @property
     def differences(self) -> list[Change]:

@@ -45,6 +45,12 @@ MANAGED = Cause(
     "To take them over, add `- managedBy: KIND/NAME`, as it is shown here, under adopt.include in overlay.yaml.",
 )
 HELM_HOOK = Cause("helm-hook", "a Helm hook, which Argo CD would run on every sync", ("kind", "name"), _BY_NAME)
+HARMED_BY_SYNC = Cause(
+    "harmed-by-sync",
+    "marked so that the applier would delete it, or fail",
+    ("name",),
+    "Remove that annotation with `kubectl annotate KIND/NAME KEY-`, then adopt again.",
+)
 FINISHED = Cause("finished", "would run again", ("kind", "name"), _BY_NAME)
 UNKNOWN_MANAGER = Cause(
     "unknown-manager",

@@ -14,7 +14,7 @@ from gen.words import count, short_list
 
 # The user may well want these in git, so the report says more than how many there are.
 _LISTED_BY_DETAIL = (reasons.UNKNOWN_MANAGER, reasons.MANAGED, reasons.OTHER_VERSION)
-_LISTED_BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE)
+_LISTED_BY_OBJECT = (reasons.CREDENTIAL, reasons.UNAPPLIABLE, reasons.HARMED_BY_SYNC)
 _MOST_LINES = 10  # in a section, without -v
 
 

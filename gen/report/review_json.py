@@ -19,6 +19,8 @@ def as_json(review: Review) -> str:
         document["serverCheck"] = {"identity": review.server_check.identity, "checked": review.server_check.checked}
     if review.admission:
         document["admission"] = review.admission
+    if review.newer_server:
+        document["newerServer"] = review.newer_server
     return json.dumps(document, indent=2) + "\n"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from gen.model.changes import Action, Review
-from gen.report.outline import Entry, sections, summary_line
+from gen.report.outline import Entry, Section, sections, summary_line
 from gen.words import printable, short_list
 
 # Gives text a colour, or `bold`.
@@ -17,12 +17,16 @@ _MOST_SUBJECTS = 5
 def as_text(review: Review, paint: Paint) -> str:
     lines = [paint(f"{printable(review.title)}: {summary_line(review)}", "bold")]
     for section in sections(review):
-        lines += ["", paint(f"{section.title}:", "bold")]
-        for entry in section.entries:
-            lines += _entry_lines(entry, section.is_detail, paint)
+        lines += ["", *section_lines(section, paint)]
     if review.remarks:
         lines += ["", *map(printable, review.remarks)]
     return "\n".join(lines) + "\n"
+
+
+def section_lines(section: Section, paint: Paint = lambda text, _: text) -> Iterator[str]:
+    yield paint(f"{section.title}:", "bold")
+    for entry in section.entries:
+        yield from _entry_lines(entry, section.is_detail, paint)
 
 
 def _entry_lines(entry: Entry, is_detail: bool, paint: Paint) -> Iterator[str]:

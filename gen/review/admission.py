@@ -3,9 +3,9 @@
 Their conditions and their verdicts are code that only the server can run, so a match means "may change or refuse".
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
@@ -18,14 +18,18 @@ from gen.observe.what_to_read import ADMISSION_POLICIES, WEBHOOK_CONFIGURATIONS
 _NAME_LABEL = "kubernetes.io/metadata.name"
 
 
-@dataclass(frozen=True)
-class _Write:
-    """A write, as admission control sees it."""
+class _Target(NamedTuple):
+    """What a rule says of a write, but for the object's name."""
 
     operation: str
-    ref: Ref
+    group: str
     version: str
     resource: str | None  # None where a dump does not tell
+    scope: str
+
+
+class _Write(NamedTuple):
+    name: str
     labels: tuple[Mapping[str, str], ...]  # before and after. Either may match.
     namespace_labels: Mapping[str, str] | None  # None where no selector of namespaces applies, or they are unknown
 
@@ -36,11 +40,20 @@ def matching_admission(objects: Iterable[Obj], in_git: Mapping[Ref, Obj], snapsh
     if not checks:
         return ()
     plurals = _plurals(snapshot)
-    writes = [_write_of(obj, plurals, in_git, snapshot) for obj in objects]
+    alike: dict[_Target, list[_Write]] = defaultdict(list)
+    for obj in objects:
+        ref = Ref.of(obj)
+        operation = "UPDATE" if ref in snapshot.objects else "CREATE"
+        scope = "Namespaced" if ref.namespace else "Cluster"
+        target = _Target(operation, ref.kind.group, version_of(obj["apiVersion"]), plurals.get(ref.kind), scope)
+        alike[target].append(_write_of(obj, in_git, snapshot))
     found = set()
     for name, constraints in checks:
-        if any(all(_matches(constraint, write) for constraint in constraints) for write in writes):
-            found.add(name)
+        for target, writes in alike.items():
+            for constraint in constraints:
+                writes = _matching(constraint, target, writes)
+            if writes:
+                found.add(name)
     return tuple(sorted(found))
 
 
@@ -84,50 +97,54 @@ def _usual_plural(kind: Kind) -> str:
     return f"{name}es" if name.endswith("s") else f"{name}s"
 
 
-def _write_of(obj: Obj, plurals: Mapping[Kind, str], in_git: Mapping[Ref, Obj], snapshot: Snapshot) -> _Write:
+def _write_of(obj: Obj, in_git: Mapping[Ref, Obj], snapshot: Snapshot) -> _Write:
     ref = Ref.of(obj)
-    live = snapshot.objects.get(ref)
     namespace_ref = ref if ref.kind == kinds.NAMESPACE else Ref(kinds.NAMESPACE, "", ref.namespace)
-    namespaces = [each for each in (snapshot.objects.get(namespace_ref), in_git.get(namespace_ref)) if each]
     namespace_labels = None
-    if namespaces:
-        namespace_labels = {_NAME_LABEL: namespace_ref.name}
-        for namespace in namespaces:
-            namespace_labels |= labels(namespace)
-    return _Write(
-        operation="UPDATE" if live else "CREATE",
-        ref=ref,
-        version=version_of(obj["apiVersion"]),
-        resource=plurals.get(ref.kind),
-        labels=tuple(labels(each) for each in (live, obj) if each),
-        namespace_labels=namespace_labels,
-    )
+    for namespace in (snapshot.objects.get(namespace_ref), in_git.get(namespace_ref)):
+        if namespace:
+            namespace_labels = {**(namespace_labels or {}), **labels(namespace), _NAME_LABEL: namespace_ref.name}
+    versions = (snapshot.objects.get(ref), obj)
+    return _Write(ref.name, tuple(labels(each) for each in versions if each), namespace_labels)
 
 
-def _matches(constraint: Obj, write: _Write) -> bool:
+def _matching(constraint: Obj, target: _Target, writes: list[_Write]) -> list[_Write]:
+    """Return those of the writes to one target that meet a webhook's, a policy's or a binding's constraints."""
     is_exact = constraint.get("matchPolicy") == "Exact"
-    rules = [rule for _, rule in find(constraint, "resourceRules[]")]
-    if rules and not any(_meets_rule(rule, write, is_exact) for rule in rules):
-        return False
-    if write.resource and any(_meets_rule(rule, write, True) for _, rule in find(constraint, "excludeResourceRules[]")):
-        return False
+    all_rules = [rule for _, rule in find(constraint, "resourceRules[]")]
+    rules = [rule for rule in all_rules if _is_for(rule, target, is_exact)]
+    if all_rules and not rules:
+        return []
+    excluding = [
+        rule
+        for _, rule in find(constraint, "excludeResourceRules[]")
+        if target.resource and _is_for(rule, target, True)
+    ]
     object_selector = Selector.of(constraint.get("objectSelector"))
-    if not any(object_selector.matches(each) for each in write.labels):
-        return False
     namespace_selector = Selector.of(constraint.get("namespaceSelector"))
-    return write.namespace_labels is None or namespace_selector.matches(write.namespace_labels)
+    return [
+        write
+        for write in writes
+        if (not rules or any(_names(rule, write) for rule in rules))
+        and not any(_names(rule, write) for rule in excluding)
+        and any(object_selector.matches(each) for each in write.labels)
+        and (write.namespace_labels is None or namespace_selector.matches(write.namespace_labels))
+    ]
 
 
-def _meets_rule(rule: Any, write: _Write, is_exact: bool) -> bool:
+def _is_for(rule: Any, target: _Target, is_exact: bool) -> bool:
     def lists(field: str, *values: str) -> bool:
         return any(entry in ("*", *values) for _, entry in find(rule, f"{field}[]"))
 
-    scope = "Namespaced" if write.ref.namespace else "Cluster"
     return (
-        lists("operations", write.operation)
-        and lists("apiGroups", write.ref.kind.group)
-        and (write.resource is None or lists("resources", write.resource, f"{write.resource}/*", "*/*"))
-        and (not is_exact or lists("apiVersions", write.version))
-        and dig(rule, "scope") in (None, "*", scope)
-        and (not dig(rule, "resourceNames") or lists("resourceNames", write.ref.name))
+        lists("operations", target.operation)
+        and lists("apiGroups", target.group)
+        and (target.resource is None or lists("resources", target.resource, f"{target.resource}/*", "*/*"))
+        and (not is_exact or lists("apiVersions", target.version))
+        and dig(rule, "scope") in (None, "*", target.scope)
     )
+
+
+def _names(rule: Any, write: _Write) -> bool:
+    names = dig(rule, "resourceNames")
+    return not isinstance(names, list) or not names or write.name in names

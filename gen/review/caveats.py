@@ -1,21 +1,21 @@
 """What `plan` adds to a prediction: a stale lock, what deletions leave running, and what could not be seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from gen import secrets
 from gen.errors import InputError
 from gen.generators import GENERATORS
 from gen.kube.kubectl import kubectl
+from gen.kube.objects import Ref
 from gen.model.changes import Action, Bootstrap, Change, Note, NoteCode, Review, Risk, RiskCode
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe.observation import observe
 from gen.observe.what_to_read import depends_on_cluster
-from gen.review.admission import is_admission_unread
 from gen.review.compare import add_risks
 from gen.review.next_sync import NextSync
-from gen.words import count, short_list
+from gen.words import short_list
 
 _BOOTSTRAP_REMARKS = {
     Bootstrap.DONE: "sync/ is bootstrapped.",
@@ -28,7 +28,7 @@ _BOOTSTRAP_REMARKS = {
 def add_caveats(review: Review, sync: NextSync, *, is_output_stale: bool) -> Review:
     changes = review.changes
     if depends_on_cluster(sync.sources):
-        changes = _flag_stale_lock(changes, sync.sources, sync.snapshot)
+        changes = _flag_stale_lock(changes, sync.sources, sync.snapshot, sync.rendering.manifests)
     return replace(
         review,
         changes=changes,
@@ -37,7 +37,9 @@ def add_caveats(review: Review, sync: NextSync, *, is_output_stale: bool) -> Rev
     )
 
 
-def _flag_stale_lock(changes: Sequence[Change], sources: Sources, snapshot: Snapshot) -> tuple[Change, ...]:
+def _flag_stale_lock(
+    changes: Sequence[Change], sources: Sources, snapshot: Snapshot, in_git: Container[Ref]
+) -> tuple[Change, ...]:
     """Flag each install and removal that `observe` would take back, given this snapshot."""
     message = "the cluster has changed since cluster.lock was written. Run `gitops-gen observe`"
     try:
@@ -50,7 +52,8 @@ def _flag_stale_lock(changes: Sequence[Change], sources: Sources, snapshot: Snap
 
     def flag(change: Change) -> Change:
         outdated_action = Action.DELETE if change.ref in wanted else Action.CREATE
-        if change.action == outdated_action:
+        is_hook = change.action == Action.DELETE and change.ref in in_git  # which the applier deletes by itself
+        if change.action == outdated_action and not is_hook:
             return add_risks(change, [Risk(RiskCode.STALE_LOCK, message)])
         return change
 
@@ -73,7 +76,7 @@ def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[
         yield "The dump has no managedFields, so removals cannot be predicted. Add --show-managed-fields."
     if unread := sorted({gap.kind.label.strip(".") for gap in sync.snapshot.gaps}):
         yield f"Objects that have left git may be missing here, for want of a full list of {short_list(unread)}."
-    yield from limits_of(review, sync)
+    yield from review.remarks
     yield from rendering.pending
     yield from rendering.warnings
     yield from _missing_keys(sync)
@@ -81,22 +84,6 @@ def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[
         yield f"{layout.output} is stale, and this plan is for the sources. Run `gitops-gen render {layout.env}`."
     if rendering.has_repository:
         yield _BOOTSTRAP_REMARKS[review.bootstrap].format(sync=layout.sync)
-
-
-def limits_of(review: Review, sync: NextSync) -> Iterator[str]:
-    """Yield what the server has checked, or else what it might do that we cannot foresee."""
-    if check := review.server_check:
-        yield (
-            f"The server checked {count(check.checked, 'object')} in dry runs, as {check.identity}. "
-            f"A policy that goes by the caller may treat {sync.rendering.applier.title} otherwise."
-        )
-    elif review.admission:
-        yield (
-            f"Admission control may change or refuse what this sync sends: {short_list(review.admission, 10)}. "
-            "Pass --ask-server to have the server check it."
-        )
-    elif review.changes and is_admission_unread(sync.snapshot):
-        yield "Admission webhooks and policies could not be read. Pass --ask-server to have the server check the sync."
 
 
 def _missing_keys(sync: NextSync) -> Iterator[str]:

@@ -16,6 +16,8 @@ from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get, locate
 
 _ENTRIES = ("metadata", "managedFields")
+# The time of an entry that the command makes for the applier. It tells us that the applier has not been there yet.
+_NEVER = "1970-01-01T00:00:00Z"
 # Other tools keep their own records in these, so they are freed key by key.
 _SHARED_MAPPINGS = (("metadata", "annotations"), ("metadata", "labels"))
 
@@ -58,7 +60,7 @@ def holders_of(managers: Iterable[Manager], obj: Obj, path: Path) -> set[str]:
 
 def command_to_free(live: Obj, paths: Sequence[Path], field_manager: str) -> str:
     """Return the command that gives these fields to the applier's field manager. Empty if there is nothing to do."""
-    entries = deepcopy(get(live, _ENTRIES)) if get(live, _ENTRIES) not in (ABSENT, None) else []
+    entries = deepcopy(live["metadata"].get("managedFields"))
     if not entries:
         return _command_to_start_managing(live, paths, field_manager)
     own = next((index for index, entry in enumerate(entries) if _is_own(entry, field_manager)), None)
@@ -82,6 +84,15 @@ def command_to_free(live: Obj, paths: Sequence[Path], field_manager: str) -> str
     return _patch_command(live, operations)
 
 
+def without_freed_fields(live: Obj) -> Obj:
+    """Return the object without the entry that such a command has made, which is no sign that anything applies it."""
+    entries = live["metadata"].get("managedFields") or []
+    kept = [entry for entry in entries if entry.get("time") != _NEVER]
+    if len(kept) == len(entries):
+        return live
+    return live | {"metadata": live["metadata"] | {"managedFields": kept}}
+
+
 def _command_to_start_managing(live: Obj, paths: Sequence[Path], field_manager: str) -> str:
     """Give fields to the applier in an object that was created empty, of which the server keeps no managers."""
     freed = [[f"f:{step}" for step in path] for path in paths if all(isinstance(step, str) for step in path)]
@@ -101,6 +112,7 @@ def _new_entry(live: Obj, freed: Iterable[list[str]], field_manager: str) -> Obj
         "manager": field_manager,
         "operation": "Apply",
         "apiVersion": live["apiVersion"],
+        "time": _NEVER,
         "fieldsType": "FieldsV1",
         "fieldsV1": tree,
     }

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gen.apiserver.managed_fields import managers_of
 from gen.apiserver.normal_forms import as_authored, as_sent, as_stored
+from gen.clean.authors import is_cluster
 from gen.equality import is_same
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, dig
@@ -45,7 +46,10 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
         and not is_same(get(wanted, path), get(before, path))  # as a default that adoption keeps would be
     ]
     managers = managers_of(live)
-    if managers:  # then what none of them holds is the work of admission control, or a default that we do not know
+    if managers:
+        # What none of them holds is the work of admission control, or a default that we do not know. Nor did people
+        # write what the cluster holds, such as the volume that a claim was bound to.
+        managers = [manager for manager in managers if not is_cluster(manager)]
         staying = [path for path in staying if any(manager.owns(live, path) for manager in managers)]
     if not staying:
         return None

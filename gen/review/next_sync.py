@@ -4,7 +4,7 @@ This is the core of `plan`, and the verdict of `adopt`.
 """
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gen.apiserver.defaults import CrdSchemas
@@ -23,6 +23,7 @@ from gen.review.admission import matching_admission
 from gen.review.asking import Questions, ServerAnswers
 from gen.review.garbage_collection import Cascades, unseen_owners
 from gen.review.instructions import deletes_it, follow
+from gen.review.limits import limits_of, newer_than_model
 from gen.review.outages import add_outages
 from gen.review.prediction import Prediction, Predictor
 from gen.review.server_replies import Answer
@@ -42,6 +43,7 @@ class NextSync:
     own_apps: Container[str]
     decrypted: Mapping[Ref, Obj] = field(default_factory=dict)  # the encrypted manifests that there is a key for
     just_adopted: Container[Ref] = ()  # whose files lack nothing that people wrote
+    server_version: tuple[int, int] | None = None
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -82,7 +84,7 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     findings += [finding for finding in departures if isinstance(finding, Note)]
     findings += server.notes(rendering) if server else ()
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
-    return Review(
+    review = Review(
         f"{rendering.applier.title}'s next sync of {rendering.env}",
         changes,
         tuple(finding for finding in findings if isinstance(finding, Note)),
@@ -91,7 +93,9 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
         bootstrap=_bootstrap(rendering, snapshot, sync.predictor.schemas),
         server_check=server.summary() if server else None,
         admission=() if server else _admission(sync, changes),
+        newer_server=newer_than_model(sync.server_version),
     )
+    return replace(review, remarks=tuple(limits_of(review, snapshot, rendering.applier)))
 
 
 def _follow_instructions(
@@ -150,8 +154,10 @@ def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: 
 
 
 def _admission(sync: NextSync, changes: Sequence[Change]) -> tuple[str, ...]:
+    """Return the webhooks and policies that will see the sync. It sends every object of an app that changes."""
     manifests = sync.rendering.manifests
-    written = [manifests[change.ref].obj for change in changes if change.action != Action.DELETE]
+    apps = {change.app for change in changes}
+    written = [manifest.obj for manifest in manifests.values() if manifest.app in apps]
     namespaces = {ref: manifest.obj for ref, manifest in manifests.items() if ref.kind == NAMESPACE}
     return matching_admission(written, namespaces, sync.snapshot)
 

@@ -12,13 +12,14 @@ from gen.apiserver.normal_forms import as_sent
 from gen.appliers.applier import Instruction
 from gen.clean.cleaner import Cleaner
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
-from gen.kube.paths import ABSENT, get, with_value
+from gen.kube.paths import ABSENT, get
 from gen.model import names
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.manifest import Manifest
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.review import compare
+from gen.review.freeing import without_freed_fields
 from gen.review.garbage_collection import stale_references
 from gen.review.lingering import lingering_fields, with_remedies
 from gen.review.replacing import outcome_of_replacing, with_controllers_records
@@ -170,7 +171,7 @@ class Predictor:
             yield Risk(RiskCode.NOT_SERVED, f"neither the cluster nor the manifests define {kind}")
 
     def _owned_elsewhere(self, manifest: Manifest, live: Obj) -> Iterator[Risk]:
-        tracker = appliers.tracker_of(_without_freed_fields(live, self._applier.field_manager))
+        tracker = appliers.tracker_of(without_freed_fields(live))
         if tracker is None or tracker.name == names.sync_name(self._rendering.env, manifest.app):
             return
         if names.APP_LABEL in labels(live) and not tracker.is_certain:
@@ -201,17 +202,6 @@ def _as_the_server_says(risks: Sequence[Risk], answer: Answer | None) -> tuple[R
         return others
     with_remedies = tuple(risk for risk in risks if risk.code in REFUSALS and risk.command)
     return (answer.refusal, *with_remedies, *others)
-
-
-def _without_freed_fields(live: Obj, field_manager: str) -> Obj:
-    """Leave out the entry that a command from `freeing.py` has made for the applier. It alone has no time."""
-    entries = live["metadata"].get("managedFields") or []
-    is_timed = any("time" in entry for entry in entries)
-    if not is_timed or all("time" in entry for entry in entries):
-        return live
-    kept = [entry for entry in entries if "time" in entry or entry.get("manager") != field_manager]
-    result: Obj = with_value(live, ("metadata", "managedFields"), kept)
-    return result
 
 
 def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:

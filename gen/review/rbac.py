@@ -10,10 +10,12 @@ from gen.kube.paths import find
 from gen.words import short_list
 
 _ANY = "*"
+_ANY_NAME = ""  # in `resourceNames`, a star is a name like any other
+_NO_GROUP = "/"  # of a non-resource URL
 
 
 class Right(NamedTuple):
-    """One permission. Any of its parts may be `*`."""
+    """One permission. Its verb, group and resource may be `*`."""
 
     verb: str
     api_group: str
@@ -70,28 +72,29 @@ def _rights(role: Obj | None) -> Iterator[Right]:
         verbs = rule.get("verbs") or ()
         groups = rule.get("apiGroups") or ()
         resources = rule.get("resources") or ()
-        names = rule.get("resourceNames") or [_ANY]
+        names = rule.get("resourceNames") or [_ANY_NAME]
         for verb, group, resource, name in product(verbs, groups, resources, names):
             yield Right(verb, group, resource, name)
         for verb, url in product(verbs, rule.get("nonResourceURLs") or ()):
-            yield Right(verb, "", url, _ANY)
+            yield Right(verb, _NO_GROUP, url, _ANY_NAME)
 
 
 def _covers(held: Right, wanted: Right) -> bool:
     """Say whether somebody who has the right `held` also has `wanted`."""
+    if held.verb not in (wanted.verb, _ANY):
+        return False
+    if _NO_GROUP in (held.api_group, wanted.api_group):
+        return held.api_group == wanted.api_group and _covers_url(held.resource, wanted.resource)
     return (
-        _covers_resource(held.resource, wanted.resource)
-        and held.verb in (wanted.verb, _ANY)
+        held.resource in (wanted.resource, _ANY)
         and held.api_group in (wanted.api_group, _ANY)
-        and held.name in (wanted.name, _ANY)
+        and held.name in (wanted.name, _ANY_NAME)
     )
 
 
-def _covers_resource(held: str, wanted: str) -> bool:
-    if not wanted.startswith("/"):
-        return held in (wanted, _ANY)
-    # A URL is covered by itself, or by a URL prefix that ends in `*`.
-    if held.startswith("/") and held.endswith(_ANY):
+def _covers_url(held: str, wanted: str) -> bool:
+    """Say whether a URL is the one that is held, or starts with a held prefix that ends in `*`."""
+    if held.endswith(_ANY):
         return wanted.startswith(held.removesuffix(_ANY))
     return held == wanted
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from gen import secrets
@@ -9,16 +10,18 @@ from gen.adopt import adoption, notes
 from gen.adopt.adoption import Choice
 from gen.adopt.refresh import Refreshed
 from gen.adopt.request import Options, check_visible, scope_for_request
-from gen.cluster.access import Access, open_cluster
+from gen.cluster.access import Access, Cluster, open_cluster
 from gen.model import names
 from gen.model.changes import Review
 from gen.model.rendering import Rendering
 from gen.model.results import Adopted
 from gen.model.sources import Sources
 from gen.observe.facts import move_to_cluster
+from gen.observe.other_managers import held_fields
 from gen.observe.schemas_in_use import observe_schemas, schemas_needed
 from gen.render import pipeline
 from gen.repo import adopted_files, files
+from gen.repo.held_files import held_changes
 from gen.repo.loading import load_sources
 from gen.repo.past_output import apps_ever_rendered
 from gen.repo.project import Environment, Project
@@ -36,12 +39,14 @@ def adopt(
     restore: Sequence[str] = (),
     new_cluster: bool = False,
     dry_run: bool = False,
+    ask_server: bool = False,
     access: Access = Access(),
     directory: Path = Path(),
 ) -> Adopted:
     """Adopt what is not in git yet. With no namespace given, that is the context's, or all of a dump.
 
     With `refresh`, also merge live changes into what is in git. That defaults to the namespaces that are there.
+    With `ask_server`, the API server checks each object of the verdict in a dry run.
     """
     options = Options(names.as_list(namespaces), all_namespaces, selector, refresh, names.as_list(restore))
     request = options.parse()
@@ -50,7 +55,7 @@ def adopt(
     with nullcontext() if dry_run else files.exclusive(project.root):
         before = load_sources(environment, will_replace_lock=True)
         rendering = pipeline.render(before)
-        with open_cluster(before, access, new_cluster=new_cluster) as cluster:
+        with open_cluster(before, access, new_cluster=new_cluster, may_dry_run=ask_server) as cluster:
             request = options.add_default_namespaces(request, rendering, cluster.default_namespace)
             snapshot = cluster.read(scope_for_request(request, before, rendering, cluster.resources))
             check_visible(request, before, snapshot, cluster.description)
@@ -64,13 +69,15 @@ def adopt(
                 refreshed = adopted_files.refresh_files(environment, choice, adoption.refs_to_refresh(choice, request))
             sources, rendering = adoption.settle(choice, new_files, refreshed)
             openapi = cluster.openapi(schemas_needed(sources, rendering, snapshot))
+            sources = observe_schemas(sources, rendering, snapshot, openapi)
+            output = prepare_output(environment, sources, rendering)
+            verdict = _verdict(_next_sync(environment, choice, sources, rendering), cluster, ask_server)
 
-        sources = observe_schemas(sources, rendering, snapshot, openapi)
-        output = prepare_output(environment, sources, rendering)
         if not dry_run:
             # Files come before their records, since a record without a file means that the object was deleted.
             changes = adopted_files.source_changes(environment, new_files, choice.onto_templates, refreshed)
-            changes = {**changes, **state_changes(environment, sources), **output.changes}
+            held = held_changes(environment, rendering.manifests, held_fields(rendering, snapshot))
+            changes = {**changes, **state_changes(environment, sources), **held, **output.changes}
             dump_flag = [f"--from={access.dump}"] if access.dump else []
             files.save(project.root, changes, ["adopt", env, *options.flags(), *dump_flag])
 
@@ -91,7 +98,7 @@ def adopt(
         unread=snapshot.gaps,
         warnings=(*warnings, *onto_templates.warnings, *refreshed.warnings, *output.summary.warnings),
         rendered=output.summary,
-        verdict=_verdict(environment, choice, sources, rendering),
+        verdict=verdict,
         predicts_removals=snapshot.has_managers,
         has_encrypted=any(secrets.is_encrypted(manifest.obj) for manifest in rendering.manifests.values()),
         needed=selection.needed,
@@ -100,9 +107,17 @@ def adopt(
     )
 
 
-def _verdict(environment: Environment, choice: Choice, sources: Sources, rendering: Rendering) -> Review:
-    """Predict the next sync from what was read. Encrypted values are not compared."""
-    sync = NextSync(
+def _verdict(sync: NextSync, cluster: Cluster, ask_server: bool) -> Review:
+    sync = replace(sync, server_version=cluster.version())
+    if not ask_server:
+        return predict(sync)
+    questions = sync.questions()
+    return predict(sync, questions.answers(cluster.dry_run(questions.dry_runs)))
+
+
+def _next_sync(environment: Environment, choice: Choice, sources: Sources, rendering: Rendering) -> NextSync:
+    """Describe the next sync by what was read. Encrypted values are not compared."""
+    return NextSync(
         sources=sources,
         rendering=rendering,
         snapshot=choice.snapshot,
@@ -110,4 +125,3 @@ def _verdict(environment: Environment, choice: Choice, sources: Sources, renderi
         own_apps=apps_ever_rendered(environment, departed_apps(rendering, choice.snapshot)),
         just_adopted=choice.selection.taken,
     )
-    return predict(sync)

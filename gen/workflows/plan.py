@@ -16,27 +16,36 @@ from gen.review.caveats import add_caveats
 from gen.review.next_sync import NextSync, departed_apps, predict
 
 
-def plan(env: str, *, ask_server: bool = False, access: Access = Access(), directory: Path = Path()) -> Review:
+def plan(
+    env: str,
+    *,
+    ask_server: bool = False,
+    new_cluster: bool = False,
+    access: Access = Access(),
+    directory: Path = Path(),
+) -> Review:
     """Compare what the sources render to with the cluster. Objects that could not be read are in `unknown`.
 
-    With `ask_server`, the API server checks each object in a dry run.
+    With `ask_server`, the API server checks each object in a dry run. With `new_cluster`, the cluster need not be the
+    one in the lock, so the plan shows what a rebuild lacks.
     """
     environment = Project.find(directory).environment(env)
     sources = load_sources(environment)
     rendering = pipeline.render(sources)
     rendering.raise_for_problems()
-    with open_cluster(sources, access, may_dry_run=ask_server) as cluster:
+    with open_cluster(sources, access, new_cluster=new_cluster, may_dry_run=ask_server) as cluster:
         snapshot = cluster.read(scope_for(sources, rendering, cluster.resources))
         sync = NextSync(
             sources=sources,
             rendering=rendering,
             snapshot=snapshot,
-            cleaner=Cleaner(snapshot),
+            cleaner=Cleaner(snapshot, include=sources.overlay.adopt.include),
             own_apps=apps_ever_rendered(environment, departed_apps(rendering, snapshot)),
             decrypted=decrypt_manifests(rendering, environment.project.root),
+            server_version=cluster.version(),
         )
         answers = None
         if ask_server:
             questions = sync.questions()
-            answers = questions.answers(cluster.dry_run(questions.dry_runs))  # type: ignore[attr-defined]
+            answers = questions.answers(cluster.dry_run(questions.dry_runs))
     return add_caveats(predict(sync, answers), sync, is_output_stale=bool(output_changes(environment, rendering)))

@@ -77,14 +77,15 @@ def _instruction_in_options(manifest: Obj, live: Obj | None, application: Obj | 
     of_application = options_of_application(application)
     options = {*own, *(_entries(live, _SYNC_OPTIONS) if live else ()), *of_application}
     is_forced, is_replaced = "Force=true" in options, "Replace=true" in options
+    source = "its Application's option" if {"Force=true", "Replace=true"} & set(of_application) else f"{_SYNC_OPTIONS}:"
     if is_forced and is_replaced and Kind.of(manifest) not in _NEVER_RECREATED:
-        return Instruction(Effect.RECREATE, "the sync options Force=true,Replace=true")
+        return Instruction(Effect.RECREATE, f"{source} Force=true,Replace=true")
     if is_replaced:
-        return Instruction(Effect.REPLACE, "the sync option Replace=true")
+        return Instruction(Effect.REPLACE, f"{source} Replace=true")
     if is_forced and "ServerSideApply=false" in own:
-        return Instruction(Effect.RECREATE_IF_REFUSED, "the sync option Force=true")
+        return Instruction(Effect.RECREATE_IF_REFUSED, f"{source} Force=true")
     if is_forced:
-        return Instruction(Effect.FAIL, "the sync option Force=true, which server-side apply does not allow")
+        return Instruction(Effect.FAIL, f"{source} Force=true, which server-side apply does not allow")
     return None
 
 
