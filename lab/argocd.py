@@ -65,6 +65,27 @@ class ArgoCD:
         settled = self._refresh(list(self.applications()), head)
         return {name: failure for name, each in settled.items() if (failure := _failure(each, head))}
 
+    def out_of_sync(self) -> dict[str, list[str]]:
+        """Return each Application that is not Synced, with its objects that are not."""
+        return {
+            name: [
+                f"{each['kind']}/{each['name']}"
+                for each in dig(application, "status", "resources") or ()
+                if each.get("status") not in ("Synced", None)
+            ]
+            for name, application in self.applications().items()
+            if dig(application, "status", "sync", "status") != "Synced"
+        }
+
+    def await_all_synced(self, count: int) -> None:
+        """Wait, without asking for a refresh, until there are this many Applications and each has synced."""
+
+        def is_done() -> bool:
+            phases = [dig(each, "status", "operationState", "phase") for each in self.applications().values()]
+            return phases == ["Succeeded"] * count and not self.out_of_sync()
+
+        wait_for(is_done, "every Application to be Synced", _PATIENCE_SECONDS)
+
     def forget(self) -> None:
         """Delete every Application, which deletes none of their objects."""
         self.plane.kubectl("delete", "applications,appprojects", "--all", "-n", NAMESPACE)

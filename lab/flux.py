@@ -65,7 +65,16 @@ class Kustomization:
             return False
         if live and _says(obj, "ssa", "ifnotpresent"):
             return False
-        result = self.plane.apply(obj, MANAGER, dry_run=True)
+        try:
+            result = self.plane.apply(obj, MANAGER, dry_run=True)
+        except ApiRefusal as refusal:
+            # With `force`, Flux takes any conflict or invalid object for a change to an immutable field.
+            is_forced = any(_says(each, "force", "enabled") for each in both)
+            if not (live and is_forced and refusal.status in (409, 422)):
+                raise
+            self.plane.request("DELETE", f"{self.plane.path_of(live)}?propagationPolicy=Background")
+            wait_for(lambda: self.plane.get(obj) is None, "the forced deletion")
+            return True
         if live is None:
             return True
         patches = [] if any(_says(each, "ssa", "merge") for each in both) else _takeover(live)

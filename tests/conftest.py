@@ -195,24 +195,35 @@ def install(cluster, namespace):
 
 
 @pytest.fixture(scope="session")
-def real_argocd(cluster, needs, use_stand_in, tmp_path_factory):
+def argocd_crds(needs, use_stand_in):
+    """Argo CD can be run here, with these CRDs."""
     needs(argocd.unavailable())
     if TEST_DATA:
         documents = yaml.load_all(Path(TEST_DATA, "installs/argocd/install.yaml").read_text(), "install.yaml")
-        crds = [obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition"]
-    else:
-        kinds = ("Application", "AppProject")
-        crds = [use_stand_in(custom_kind("argoproj.io", kind, version="v1alpha1")) for kind in kinds]
-    with argocd.argocd(cluster, tmp_path_factory.mktemp("argocd"), crds) as running:
+        return [obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition"]
+    kinds = ("Application", "AppProject")
+    return [use_stand_in(custom_kind("argoproj.io", kind, version="v1alpha1")) for kind in kinds]
+
+
+@pytest.fixture(scope="session")
+def real_argocd(cluster, argocd_crds, tmp_path_factory):
+    with argocd.argocd(cluster, tmp_path_factory.mktemp("argocd"), argocd_crds) as running:
         yield running
+
+
+@pytest.fixture
+def under_argocd(new_project, cluster, real_argocd):
+    """A project whose `sync()` commits, and has real Argo CD apply that. Its tests are in the xdist group `argocd`."""
+    project = new_project(cluster, "argocd")
+    project.applier = real_argocd
+    project.configure(repo={"url": project.root.as_uri()})
+    yield project
+    real_argocd.forget()
 
 
 @pytest.fixture(params=["flux", pytest.param("argocd", marks=pytest.mark.xdist_group("argocd"))])
 def synced(request, new_project, cluster):
     """A project whose `sync()` commits, and has real Argo CD or Flux's replayed steps apply that."""
-    project = new_project(cluster, request.param)
     if request.param == "argocd":
-        project.applier = request.getfixturevalue("real_argocd")
-        project.configure(repo={"url": project.root.as_uri()})
-        request.addfinalizer(project.applier.forget)
-    return project
+        return request.getfixturevalue("under_argocd")
+    return new_project(cluster, "flux")

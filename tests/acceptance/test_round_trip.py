@@ -2,22 +2,19 @@
 
 import base64
 import json
-import subprocess
 from contextlib import contextmanager, suppress
 
 import pytest
 
-from gen import workflows, yaml
+from gen import workflows
 from gen.kube.objects import Ref
 from lab import flux, shop
-from lab.controlplane import ApiRefusal, control_plane
+from lab.controlplane import control_plane
 from lab.processes import wait_for
+from tests.acceptance.installs import APART, ROUTES, files_of, install
 from tests.oracle import changes, leaves
 from tests.support import REPOSITORY, content, revisions
 
-ROUTES = {"client-side": ["apply"], "server-side": ["apply", "--server-side"], "create": ["create"]}
-# The releases of OpenEBS share their names, so each needs a cluster of its own.
-APART = ("openebs-1.12", "openebs-2.12")
 # What each cluster picks for itself, as deepdiff writes paths.
 ALLOCATED = (
     r"^root\['spec'\]\['(clusterIP|clusterIPs|healthCheckNodePort)'\]",
@@ -31,10 +28,7 @@ REPLICAS = r"^root\['spec'\]\['replicas'\]$"
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("group", ["all-others", *APART])
 def test_public_installs_round_trip(public_data, empty_cluster, new_project, tmp_path, group, route):
-    found = sorted(public_data.glob("installs/*/*.yaml"))
-    files = [path for path in found if (path.parent.name if path.parent.name in APART else "all-others") == group]
-    assert files, f"{public_data} has no installs of {group}"
-    installs = {path.parent.name: install(empty_cluster, path, route) for path in files}
+    installs = {path.parent.name: install(empty_cluster, path, route) for path in files_of(public_data, group)}
     assert all(installs.values())
 
     unedited = new_project(empty_cluster, "argocd")
@@ -77,23 +71,6 @@ def test_an_empty_cluster_yields_nothing(empty_cluster, new_project):
     project = new_project(empty_cluster)
     assert "Adopted 0 objects" in project.run("adopt", "prod", "-A").stdout
     assert project.adopted() == {}
-
-
-def install(plane, path, route):
-    """The objects of the file that the server accepts."""
-    command = ["kubectl", *ROUTES[route], "-f", path]
-    done = subprocess.run(command, env=plane.env, capture_output=True, text=True)
-    objects = [obj for _, obj in yaml.load_all(path.read_text(), path.name)]
-    accepted = []
-    for obj in objects:
-        try:
-            live = plane.get(obj | {"metadata": {"namespace": "default"} | obj["metadata"]})
-        except ApiRefusal:
-            live = None
-        if live:
-            accepted.append(obj | {"metadata": obj["metadata"] | {"namespace": live["metadata"].get("namespace")}})
-    print(f"{path.parent.name}: the server accepts {len(accepted)} of {len(objects)} objects. {done.stderr[:300]}")
-    return accepted
 
 
 def edit_by_hand(plane, refs):

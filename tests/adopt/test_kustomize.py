@@ -66,6 +66,15 @@ def test_we_find_fault_with_just_what_kustomize_refuses_or_alters(programs, tmp_
         *(widget(spec={key: "a"}) for key in ("<<", "k" * 1022, "k" * 1023, "<" * 170, "<" * 171)),
         *(widget({"annotations": {"a": value}}) for value in ("\ta\nb", "\ta", "\n\ta")),
         *(widget(items=items) for items in ([{"a": 1}], {"a": 1})),
+        *(
+            thing(
+                "rbac.authorization.k8s.io/v1",
+                "RoleBinding",
+                "a",
+                subjects=[{"kind": kind, "name": "a", "namespace": None}],
+            )
+            for kind in ("ServiceAccount", "User")
+        ),
     ]
     sound = [obj for obj in objects if not any(kustomize_faults(obj))]
     faulty = [obj for obj in objects if any(kustomize_faults(obj))]

@@ -12,8 +12,7 @@ from tests.oracle import changes
 KINDS = st.sampled_from([Kind("apps", "Deployment"), Kind("", "Service"), Kind("example.com", "Widget")])
 # The server merges `env` and a Service's `ports` by key, and replaces `args` whole.
 KEY = st.sampled_from(["env", "ports", "args", "x/y"])
-# Our differ takes 1 for true and 0 for false, so neither number is here.
-SCALAR = st.sampled_from([None, True, False, 2, 3, "2", "a", ""])
+SCALAR = st.sampled_from([None, True, False, 0, 1, 2, "2", "a", ""])
 IDENTITY = st.sampled_from([{"name": "a"}, {"name": "b"}, {"port": 2}, {"port": 2, "protocol": "TCP"}, {"port": 3}])
 
 

@@ -42,6 +42,10 @@ def role(*verbs, resources=("pods",)):
     return thing(RBAC, "Role", "a", rules=[{"apiGroups": [""], "resources": list(resources), "verbs": list(verbs)}])
 
 
+def cluster_role(**rule):
+    return thing(RBAC, "ClusterRole", "a", None, rules=[{"verbs": ["get"], **rule}])
+
+
 def binding(*users):
     return thing(
         RBAC,
@@ -70,6 +74,7 @@ def with_pod_labels(**labels):
     return with_value(deployment(), ("spec", "template", "metadata", "labels"), labels)
 
 
+PODS = {"apiGroups": [""], "resources": ["pods"]}
 PINNED = thing("example.com/v1", "Operator", "a", metadata={"annotations": {"gitops-gen/package": "a"}})
 WIDGET = thing("example.com/v1", "Widget", "a")
 NEW_IMAGE = {"image": "example.com/app:2"}
@@ -106,9 +111,22 @@ CASES = [
     ("field-removed", [deployment(replicas=2, revisionHistoryLimit=10)], [deployment()], [deployment(replicas=2)]),
     ("rbac", [role("get")], [role("get", "delete")], [role()]),
     ("rbac", [role("*")], [role("get", resources=["*"])], [role("get", "list")]),
+    ("rbac", [cluster_role(nonResourceURLs=["*"])], [cluster_role(**PODS)], [cluster_role(nonResourceURLs=["/a"])]),
+    (
+        "rbac",
+        [cluster_role(**PODS, resourceNames=["*"])],
+        [cluster_role(**PODS)],
+        [cluster_role(**PODS, resourceNames=["*", "*"])],
+    ),
     ("rbac", [binding("a", "b")], [binding("a", "c")], [binding("b")]),
     ("owner-change", [owned()], [owned("2")], [owned() | {"data": {"mode": "slow"}}]),
     ("channel-change", [subscription()], [subscription(channel="v2")], [subscription(source="b")]),
+    (
+        "channel-change",
+        [subscription(), WIDGET | {"spec": {"channel": "a"}}],
+        [subscription(channel="v2"), WIDGET | {"spec": {"channel": "a"}}],
+        [subscription(), WIDGET | {"spec": {"channel": "b"}}],
+    ),
     ("moved", [config_map()], [("other", config_map())], [WIDGET, config_map()]),
 ]
 
@@ -147,6 +165,18 @@ def test_what_means_the_same_is_no_change_and_one_variable_is_one(diff, offline)
         "Deployment/web": ["spec.template.spec.containers[name=app].env[name=FIRST]"]
     }
     offline.run("diff", "--exit-code", status=1)
+
+
+@pytest.mark.parametrize(("old", "new"), [(1, True), (False, 0), ([{"a": 1}], [{"a": True}])])
+def test_a_number_that_becomes_a_boolean_is_a_change(diff, offline, old, new):
+    [field] = diff([WIDGET | {"spec": {"a": old}}], [WIDGET | {"spec": {"a": new}}])["Widget/a"]["fields"]
+    assert json.dumps([field["before"], field["after"]]) == json.dumps([old, new])
+
+
+def test_a_new_api_version_is_a_change(diff):
+    assert diff([WIDGET], [WIDGET | {"apiVersion": "example.com/v2"}])["Widget/a"]["fields"] == [
+        {"path": "apiVersion", "before": "example.com/v1", "after": "example.com/v2"}
+    ]
 
 
 def test_text_and_embedded_json_get_a_line_diff(diff, offline):

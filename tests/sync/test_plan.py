@@ -184,3 +184,13 @@ def test_an_install_that_rests_on_an_outdated_lock_is_flagged(cluster, namespace
     assert codes(project.plan()["changes"]["Deployment/web"]) == set()
     cluster.create(deployment(namespace, namespace))
     assert codes(project.plan()["changes"]["Deployment/web"]) == {"stale-lock"}
+
+
+@pytest.mark.parametrize(("version", "times"), [("v1.37.9-eks-1", 0), ("v1.38.0", 1), ("v1.100.1+k3s1", 1)])
+def test_a_server_that_is_newer_than_the_model_is_said_to_be_once(cluster, namespace, project, adopt, version, times):
+    adopt(config_map("a", namespace), config_map("b", namespace))
+    with proxy_for(cluster) as proxy:
+        proxy.answers["/version"] = {"gitVersion": version}
+        for command in (["plan", "prod"], ["adopt", "prod", "-n", namespace]):
+            assert project.run(*command, "--kubeconfig", proxy.kubeconfig).output.count("which is newer") == times
+        assert ("newerServer" in project.plan("--kubeconfig", proxy.kubeconfig)) == bool(times)

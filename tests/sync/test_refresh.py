@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from gen import yaml
-from tests.support import container_of, deployment, thing
+from tests.oracle import changes
+from tests.support import container_of, custom_kind, deployment, thing
 
 
 @pytest.fixture
@@ -161,3 +162,17 @@ def test_sops_is_refused_for_argo_and_a_missing_rule_loses_nothing(programs, new
     )
     assert "creation rule" in error
     assert "aHVudGVyMg" not in error
+
+
+def test_true_is_not_taken_for_1_in_a_plan_or_a_merge(cluster, namespace, project):
+    cluster.await_established(cluster.apply(custom_kind("flags.example.com"), "lab"))
+    obj = cluster.create(thing("flags.example.com/v1", "Widget", "a", namespace, spec={"a": 1, "b": [False]}))
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    cluster.kubectl(
+        "patch", "-n", namespace, "widgets.flags.example.com/a", "--type=merge", "-p", '{"spec": {"a": true, "b": [0]}}'
+    )
+    assert [field["path"] for field in project.plan(status=1)["changes"]["Widget/a"]["fields"]] == ["spec.a", "spec.b"]
+    project.run("adopt", "prod", "--refresh")
+    assert not changes(project.adopted()["Widget/a"]["spec"], cluster.get(obj)["spec"])
+    project.plan(status=0)
