@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install tools test test-quick lint demo bench test-oldest clean
+.PHONY: install tools test test-quick lint demo bench sweep test-oldest clean
 
 install: $(INSTALLED)
 
@@ -40,6 +40,9 @@ demo: tools
 
 bench: tools
 	$(BIN)/python -m lab.bench $(ARGS)
+
+sweep: tools
+	$(BIN)/python -m lab.sweep $(ARGS)
 
 clean:
 	rm -rf .venv .tools* .demo dist

@@ -1,52 +1,61 @@
-"""Finds fields of one object that the server does not accept together."""
+"""Finds what the server's validation would refuse in one object."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator
 
-from gen.kube import kinds
-from gen.kube.objects import Kind, Obj, dig, owner_references
-from gen.kube.paths import Path, find, format_path
+from gen.apiserver.normal_forms import as_stored
+from gen.apiserver.rules import RULES, formats
+from gen.apiserver.rules.language import Fault, Fields, refuse, unique
+from gen.kube.kinds import CRD
+from gen.kube.list_keys import duplicate_keys
+from gen.kube.objects import Kind, Obj
+from gen.kube.paths import ABSENT, format_path, get
 
-_PROBE_HANDLERS = ("exec", "grpc", "httpGet", "tcpSocket")
-# Places in a container, each with the fields of which at most one may be set.
-_ONE_OF = {
-    "env[]": ("value", "valueFrom"),
-    "livenessProbe": _PROBE_HANDLERS,
-    "readinessProbe": _PROBE_HANDLERS,
-    "startupProbe": _PROBE_HANDLERS,
-}
+_ANY_KIND = Fields(
+    metadata=Fields(
+        refuse(
+            "ownerReferences",
+            "would have two controllers",
+            lambda it: sum(bool(owner.get("controller")) for owner in it["ownerReferences"]) > 1,
+        ),
+        unique("finalizers"),
+        finalizers=formats.QUALIFIED_NAME,
+    )
+)
 
 
 def contradictions(obj: Obj) -> Iterator[str]:
-    """Yield a message for each set of fields that the server does not accept together.
+    """Yield a message for each thing in an object that the server does not accept."""
+    return new_contradictions(None, as_stored(obj))
 
-    This happens when a manifest picks one alternative and another field manager keeps the other.
+
+def new_contradictions(before: Obj | None, after: Obj) -> Iterator[str]:
+    """Yield a message for each thing that the server does not accept in `after`, and that `before` lacks.
+
+    Both are as the server stores them. It has accepted `before`, so what our rules find there is allowed: by a newer
+    Kubernetes, by a feature gate, or because it was there already.
     """
+    faults = _faults(after)
+    known = Counter(_identity(before, fault) for fault in _faults(before)) if faults and before else Counter()
+    for fault in faults:
+        identity = _identity(after, fault)
+        known[identity] -= 1
+        if known[identity] < 0:
+            yield f"{format_path(fault.path) or 'it'} {fault.problem}"
+
+
+def _faults(obj: Obj) -> list[Fault]:
     kind = Kind.of(obj)
-    controllers = [owner for owner in owner_references(obj) if owner.get("controller")]
-    if len(controllers) > 1:
-        yield "it would have two controllers among its owners"
-    if kind not in kinds.POD_TEMPLATES:
-        return
-    selected = dig(obj, "spec", "selector", "matchLabels") or {}
-    pod_labels = dig(obj, "spec", "template", "metadata", "labels") or {}
-    if not selected.items() <= pod_labels.items():
-        yield "spec.selector would not match the labels of the pod template"
-    strategy = dig(obj, "spec", "strategy")
-    if dig(strategy, "type") == "Recreate" and dig(strategy, "rollingUpdate"):
-        yield "spec.strategy would have both type Recreate and rollingUpdate"
-    pod_spec = (*kinds.POD_TEMPLATES[kind], "spec")
-    for name in kinds.CONTAINER_LISTS:
-        for pattern, alternatives in _ONE_OF.items():
-            for path, value in find(obj, f"{name}[].{pattern}", pod_spec):
-                yield from _check_one_of(path, value, alternatives)
-    for path, volume in find(obj, "volumes[]", pod_spec):
-        sources = [key for key in sorted(volume or ()) if key != "name"]
-        yield from _check_one_of(path, volume, sources)
+    faults = list(_ANY_KIND(obj))
+    if kind.builtin and kind.name in RULES:
+        faults += RULES[kind.name](obj)
+    if kind.builtin and kind != CRD:
+        faults += (Fault(path, "would be there twice, which an apply refuses") for path in duplicate_keys(obj))
+    return list(dict.fromkeys(faults))
 
 
-def _check_one_of(path: Path, value: Any, alternatives: Iterable[str]) -> Iterator[str]:
-    """Yield a message if the mapping sets more than one of these fields."""
-    chosen = [key for key in alternatives if dig(value, key) not in (None, "")]
-    if len(chosen) > 1:
-        yield f"{format_path(path)} would have both {' and '.join(chosen)}"
+def _identity(obj: Obj, fault: Fault) -> tuple[object, ...]:
+    """Return what makes two faults the same, even if a list has been reordered."""
+    value = get(obj, fault.path)
+    names = tuple(step for step in fault.path if isinstance(step, str))
+    return names, fault.problem, ABSENT if isinstance(value, dict | list) else value

@@ -83,6 +83,8 @@ def _fill_from_table(value: Any, table: _Table) -> Any:
             default = row.value(result) if callable(row.value) else row.value
             if default is not ABSENT:
                 result[key] = default
+        elif row.merges and isinstance(result[key], dict) and isinstance(default := row.value(result), dict):
+            result[key] = default | result[key]
     return _descend(result, table, _fill_from_table)
 
 
@@ -97,6 +99,9 @@ def _strip_by_table(value: Any, table: _Table) -> Any:
             default = row.value(result) if callable(row.value) else row.value
             if is_same(result[key], default):
                 del result[key]
+            elif row.merges and isinstance(result[key], dict) and isinstance(default, dict):
+                own = {name: each for name, each in result[key].items() if not is_same(each, default.get(name))}
+                result[key] = own
     return result
 
 

@@ -15,7 +15,7 @@ DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 SUBDOMAIN = r"(?=[^/]{1,253}(/|$))[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
 LABEL_VALUE = r"([A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?)?"
 LABEL_KEY = rf"({SUBDOMAIN}/)?(?=.){LABEL_VALUE}"
-_DATA_KEY = r"(?!\.\.|\.$)[A-Za-z0-9._-]{1,253}"
+DATA_KEY = r"(?!\.\.|\.$)[A-Za-z0-9._-]{1,253}"
 ANNOTATION_BYTES = 256 << 10
 
 
@@ -32,7 +32,7 @@ _PATH_SEGMENT_RULE = _NameRule(r"(?!\.\.?$)[^/%]+", "free of / and %")
 _NAME_RULES = {
     kinds.NAMESPACE: _DNS_LABEL_RULE,
     kinds.STATEFUL_SET: _DNS_LABEL_RULE,
-    kinds.SERVICE: _NameRule(rf"(?=[a-z]){DNS_LABEL}", f"{_DNS_LABEL_RULE.description}, starting with a letter"),
+    kinds.SERVICE: _DNS_LABEL_RULE,  # before Kubernetes 1.36, it must also start with a letter
     kinds.JOB: _NameRule(rf"(?=.{{1,63}}$){SUBDOMAIN}", f"at most 63 {_SUBDOMAIN_CHARACTERS}"),
     kinds.CRON_JOB: _NameRule(rf"(?=.{{1,52}}$){SUBDOMAIN}", f"at most 52 {_SUBDOMAIN_CHARACTERS}"),
     kinds.ROLE: _PATH_SEGMENT_RULE,
@@ -40,6 +40,7 @@ _NAME_RULES = {
     kinds.CLUSTER_ROLE: _PATH_SEGMENT_RULE,
     kinds.CLUSTER_ROLE_BINDING: _PATH_SEGMENT_RULE,
     kinds.API_SERVICE: _PATH_SEGMENT_RULE,
+    Kind("certificates.k8s.io", "ClusterTrustBundle"): _PATH_SEGMENT_RULE,
 }
 _METADATA_FIELDS = frozenset(
     {
@@ -124,5 +125,5 @@ def _label_and_annotation_faults(obj: Obj, kind: Kind) -> Iterator[tuple[Path, s
 def _data_key_faults(obj: Obj) -> Iterator[tuple[Path, str]]:
     for pattern in ("data.*", "binaryData.*", "stringData.*"):
         for path, _ in find(obj, pattern):
-            if not is_legal(_DATA_KEY, path[-1]):
+            if not is_legal(DATA_KEY, path[-1]):
                 yield path, "is not a legal key"

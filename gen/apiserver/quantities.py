@@ -18,6 +18,7 @@ _QUANTITY = re.compile(
 )
 
 _RESOURCES = ("resources.requests.*", "resources.limits.*")
+_DEVICES = [f"devices.requests[].{request}.capacity.requests.*" for request in ("exactly", "firstAvailable[]")]
 _POD_FIELDS = (
     *(f"{name}[].{field}" for name in kinds.CONTAINER_LISTS for field in _RESOURCES),
     *(f"{name}[].env[].valueFrom.resourceFieldRef.divisor" for name in kinds.CONTAINER_LISTS),
@@ -25,6 +26,7 @@ _POD_FIELDS = (
     *_RESOURCES,
     "volumes[].emptyDir.sizeLimit",
     "volumes[].downwardAPI.items[].resourceFieldRef.divisor",
+    "volumes[].projected.sources[].downwardAPI.items[].resourceFieldRef.divisor",
     "overhead.*",
 )
 # Each pattern with its first field, so that a pod without that field is not searched.
@@ -33,7 +35,10 @@ _OUTSIDE_POD = {
     kinds.PVC: [f"spec.{field}" for field in _RESOURCES],
     kinds.STATEFUL_SET: [f"spec.volumeClaimTemplates[].spec.{field}" for field in _RESOURCES],
     kinds.PV: ["spec.capacity.*"],
-    kinds.HPA: ["spec.metrics[].*.target.value", "spec.metrics[].*.target.averageValue"],
+    kinds.HPA: ["spec.metrics[].*.target.value", "spec.metrics[].*.target.averageValue", "spec.behavior.*.tolerance"],
+    Kind("node.k8s.io", "RuntimeClass"): ["overhead.podFixed.*"],
+    Kind("resource.k8s.io", "ResourceClaim"): [f"spec.{field}" for field in _DEVICES],
+    Kind("resource.k8s.io", "ResourceClaimTemplate"): [f"spec.spec.{field}" for field in _DEVICES],
     Kind("", "ResourceQuota"): ["spec.hard.*"],
     Kind("", "LimitRange"): ["spec.limits[].*.*"],
 }
@@ -64,6 +69,22 @@ def canonical_quantity(quantity: str | float) -> str | float:
     return min(spellings, key=len)
 
 
+@lru_cache(maxsize=1024, typed=True)
+def stored_quantity(quantity: str | float) -> str | float:
+    """Return a quantity as the server spells it, which keeps to the kind of unit that it was written in."""
+    exact = parse_quantity(canonical_quantity(quantity))
+    if not exact:
+        return canonical_quantity(quantity)
+    text = str(quantity).strip()
+    units = _DECIMAL
+    if text.endswith("i") and exact >= 1024 and exact.denominator == 1:
+        units = {"": Fraction(1)} | _BINARY
+    elif isinstance(quantity, str) and re.search(r"[eE][-+]?\d", text):
+        units = {f"e{power}" if power else "": Fraction(10) ** power for power in range(-9, 19, 3)}
+    suffix = [suffix for suffix, unit in units.items() if exact % unit == 0][-1]
+    return f"{exact / units[suffix]}{suffix}"
+
+
 def quantities_in(obj: Obj) -> list[tuple[Path, Any]]:
     """Return the path and value of each field of the object that should hold a quantity."""
     kind = Kind.of(obj)
@@ -83,11 +104,12 @@ def quantities_in(obj: Obj) -> list[tuple[Path, Any]]:
     return found
 
 
-def canonical_quantities(obj: Obj) -> Obj:
-    """Return the object with each quantity in its canonical spelling."""
+def canonical_quantities(obj: Obj, as_stored_in: Path | None = None) -> Obj:
+    """Return the object with each quantity in its canonical spelling, or in the server's below `as_stored_in`."""
     for path, quantity in quantities_in(obj):
         if isinstance(quantity, str | int | float):
-            spelling = canonical_quantity(quantity)
+            keeps_unit = as_stored_in is not None and path[: len(as_stored_in)] == as_stored_in
+            spelling = stored_quantity(quantity) if keeps_unit else canonical_quantity(quantity)
             if spelling != quantity:
                 obj = with_value(obj, path, spelling)
     return obj

@@ -8,21 +8,25 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from gen.apiserver.carried_over import as_updated
 from gen.apiserver.defaults import field_schema
 from gen.apiserver.managed_fields import FieldTree, element_tree, item_named
 from gen.equality import is_same
-from gen.kube import kinds
 from gen.kube.list_keys import elements_by_key, merge_key
-from gen.kube.objects import Kind, Obj, dig
-from gen.kube.paths import ABSENT, Path, find, with_value, without
+from gen.kube.objects import Kind, Obj
+from gen.kube.paths import ABSENT, Item, Path
 
 # Mappings of built-in kinds that are replaced whole.
 _ATOMIC = frozenset(
     {"selector", "nodeSelector", "labelSelector", "namespaceSelector", "objectSelector", "podSelector", "roleRef"}
-    | {"secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef", "secretRef"}
+    | {"secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef", "secretRef"}
+    | {"nodePublishSecretRef", "nodeStageSecretRef", "nodeExpandSecretRef"}
+    | {"controllerPublishSecretRef", "controllerExpandSecretRef", "dataSource"}
+    | {"requiredDuringSchedulingIgnoredDuringExecution", "required", "scopeSelector", "port", "resource"}
+    | {"matchConstraints", "matchResources", "paramKind", "paramRef"}
 )
-# The server carries these over from the old Service when an update leaves them out.
-_ALLOCATED_FIELDS = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy")
+# Lists that are merged by key, but whose elements are replaced whole.
+_ATOMIC_ELEMENTS = frozenset({"ownerReferences", "secrets", "variables"})
 
 
 def server_side_apply(
@@ -34,9 +38,7 @@ def server_side_apply(
     """
     kind = Kind.of(live)
     result: Obj = _merge(kind, live, manifest, (), list(released), list(held), schema or {})
-    if kind == kinds.SERVICE:
-        return _with_allocations(result, live)
-    return result
+    return as_updated(result, live)
 
 
 def _merge(
@@ -53,6 +55,9 @@ def _merge(
         if ours and isinstance(old, list):
             return _merge_list(kind, old, ABSENT, path, ours, theirs, schema)
         return old
+    if new is None and old and isinstance(old, dict | list) and kind.builtin:
+        # A null gives up what is inside the field, as an empty value does. What others own there stays.
+        return _merge(kind, old, type(old)(), path, ours, theirs, schema) or None
     if isinstance(old, dict) and isinstance(new, dict) and not _is_atomic(kind, path, [*ours, *theirs], schema):
         return _merge_mapping(kind, old, new, path, ours, theirs, schema)
     if isinstance(old, list) and isinstance(new, list):
@@ -62,7 +67,7 @@ def _merge(
 
 def _merge_mapping(
     kind: Kind, old: Obj, new: Obj, path: Path, ours: list[FieldTree], theirs: list[FieldTree], schema: Obj
-) -> Obj:
+) -> Obj | None:
     result = dict(new)
     for key, value in old.items():
         wanted = new.get(key, ABSENT)
@@ -75,6 +80,8 @@ def _merge_mapping(
         if wanted is ABSENT and our_trees and not their_trees and field_path != ("metadata",):
             continue  # the applier gave the field up and nobody else owns it, so it is removed
         result[key] = _merge(kind, value, wanted, field_path, our_trees, their_trees, field_schema(schema, key))
+    if old and not result and kind.builtin:
+        return None  # a mapping goes with its last field. If the manifest has it, the next apply brings it back
     return result
 
 
@@ -102,7 +109,7 @@ def _is_atomic(kind: Kind, path: Path, trees: Sequence[FieldTree], schema: Obj) 
     if not path or any(trees):
         return False
     if kind.builtin:
-        return path[-1] in _ATOMIC
+        return path[-1] in _ATOMIC or (isinstance(path[-1], Item) and path[-2] in _ATOMIC_ELEMENTS)
     return schema.get("x-kubernetes-map-type") == "atomic"
 
 
@@ -129,7 +136,8 @@ def _elements_by_key(elements: list[Any], fields: tuple[str, ...] | None) -> dic
         return None
     if fields:
         return elements_by_key(elements, fields)
-    return {json.dumps(element): element for element in elements}
+    members = {json.dumps(element): element for element in elements}
+    return members if len(members) == len(elements) else None
 
 
 def _element_trees(trees: Sequence[FieldTree], element: Any) -> list[FieldTree]:
@@ -158,22 +166,3 @@ def _merged_order(old: list[Any], new: list[Any]) -> list[Any]:
                 order.append(passed)
         order.append(key)
     return order + [key for key in remaining if key not in order]
-
-
-def _with_allocations(service: Obj, live: Obj) -> Obj:
-    """Return the Service with the addresses and ports that the server carries over from the live one."""
-    old = live.get("spec") or {}
-    spec = service.get("spec") or {}
-    service_type = spec.get("type", "ClusterIP")
-    if service_type != "ExternalName":
-        spec = spec | {key: old[key] for key in _ALLOCATED_FIELDS if key in old and not spec.get(key)}
-    if service_type == "LoadBalancer" and spec.get("externalTrafficPolicy") == "Local" and "healthCheckNodePort" in old:
-        spec = {"healthCheckNodePort": old["healthCheckNodePort"], **spec}
-    node_ports = {port.get("name"): port.get("nodePort") for port in old.get("ports") or ()}
-    for path, port in find(spec, "ports[]"):
-        allocated = node_ports.get(dig(port, "name"))
-        if allocated and service_type not in ("NodePort", "LoadBalancer"):
-            spec = without(spec, (*path, "nodePort"))
-        elif allocated and not port.get("nodePort"):
-            spec = with_value(spec, (*path, "nodePort"), allocated)
-    return service | {"spec": spec}

@@ -11,14 +11,17 @@ from gen.kube.paths import Item, Path
 # By the name of the list, in any built-in kind. Lists that are not here are replaced whole.
 KEYS: dict[str, tuple[str, ...]] = {
     "claims": ("name",),
+    "compositePodGroupTemplates": ("name",),
     "containers": ("name",),
     "env": ("name",),
     "ephemeralContainers": ("name",),
+    "evictionResponders": ("name",),
     "hostAliases": ("ip",),
     "imagePullSecrets": ("name",),
     "initContainers": ("name",),
     "matchConditions": ("name",),
     "ownerReferences": ("uid",),
+    "podGroupTemplates": ("name",),
     "resourceClaims": ("name",),
     "schedulingGates": ("name",),
     "secrets": ("name",),
@@ -34,6 +37,7 @@ SERVICE_PORT = ("port", "protocol")
 EXCEPTIONS: dict[tuple[Kind, Path], tuple[str, ...]] = {
     (SERVICE, ("spec", "ports")): SERVICE_PORT,
     (SERVICE_ACCOUNT, ("imagePullSecrets",)): (),
+    (Kind("admissionregistration.k8s.io", "MutatingAdmissionPolicy"), ("spec", "variables")): (),
 }
 KEY_FIELDS = frozenset(field for key in (*KEYS.values(), CONTAINER_PORT, SERVICE_PORT) for field in key)
 

@@ -17,12 +17,14 @@ BUILTIN_GROUPS = frozenset({"", "apps", "autoscaling", "batch", "policy"}) | {
         "discovery",
         "events",
         "flowcontrol.apiserver",
+        "lifecycle",
         "networking",
         "node",
         "rbac.authorization",
         "resource",
         "scheduling",
         "storage",
+        "storagemigration",
     )
 }
 
