@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from lab import shop
 from lab.flux import Flux
+from lab.processes import wait_for
 from tests.support import REPOSITORY, custom_kind, deployment, thing
 from tests.transcripts import WAIT_FOR_SYNC, install_flux_crds, shell_in_clone, steps_in, sync_from_remote
 
@@ -77,6 +78,20 @@ def adopted_shop(plane, shell, sync):
     sync()
 
 
+def shop_under_a_policy(plane, shell, sync):
+    adopted_shop(plane, shell, sync)
+    rule = {"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["deployments"]}
+    validation = {"expression": "object.spec.replicas >= 2", "message": "run at least two replicas"}
+    specs = {
+        "ValidatingAdmissionPolicy": {"matchConstraints": {"resourceRules": [rule]}, "validations": [validation]},
+        "ValidatingAdmissionPolicyBinding": {"policyName": "two-replicas", "validationActions": ["Deny"]},
+    }
+    for kind, spec in specs.items():
+        plane.create(thing("admissionregistration.k8s.io/v1", kind, "two-replicas", None, spec=spec))
+    probe = "kubectl create deployment probe --image=a --dry-run=server"
+    wait_for(lambda: "two-replicas" in shell.run(probe)[1], "the policy")
+
+
 def helm_release(plane, shell, sync):
     plane.run("helm", "install", "blog", REPOSITORY / "tests/fixtures/chart", "-n", "blog", "--create-namespace")
     plane.settle()
@@ -141,6 +156,7 @@ def define(plane, *crds):
 WITHOUT_A_CLUSTER = ["run-instances-for-teams", "set-up-ci"]
 WITH_HELM_AND_KUSTOMIZE = ["add-an-app"]
 ON_A_CLUSTER = {
+    "ask-the-server": shop_under_a_policy,
     "bring-a-hotfix-back": adopted_shop,
     "hand-over-an-owner": old_owner,
     "keep-secrets-in-git": adopted_shop,
