@@ -99,7 +99,7 @@ class Questions:
         if resource is None or version_of(manifest.obj["apiVersion"]) not in resource.versions:
             return "the cluster does not serve its kind in this version"
         if secrets.is_encrypted(manifest.obj) and not self._predictor.knows_values(manifest):
-            return "it is encrypted, and there is no key for it here"
+            return "it is encrypted, and was not decrypted"
         return None
 
     def _dry_run(self, manifest: Manifest) -> DryRun:

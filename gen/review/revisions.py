@@ -7,7 +7,7 @@ from functools import cached_property
 from gen import appliers, secrets
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.normal_forms import as_sent
-from gen.appliers.applier import Applier
+from gen.appliers.applier import Applier, Effect, Instruction
 from gen.kube.kinds import DEPLOYMENT, STATEFUL_SET
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
@@ -40,6 +40,13 @@ class Revisions:
         """The Applications or Kustomizations among the objects, by name."""
         documents = (*self.unchanged.items(), *self.after.items())
         return {ref.name: document.obj for ref, document in documents if document.app == layout.SYNC_APP}
+
+    def instruction(self, new: Document, old: Document | None) -> Instruction | None:
+        """Return what a manifest tells the applier. The old one stands for the live object."""
+        if self.applier is None or new.app == layout.SYNC_APP:
+            return None
+        sync_object = self.sync_objects.get(names.sync_name(self.env, new.app))
+        return self.applier.instruction(new.obj, old.obj if old else None, sync_object)
 
 
 def words_to_search(before: Mapping[Ref, Document], after: Mapping[Ref, Document]) -> set[str]:
@@ -93,6 +100,8 @@ def _creation_or_update(revisions: Revisions, old: Document | None, new: Documen
         change, notes = _update(revisions, old, new)
     if change is None:
         return []
+    if revisions.applier and (reason := revisions.applier.why_skipped(new.obj, old.obj if old else None)):
+        notes.append(Note(NoteCode.NOT_SYNCED, revisions.env, new.app, change.ref, reason))
     risks = []
     if old and old.app != new.app:
         message = f"moves from app {old.app} to {new.app}. If the first prunes, it may be deleted"
@@ -110,7 +119,14 @@ def _update(revisions: Revisions, old: Document, new: Document) -> tuple[Change 
     before, after = _comparable(old.obj), _comparable(new.obj)
     schema = revisions.schemas.schema(new.obj)
     change = compare.update(revisions.env, new.app, before, after, schema)
-    if change is None or change.ref not in revisions.held:
+    if change is None:
+        return None, []
+    instruction = revisions.instruction(new, old)
+    if instruction and instruction.effect is Effect.REPLACE and revisions.instruction(old, old) is None:
+        message = f"fields that others have set will be removed on every sync, because of {instruction.mark}"
+        return compare.add_risks(change, [Risk(RiskCode.FIELD_REMOVED, message)]), []
+    keeps_held_fields = instruction is None or instruction.effect is Effect.RECREATE_IF_REFUSED
+    if change.ref not in revisions.held or not keeps_held_fields:
         return change, []
     before, after = as_sent(before), as_sent(after)
     holders = dict(lingering.holders_of_dropped_fields(change, before, after, revisions.held[change.ref]))
@@ -133,12 +149,9 @@ def _follow_instruction(
     revisions: Revisions, document: Document, change: Change | None
 ) -> tuple[Change | None, list[Note]]:
     """Add what an object's instructions make the applier do, given that its app syncs."""
-    if revisions.applier is None or document.app == layout.SYNC_APP:
-        return change, []
     ref = Ref.of(document.obj)
     old = revisions.before.get(ref) or revisions.unchanged.get(ref)
-    sync_object = revisions.sync_objects.get(names.sync_name(revisions.env, document.app))
-    instruction = revisions.applier.instruction(document.obj, old.obj if old else None, sync_object)
+    instruction = revisions.instruction(document, old)
     if instruction is None:
         return change, []
     plain = change or Change(revisions.env, document.app, ref, document.obj["apiVersion"], Action.ADOPT)

@@ -121,6 +121,45 @@ def test_an_instruction_counts_only_when_its_app_syncs(cluster, namespace, under
     assert cluster.get(before)["metadata"]["uid"] != before["metadata"]["uid"]
 
 
+@pytest.mark.xdist_group("argocd")
+def test_a_hook_that_has_left_git_is_not_pruned(cluster, namespace, under_argocd):
+    objects = {name: config_map(name, namespace) for name in ("plain", "stays")}
+    objects["hook"] = config_map("hook", namespace, {"annotations": {HOOK: "Sync"}})
+    for name, obj in objects.items():
+        under_argocd.write(f"overlays/prod/adopted/{namespace}/{name}.yaml", obj)
+    under_argocd.configure(applier={"prune": True})
+    under_argocd.run("render")
+    under_argocd.sync()
+    under_argocd.remove("ConfigMap/plain")
+    under_argocd.remove("ConfigMap/hook")
+    assert set(under_argocd.plan()["changes"]) == {"ConfigMap/plain"}
+    assert under_argocd.notes(namespace)["ConfigMap/hook"]["code"] == "left-behind"
+    under_argocd.sync()
+    assert [name for name, obj in objects.items() if cluster.get(obj)] == ["stays", "hook"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "risks", "notes"),
+    [
+        ({}, {}, set(), ["lingering"]),
+        ({}, {OPTIONS: "Replace=true"}, {"field-removed"}, []),
+        ({OPTIONS: "Replace=true"}, {OPTIONS: "Replace=true"}, {"field-removed"}, []),
+        ({OPTIONS: "Force=true,Replace=true"}, {}, {"field-removed", "recreated"}, []),
+        ({}, {HOOK: "Skip"}, set(), ["lingering", "not-synced"]),
+    ],
+)
+def test_diff_knows_what_becomes_of_a_field_that_helm_holds(new_project, old, new, risks, notes):
+    project = new_project(applier="argocd")
+    helm = {"manager": "helm", "operation": "Update", "fieldsV1": {"f:data": {".": {}, "f:a": {}, "f:b": {}}}}
+    project.adopt_dump(config_map(metadata={"managedFields": [helm]}, a="1", b="1"))
+    project.edit("ConfigMap/settings", lambda obj: obj["metadata"].update(annotations=old))
+    project.run("commit")
+    project.edit("ConfigMap/settings", lambda obj: obj.update(config_map(metadata={"annotations": new}, a="1")))
+    found = diff_of(project)
+    assert codes(found["changes"]["ConfigMap/settings"]) == risks
+    assert [note["code"] for note in found["notes"]] == notes
+
+
 @pytest.mark.parametrize("is_forced", [True, False])
 def test_a_claim_that_flux_may_force_loses_its_data(cluster, namespace, project, is_forced):
     annotations = {FORCE: "Enabled"} if is_forced else {"a": "b"}

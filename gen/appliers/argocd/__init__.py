@@ -166,6 +166,8 @@ class ArgoCD:
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
         if sync_options.options_of(live).get("Prune") in ("false", "confirm"):
             return "it is protected from pruning"
+        if sync_options.hook_mark(live):
+            return "Argo CD never prunes a hook"
         if owner_references(live):
             return "Argo CD never prunes an object that has an owner"
         if Kind.of(live) == kinds.CRD:
