@@ -54,7 +54,11 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
     if not staying:
         return None
     holders = {manager.name for manager in managers for path in staying if manager.owns(live, path)}
-    return Lingering(describe(staying, holders), _command_for(takeover, staying))
+    message = describe(staying, holders - {takeover.applier.field_manager} or holders)
+    command = _command_for(takeover, staying)
+    if command:
+        message += ". This command lets the next sync remove that"
+    return Lingering(message, command)
 
 
 def holders_of_dropped_fields(change: Change, before: Obj, after: Obj, held: Held) -> Iterator[tuple[Path, set[str]]]:
