@@ -4,7 +4,7 @@ Their conditions and their verdicts are code that only the server can run, so a 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gen.kube import kinds
@@ -12,6 +12,7 @@ from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
 from gen.kube.paths import find
 from gen.kube.references import defined_kind
 from gen.kube.selectors import Selector
+from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.observe.what_to_read import ADMISSION_POLICIES, WEBHOOK_CONFIGURATIONS
 
@@ -34,19 +35,24 @@ class _Write(NamedTuple):
     namespace_labels: Mapping[str, str] | None  # None where no selector of namespaces applies, or they are unknown
 
 
-def matching_admission(objects: Iterable[Obj], in_git: Mapping[Ref, Obj], snapshot: Snapshot) -> tuple[str, ...]:
-    """Return the names of the live webhooks and policies that match the writing of any of these objects."""
+def matching_admission(rendering: Rendering, snapshot: Snapshot, apps: Container[str]) -> tuple[str, ...]:
+    """Return the names of the live webhooks and policies that will see a sync of these apps.
+
+    A sync sends every object of its app, changed or not.
+    """
     checks = list(_checks(snapshot))
     if not checks:
         return ()
     plurals = _plurals(snapshot)
     alike: dict[_Target, list[_Write]] = defaultdict(list)
-    for obj in objects:
-        ref = Ref.of(obj)
+    for ref, manifest in rendering.manifests.items():
+        if manifest.app not in apps:
+            continue
+        obj = manifest.obj
         operation = "UPDATE" if ref in snapshot.objects else "CREATE"
         scope = "Namespaced" if ref.namespace else "Cluster"
         target = _Target(operation, ref.kind.group, version_of(obj["apiVersion"]), plurals.get(ref.kind), scope)
-        alike[target].append(_write_of(obj, in_git, snapshot))
+        alike[target].append(_write_of(obj, rendering, snapshot))
     found = set()
     for name, constraints in checks:
         for target, writes in alike.items():
@@ -97,11 +103,12 @@ def _usual_plural(kind: Kind) -> str:
     return f"{name}es" if name.endswith("s") else f"{name}s"
 
 
-def _write_of(obj: Obj, in_git: Mapping[Ref, Obj], snapshot: Snapshot) -> _Write:
+def _write_of(obj: Obj, rendering: Rendering, snapshot: Snapshot) -> _Write:
     ref = Ref.of(obj)
     namespace_ref = ref if ref.kind == kinds.NAMESPACE else Ref(kinds.NAMESPACE, "", ref.namespace)
     namespace_labels = None
-    for namespace in (snapshot.objects.get(namespace_ref), in_git.get(namespace_ref)):
+    in_git = rendering.manifests.get(namespace_ref)
+    for namespace in (snapshot.objects.get(namespace_ref), in_git.obj if in_git else None):
         if namespace:
             namespace_labels = {**(namespace_labels or {}), **labels(namespace), _NAME_LABEL: namespace_ref.name}
     versions = (snapshot.objects.get(ref), obj)

@@ -15,7 +15,6 @@ from gen.model.changes import Note, NoteCode, ServerCheck
 from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.manifest import Manifest
 from gen.model.rendering import Rendering
-from gen.model.snapshot import Snapshot
 from gen.review.prediction import Predictor
 from gen.review.server_replies import Answer, read_replies
 from gen.review.takeover import Takeover
@@ -46,7 +45,8 @@ class Questions:
     Unchanged objects are asked about too, since appliers send those as well, and admission control may be new.
     """
 
-    def __init__(self, rendering: Rendering, snapshot: Snapshot, predictor: Predictor) -> None:
+    def __init__(self, predictor: Predictor) -> None:
+        rendering, snapshot = predictor.rendering, predictor.snapshot
         self._rendering = rendering
         self._snapshot = snapshot
         self._predictor = predictor

@@ -3,17 +3,14 @@
 This is the core of `plan`, and the verdict of `adopt`.
 """
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gen.apiserver.defaults import CrdSchemas
-from gen.appliers.applier import Effect, Instruction
 from gen.clean.cleaner import Cleaner
-from gen.kube.kinds import NAMESPACE
-from gen.kube.kubectl import kubectl
-from gen.kube.objects import Obj, Ref, owner_references
-from gen.model.changes import Action, Bootstrap, Change, Note, NoteCode, Review, Risk
+from gen.kube.objects import Obj, Ref
+from gen.model.changes import Action, Bootstrap, Change, Note, Review
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
@@ -21,12 +18,11 @@ from gen.parallel import parallel_map
 from gen.review import compare, pruning
 from gen.review.admission import matching_admission
 from gen.review.asking import Questions, ServerAnswers
-from gen.review.garbage_collection import Cascades, unseen_owners
-from gen.review.instructions import deletes_it, follow
+from gen.review.garbage_collection import unseen_owners
+from gen.review.instructed_objects import follow_instructions
 from gen.review.limits import limits_of, newer_than_model
 from gen.review.outages import add_outages
 from gen.review.prediction import Prediction, Predictor
-from gen.review.server_replies import Answer
 from gen.review.takeover import Takeover
 from gen.review.transition import Transition
 
@@ -49,8 +45,11 @@ class NextSync:
     def predictor(self) -> Predictor:
         return Predictor(self.rendering, self.snapshot, self.cleaner, self.decrypted, self.just_adopted)
 
+    def is_own(self, departure: pruning.Departure) -> bool:
+        return departure.ref in self.sources.records or departure.app in self.own_apps
+
     def questions(self) -> Questions:
-        return Questions(self.rendering, self.snapshot, self.predictor)
+        return Questions(self.predictor)
 
 
 def departed_apps(rendering: Rendering, snapshot: Snapshot) -> set[str]:
@@ -60,23 +59,20 @@ def departed_apps(rendering: Rendering, snapshot: Snapshot) -> set[str]:
 
 def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     """Predict the sync. `server` has the answers to the dry runs of `sync.questions()`, if they were sent."""
-    rendering, snapshot = sync.rendering, sync.snapshot
+    rendering, snapshot, predictor = sync.rendering, sync.snapshot, sync.predictor
     answers = server.by_ref if server else {}
     unknown = _unknown(rendering, snapshot)
     known = [ref for ref in rendering.manifests if ref not in unknown]
 
-    def predict_one(ref: Ref) -> tuple[Prediction, Instruction | None]:
-        manifest = rendering.manifests[ref]
-        instruction = sync.predictor.instruction(manifest)
-        is_replaced = instruction is not None and instruction.effect is Effect.REPLACE
-        return sync.predictor.predict(manifest, None if is_replaced else answers.get(ref)), instruction
+    def predict_one(ref: Ref) -> Prediction:
+        return predictor.predict(rendering.manifests[ref], answers.get(ref))
 
-    results = dict(zip(known, parallel_map(predict_one, known), strict=True))
-    predictions = {ref: prediction for ref, (prediction, _) in results.items()}
-    instructions = {ref: instruction for ref, (_, instruction) in results.items() if instruction}
-    departures = list(_predict_departures(sync, [each.change for each in predictions.values() if each.change]))
+    predictions = dict(zip(known, parallel_map(predict_one, known), strict=True))
+    in_git = [prediction.change for prediction in predictions.values() if prediction.change]
+    departed = [each for each in pruning.departures(rendering, snapshot) if sync.is_own(each)]
+    departures = list(pruning.predict_departures(departed, in_git, rendering, snapshot))
     deletions = [finding for finding in departures if isinstance(finding, Change)]
-    predictions |= _follow_instructions(sync, instructions, predictions, deletions, answers)
+    predictions |= follow_instructions(predictor, predictions, deletions, answers)
 
     plain_changes = [*(each.change for each in predictions.values() if each.change), *deletions]
     findings = add_outages(plain_changes, _transition(sync, predictions, plain_changes))
@@ -90,49 +86,12 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
         tuple(finding for finding in findings if isinstance(finding, Note)),
         unchanged=len(rendering.manifests.keys() - unknown.keys() - {change.ref for change in changes}),
         unknown=unknown,
-        bootstrap=_bootstrap(rendering, snapshot, sync.predictor.schemas),
+        bootstrap=_bootstrap(rendering, snapshot, predictor.schemas),
         server_check=server.summary() if server else None,
-        admission=() if server else _admission(sync, changes),
+        admission=() if server else matching_admission(rendering, snapshot, {change.app for change in changes}),
         newer_server=newer_than_model(sync.server_version),
     )
     return replace(review, remarks=tuple(limits_of(review, snapshot, rendering.applier)))
-
-
-def _follow_instructions(
-    sync: NextSync,
-    instructions: Mapping[Ref, Instruction],
-    predictions: Mapping[Ref, Prediction],
-    deletions: Sequence[Change],
-    answers: Mapping[Ref, Answer],
-) -> dict[Ref, Prediction]:
-    """Predict anew the objects that have instructions for the applier. Those act only if their app syncs."""
-    if not instructions:
-        return {}
-    rendering, objects = sync.rendering, sync.snapshot.objects
-    # A hook that is not there is no reason to sync.
-    absent_hooks = {ref for ref, instruction in instructions.items() if instruction.is_hook and ref not in objects}
-    changes = [
-        *deletions,
-        *(each.change for ref, each in predictions.items() if each.change and ref not in absent_hooks),
-    ]
-    syncing_apps = {change.app for change in changes}
-    followed = {}
-    for ref, instruction in instructions.items():
-        manifest, prediction, live = rendering.manifests[ref], predictions[ref], objects.get(ref)
-        if manifest.app not in syncing_apps:
-            followed[ref] = Prediction(notes=prediction.notes)
-            continue
-        if instruction.effect is Effect.REPLACE:
-            prediction = sync.predictor.predict(manifest, answers.get(ref), is_replaced=True)
-        change = prediction.change or Change(rendering.env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
-        if_deleted: list[Risk] = []
-        if live and deletes_it(instruction, change):
-            if_deleted += compare.deletion(rendering.env, manifest.app, live).risks
-            if_deleted += Cascades(objects.values(), [ref]).risks(ref)
-        result, notes = follow(instruction, change, if_deleted)
-        is_unchanged = prediction.change is None and result.action == Action.ADOPT
-        followed[ref] = Prediction(None if is_unchanged else result, prediction.after, (*prediction.notes, *notes))
-    return followed
 
 
 def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: Sequence[Change]) -> Transition:
@@ -153,43 +112,10 @@ def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: 
     )
 
 
-def _admission(sync: NextSync, changes: Sequence[Change]) -> tuple[str, ...]:
-    """Return the webhooks and policies that will see the sync. It sends every object of an app that changes."""
-    manifests = sync.rendering.manifests
-    apps = {change.app for change in changes}
-    written = [manifest.obj for manifest in manifests.values() if manifest.app in apps]
-    namespaces = {ref: manifest.obj for ref, manifest in manifests.items() if ref.kind == NAMESPACE}
-    return matching_admission(written, namespaces, sync.snapshot)
-
-
 def _unknown(rendering: Rendering, snapshot: Snapshot) -> dict[Ref, str]:
     """Return the objects and owners that could not be read, each with the cause."""
     owners = [owner for manifest in rendering.manifests.values() for owner in unseen_owners(manifest.obj, snapshot)]
     return {ref: snapshot.why_unknown(ref) for ref in (*rendering.manifests, *owners) if not snapshot.knows(ref)}
-
-
-def _predict_departures(sync: NextSync, changes: Sequence[Change]) -> Iterator[Change | Note]:
-    """Yield a deletion for each object that will be pruned, and a note for each that has left git and will stay."""
-    rendering, snapshot = sync.rendering, sync.snapshot
-    departures = [
-        departure
-        for departure in pruning.departures(rendering, snapshot)
-        if departure.ref in sync.sources.records or departure.app in sync.own_apps
-    ]
-    # An object that gains another owner in this sync is safe, as appliers prune last and only after success.
-    changing = (rendering.manifests[change.ref] for change in changes)
-    with_new_owners = {manifest.ref: manifest.obj for manifest in changing if owner_references(manifest.obj)}
-    objects = (with_new_owners.get(ref, live) for ref, live in snapshot.objects.items())
-    cascades = Cascades(objects, (departure.ref for departure in departures))
-
-    for departure in sorted(departures, key=lambda departure: departure.ref):
-        ref, app, live = departure
-        deletion = compare.add_risks(compare.deletion(rendering.env, app, live), cascades.risks(ref))
-        if reason := pruning.why_it_stays(departure, rendering, snapshot):
-            warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
-            yield Note(NoteCode.LEFT_BEHIND, rendering.env, app, ref, reason + warnings, kubectl("delete", ref))
-        else:
-            yield deletion
 
 
 def _bootstrap(rendering: Rendering, snapshot: Snapshot, schemas: CrdSchemas) -> Bootstrap:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from gen import appliers, secrets
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.normal_forms import as_sent
-from gen.appliers.applier import Instruction
+from gen.appliers.applier import Effect, Instruction
 from gen.clean.cleaner import Cleaner
 from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
-from gen.kube.paths import ABSENT, get
+from gen.kube.paths import ABSENT, get, with_value
 from gen.model import names
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.manifest import Manifest
@@ -28,12 +28,14 @@ from gen.review.takeover import Takeover
 from gen.words import short_list
 
 _REPLICAS = ("spec", "replicas")
+_POD_TEMPLATE = ("spec", "template")
 
 
 class Prediction(NamedTuple):
     change: Change | None = None
     after: Obj | None = None  # the object after the sync, if there is a difference
     notes: tuple[Note, ...] = ()
+    instruction: Instruction | None = None  # which the applier follows in place of this
 
 
 class Predictor:
@@ -45,9 +47,9 @@ class Predictor:
         decrypted: Mapping[Ref, Obj],
         just_adopted: Container[Ref],
     ) -> None:
-        self._rendering = rendering
+        self.rendering = rendering
         self._applier = rendering.applier
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._cleaner = cleaner
         self._decrypted = decrypted
         self._just_adopted = just_adopted
@@ -57,7 +59,7 @@ class Predictor:
     def as_applied(self, manifest: Manifest) -> Obj:
         """Return what the applier will send: decrypted, and with the live value of each field that it ignores."""
         obj = manifest.obj
-        live = self._snapshot.objects.get(manifest.ref)
+        live = self.snapshot.objects.get(manifest.ref)
         if secrets.is_encrypted(obj):
             obj = self._decrypted.get(manifest.ref) or _with_live_values(obj, live)
         sync_object = self.sync_object_of(manifest)
@@ -73,38 +75,49 @@ class Predictor:
         return self._sync_objects.get(manifest.app)
 
     def why_skipped(self, manifest: Manifest) -> str | None:
-        return self._applier.why_skipped(manifest.obj, self._snapshot.objects.get(manifest.ref))
+        return self._applier.why_skipped(manifest.obj, self.snapshot.objects.get(manifest.ref))
 
     def instruction(self, manifest: Manifest) -> Instruction | None:
-        live = self._snapshot.objects.get(manifest.ref)
+        live = self.snapshot.objects.get(manifest.ref)
         return self._applier.instruction(manifest.obj, live, self.sync_object_of(manifest))
 
-    def predict(self, manifest: Manifest, answer: Answer | None, *, is_replaced: bool = False) -> Prediction:
-        """Return what applying the manifest does, or replacing the object with it. The server's answer beats ours."""
+    def predict(self, manifest: Manifest, answer: Answer | None) -> Prediction:
+        """Return what a plain apply of the manifest does. The server's answer, if there is one, beats our model."""
         if reason := self.why_skipped(manifest):
             return Prediction(notes=(self._note(NoteCode.NOT_SYNCED, manifest, reason),))
-        live = self._snapshot.objects.get(manifest.ref)
-        wanted = self.as_applied(manifest)
-        schema = self.schemas.schema(manifest.obj)
-        if live is None:
-            return self._predict_creation(manifest, wanted, schema, answer)
-        takeover = Takeover(self._applier, live, wanted, schema)
-        if answer and answer.stored and is_replaced:
-            outcome = with_controllers_records(as_sent(answer.stored), live)
-        elif answer and answer.stored:
+        instruction = self.instruction(manifest)
+        takeover = self._takeover(manifest)
+        if takeover is None:
+            return self._predict_creation(manifest, answer)._replace(instruction=instruction)
+        if instruction and instruction.effect is Effect.REPLACE:
+            answer = None  # which is about the replacement
+        if answer and answer.stored:
             outcome = as_sent(answer.stored)
-        elif is_replaced:
-            outcome = outcome_of_replacing(live, wanted)
-        elif self._snapshot.has_managers:
+        elif self.snapshot.has_managers:
             outcome = takeover.outcome()
         else:
             outcome = takeover.dry_run()
+        return self._predict_update(manifest, takeover, outcome, answer)._replace(instruction=instruction)
+
+    def predict_replacement(self, manifest: Manifest, answer: Answer | None) -> Prediction:
+        """Return what replacing the whole object with the manifest does."""
+        takeover = self._takeover(manifest)
+        if takeover is None:
+            return self._predict_creation(manifest, answer)
+        if answer and answer.stored:
+            outcome = with_controllers_records(as_sent(answer.stored), takeover.live)
+        else:
+            outcome = outcome_of_replacing(takeover.live, takeover.manifest)
         return self._predict_update(manifest, takeover, outcome, answer)
 
-    def _predict_creation(
-        self, manifest: Manifest, wanted: Obj, schema: Obj | None, answer: Answer | None
-    ) -> Prediction:
-        env = self._rendering.env
+    def _takeover(self, manifest: Manifest) -> Takeover | None:
+        live = self.snapshot.objects.get(manifest.ref)
+        if live is None:
+            return None
+        return Takeover(self._applier, live, self.as_applied(manifest), self.schemas.schema(manifest.obj))
+
+    def _predict_creation(self, manifest: Manifest, answer: Answer | None) -> Prediction:
+        env, wanted, schema = self.rendering.env, self.as_applied(manifest), self.schemas.schema(manifest.obj)
         change = compare.creation(env, manifest.app, wanted, schema)
         after = wanted
         if answer and answer.stored:
@@ -116,13 +129,13 @@ class Predictor:
             mutated = [field for field in fields if field.after is not ABSENT or get(after, field.path) is ABSENT]
             change = replace(change, fields=tuple(mutated))
         change = replace(change, risks=_as_the_server_says(change.risks, answer))
-        risks = [*self._not_served(wanted), *stale_references(wanted, wanted, self._snapshot)]
+        risks = [*self._not_served(wanted), *stale_references(wanted, wanted, self.snapshot)]
         return Prediction(compare.add_risks(change, risks), after)
 
     def _predict_update(
         self, manifest: Manifest, takeover: Takeover, outcome: Obj, answer: Answer | None
     ) -> Prediction:
-        env, live, wanted = self._rendering.env, takeover.live, takeover.manifest
+        env, live, wanted = self.rendering.env, takeover.live, takeover.manifest
         change = compare.update(env, manifest.app, takeover.before(), outcome, takeover.schema, manifest.added_marks())
         changed = [field.path for field in change.fields] if change else []
         if changed and not takeover.takes_any_manager and (why := self._applier.why_unnoticed(live, outcome, changed)):
@@ -131,9 +144,11 @@ class Predictor:
         risks = list(change.risks) if change else []
         if changed:
             risks = self._with_remedies(risks, takeover, outcome)
+        if changed and answer and answer.stored and not any(risk.code == RiskCode.RESTART for risk in risks):
+            risks += _restart_during_takeover(takeover, outcome)
         risks = list(_as_the_server_says(risks, answer))
         risks += [*self._not_served(wanted), *self._owned_elsewhere(manifest, live)]
-        risks += stale_references(wanted, outcome, self._snapshot)
+        risks += stale_references(wanted, outcome, self.snapshot)
         if risks or change:
             change = change or Change(env, manifest.app, manifest.ref, wanted["apiVersion"], Action.ADOPT)
             change = _explain_removals(compare.add_risks(replace(change, risks=()), risks), takeover)
@@ -144,7 +159,7 @@ class Predictor:
         """Add what the applier's own dry run refuses, and to each refusal the command that cures it, if one does."""
 
         def risks_of(after: Obj) -> Sequence[Risk]:
-            change = compare.update(self._rendering.env, "", takeover.before(), after, takeover.schema)
+            change = compare.update(self.rendering.env, "", takeover.before(), after, takeover.schema)
             return change.risks if change else ()
 
         found = list(with_remedies(risks, takeover, outcome, risks_of))
@@ -156,23 +171,23 @@ class Predictor:
         return found
 
     def _note(self, code: NoteCode, manifest: Manifest, message: str, command: str = "") -> Note:
-        return Note(code, self._rendering.env, manifest.app, manifest.ref, message, command)
+        return Note(code, self.rendering.env, manifest.app, manifest.ref, message, command)
 
     def _not_served(self, wanted: Obj) -> Iterator[Risk]:
         kind = Kind.of(wanted)
         version = version_of(wanted["apiVersion"])
-        resource = (self._snapshot.resources or {}).get(kind)
+        resource = (self.snapshot.resources or {}).get(kind)
         if version in self.schemas.versions(kind) or (resource and version in resource.versions):
             return
         if resource:
             served = short_list(resource.versions)
             yield Risk(RiskCode.NOT_SERVED, f"the cluster serves this kind in {served}, and not in {version}")
-        elif self._snapshot.serves(kind) is False:
+        elif self.snapshot.serves(kind) is False:
             yield Risk(RiskCode.NOT_SERVED, f"neither the cluster nor the manifests define {kind}")
 
     def _owned_elsewhere(self, manifest: Manifest, live: Obj) -> Iterator[Risk]:
         tracker = appliers.tracker_of(without_freed_fields(live))
-        if tracker is None or tracker.name == names.sync_name(self._rendering.env, manifest.app):
+        if tracker is None or tracker.name == names.sync_name(self.rendering.env, manifest.app):
             return
         if names.APP_LABEL in labels(live) and not tracker.is_certain:
             return
@@ -186,11 +201,27 @@ class Predictor:
         cleaned = self._cleaner.clean(takeover.live)
         if cleaned == manifest.unmarked:  # which has the same fields, whatever their values
             return ()
-        ignored = [_REPLICAS] if manifest.ref in self._rendering.autoscaled else []
+        ignored = [_REPLICAS] if manifest.ref in self.rendering.autoscaled else []
         found = lingering_fields(takeover, cleaned, outcome, ignored)
         if found is None:
             return ()
         return (self._note(NoteCode.LINGERING, manifest, found.message, found.command),)
+
+
+def _restart_during_takeover(takeover: Takeover, stored: Obj) -> list[Risk]:
+    """Return the restart that admission control causes before the manifest arrives, even one that pauses the rollout.
+
+    The takeover is a write of its own, so a webhook can change the pod template then.
+    """
+    template = get(stored, _POD_TEMPLATE)
+    if template is ABSENT or not takeover.takes_any_manager:
+        return []
+    expected = takeover.outcome()
+    if compare.update("", "", expected, with_value(expected, _POD_TEMPLATE, template), takeover.schema) is None:
+        return []
+    before = takeover.before()
+    change = compare.update("", "", before, with_value(before, _POD_TEMPLATE, template), takeover.schema)
+    return [risk for risk in change.risks if risk.code == RiskCode.RESTART] if change else []
 
 
 def _as_the_server_says(risks: Sequence[Risk], answer: Answer | None) -> tuple[Risk, ...]:

@@ -1,16 +1,20 @@
 """What becomes of live objects that have left git."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gen import appliers
 from gen.apiserver.managed_fields import managers_of
 from gen.appliers.applier import UNNAMED
 from gen.kube.kinds import CRD
-from gen.kube.objects import Obj, Ref, dig, labels
+from gen.kube.kubectl import kubectl
+from gen.kube.objects import Obj, Ref, dig, labels, owner_references
 from gen.model import names
+from gen.model.changes import Change, Note, NoteCode
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
+from gen.review import compare
+from gen.review.garbage_collection import Cascades
 
 _APP_LABEL_PATH = ("metadata", "labels", names.APP_LABEL)
 
@@ -45,7 +49,7 @@ def _is_tracked_by_another(live: Obj, sync_name: str) -> bool:
     return tracker.name not in (sync_name, UNNAMED)
 
 
-def why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot) -> str | None:
+def _why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot) -> str | None:
     """Return why the applier will not prune an object, or None if it will."""
     sync_object = rendering.sync_object_of(departure.app)
     if sync_object is None:
@@ -57,3 +61,23 @@ def why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot)
     if appliers.tracker_of(departure.live) is None:
         return "the applier has never applied it"
     return None
+
+
+def predict_departures(
+    departed: Sequence[Departure], changes: Sequence[Change], rendering: Rendering, snapshot: Snapshot
+) -> Iterator[Change | Note]:
+    """Yield a deletion for each object that will be pruned, and a note for each that will stay."""
+    # An object that gains another owner in this sync is safe, as appliers prune last and only after success.
+    changing = (rendering.manifests[change.ref] for change in changes)
+    with_new_owners = {manifest.ref: manifest.obj for manifest in changing if owner_references(manifest.obj)}
+    objects = (with_new_owners.get(ref, live) for ref, live in snapshot.objects.items())
+    cascades = Cascades(objects, (departure.ref for departure in departed))
+
+    for departure in sorted(departed, key=lambda departure: departure.ref):
+        ref, app, live = departure
+        deletion = compare.add_risks(compare.deletion(rendering.env, app, live), cascades.risks(ref))
+        if reason := _why_it_stays(departure, rendering, snapshot):
+            warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
+            yield Note(NoteCode.LEFT_BEHIND, rendering.env, app, ref, reason + warnings, kubectl("delete", ref))
+        else:
+            yield deletion

@@ -149,11 +149,12 @@ def test_our_label_on_a_crd_that_a_policy_guards_is_denied(cluster, namespace, p
     assert "the policy says no" in project.sync(may_fail=True)["prod-crds"]
 
 
-def test_a_mutation_is_a_change_with_its_risk(cluster, namespace, project, adopt):
-    def add_variable(request):
-        container_of(request["object"])["env"] = [{"name": "INJECTED", "value": "1"}]
-        return request["object"]
+def add_variable(request):
+    container_of(request["object"])["env"] = [{"name": "INJECTED", "value": "1"}]
+    return request["object"]
 
+
+def test_a_mutation_is_a_change_with_its_risk(cluster, namespace, project, adopt):
     adopt(deployment(namespace=namespace), config_map(namespace=namespace))
     project.write(f"overlays/prod/adopted/{namespace}/new.yaml", deployment("new", namespace))
     project.run("render")
@@ -170,6 +171,20 @@ def test_a_mutation_is_a_change_with_its_risk(cluster, namespace, project, adopt
         assert [field["after"] for field in planned["Deployment/new"]["fields"]] == [{"name": "INJECTED", "value": "1"}]
         for flags in ([], ["--ask-server"]):
             project.plan(*flags, "--fail-on=difference,lingering", status=0)
+
+
+def test_a_mutation_during_the_takeover_comes_before_a_pause(cluster, namespace, project, adopt):
+    adopt(deployment(namespace=namespace))
+    project.edit("Deployment/web", lambda obj: obj["spec"].update(paused=True))
+    history = revisions(cluster, namespace)
+    with mutating_webhook(cluster, namespace, add_variable, ["deployments"]):
+        assert codes(project.plan("--ask-server")["changes"]["Deployment/web"]) == {"restart"}
+        # Whether the controller acts before the pause arrives is a race, so the takeover's write is made alone here.
+        takeover = [{"op": "replace", "path": "/metadata/managedFields/0/manager", "value": "kustomize-controller"}]
+        cluster.request(
+            "PATCH", cluster.path_of(deployment(namespace=namespace)), takeover, "application/json-patch+json"
+        )
+    assert len(revisions(cluster, namespace) - history) == 1
 
 
 def test_a_webhook_that_does_not_match_is_not_named(cluster, namespace, project, adopt):
