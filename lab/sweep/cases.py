@@ -15,9 +15,10 @@ from lab.sweep.examples import build, forms_of, values_of
 from lab.sweep.schema import Site, Type, sites_by_field
 
 # How often each kind is picked for a field that several have. A Deployment shows restarts, and the others cost least.
-_WEIGHTS = {"Deployment": 4, "PodTemplate": 4, "CronJob": 2}
+_WEIGHTS = {"Deployment": 3, "PodTemplate": 10, "CronJob": 2}
 _ZEROS: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
 _WRONG_TEXTS = ("Not valid!", "Some_Name", "../up", "/a//b/", "-1", "x" * 70)
+_COUNTS_OF_PODS = ("replicas", "parallelism")  # the controllers would make as many as a large number asks for
 _WRONG_NUMBERS = (-1, -5, 70000, 1000, 101)
 # The names of the types for which the schema lists no fields start with one of these.
 _ANY_JSON = ("JSON", "RawExtension", "CustomResourceSubresourceStatus")
@@ -118,7 +119,7 @@ def _values_by_edit(owner: Type, name: str, usual: Any, random: Random) -> dict[
         old, new = random.sample(others, 2)
         edits["change again"] = (old, new)
     if not field.element.fields and not field.name.startswith(_ANY_JSON) and not isinstance(usual, bool):
-        edits["mistype"] = (usual, _mistyped(usual, random))
+        edits["mistype"] = (usual, -1 if name in _COUNTS_OF_PODS else _mistyped(usual, random))
     if field.is_list:
         edits["repeat"] = (usual, usual * 2)
     return edits

@@ -82,6 +82,9 @@ class Trial:
             for result in built:
                 self._sync(result, manifests.get(result.name))
             children = reality.settled_children(self._plane, self._namespace)
+            for result in built:
+                if result.refusal:  # which would only be planned in the same way again
+                    self._file(result).unlink(missing_ok=True)
             planned_afterwards = self._plan()
         for result in built:
             name, kind = result.name, result.case.site.kind
