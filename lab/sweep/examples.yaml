@@ -26,6 +26,7 @@ forms:
     podManagementPolicy: Parallel
     volumeClaimTemplates: [{metadata: {name: data}, spec: {}}]
     persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}
+  - {<<: *workload, podManagementPolicy: Parallel, replicas: 2, updateStrategy: {}}
   - {<<: *stateful, replicas: 2, ordinals: {start: 1}}
   StatefulSetUpdateStrategy: *strategies
   RollingUpdateStatefulSetStrategy: [{partition: 1}]

@@ -34,6 +34,8 @@ class Children:
         """Say whether a workload has a new revision, or has had some of its pods replaced with others."""
         old, new = earlier.pods[name], self.pods[name]
         is_replaced = kind != "Pod" and bool(old - new and new - old)
+        if kind == "StatefulSet" and old:  # which makes a revision even where its strategy lets no pod have it
+            return is_replaced
         return is_replaced or (kind != "ReplicaSet" and bool(self.revisions[name] - earlier.revisions[name]))
 
     def has_lost_claims(self, name: str, earlier: "Children") -> bool:

@@ -108,13 +108,16 @@ def _template_with_claims(spec: Obj) -> Iterator[Fault]:
         for path, each in find(spec, "template.spec.volumes[]")
     ]
     volumes += [{"name": name, "persistentVolumeClaim": {"claimName": name}} for name in sorted(names)]
-    return Fields(template=POD_TEMPLATE)(with_value(spec, ("template", "spec", "volumes"), volumes))
+    # The controller sets the host name and the subdomain itself.
+    pod = spec["template"]["spec"] | {"volumes": volumes, "hostname": None, "subdomain": None}
+    return Fields(template=POD_TEMPLATE)(with_value(spec, ("template", "spec"), pod))
 
 
 _RETENTION = Enum("Retain Delete")
 _STATEFUL_SET = Fields(
     _SELECTS_PODS,
     _COUNTS,
+    Required("template.spec"),
     _template_with_claims,
     podManagementPolicy=Enum("OrderedReady Parallel"),
     serviceName=matches(f"|{naming_rules.DNS_LABEL}", "the name of a Service"),
