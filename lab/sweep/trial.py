@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -144,18 +143,19 @@ class Trial:
         """Run kustomize on an app or, if that fails, on each of its objects. One that stops it is refused."""
         with suppress(RuntimeError):
             return flux.build(self._plane, app)
-        objects = []
-        for result in results:
-            for file in app.glob(f"*_{result.name}.yaml"):
-                alone = self._root.with_name(f"{self._root.name}-{result.name}")
-                alone.mkdir()
-                shutil.copy(file, alone)
-                (alone / "kustomization.yaml").write_text(f"resources: [{file.name}]")
-                try:
-                    objects += flux.build(self._plane, alone)
-                except RuntimeError as error:
-                    result.refusal = str(error)
-        return objects
+        files = ((result, file) for result in results for file in app.glob(f"*_{result.name}.yaml"))
+        return [obj for result, file in files for obj in self._build_alone(result, file.read_text())]
+
+    def _build_alone(self, result: Result, text: str) -> list[Obj]:
+        directory = self._root.with_name(f"{self._root.name}-{result.name}")
+        directory.mkdir()
+        (directory / "object.yaml").write_text(text)
+        (directory / "kustomization.yaml").write_text("resources: [object.yaml]")
+        try:
+            return flux.build(self._plane, directory)
+        except RuntimeError as error:
+            result.refusal = str(error)
+            return []
 
     def _file(self, result: Result) -> Path:
         return self._root / "overlays" / _ENV / "adopted" / self._apps[result.name] / f"{result.name}.yaml"
@@ -200,9 +200,11 @@ class Trial:
     def _sync(self, result: Result, manifest: Obj | None) -> None:
         obj = self._placed(result.case.after)
         result.live = self._plane.get(obj) or {}
+        if result.render_error:  # find out whether `render` was right to stop
+            manifest = next(iter(self._build_alone(result, yaml.dump(obj))), None)
         try:
-            if not result.refusal:
-                self._applier(result).reconcile([manifest or obj])
+            if manifest:
+                self._applier(result).reconcile([manifest])
         except ApiRefusal as refusal:
             result.refusal = _message(refusal)
         result.synced = self._plane.get(obj) or {}

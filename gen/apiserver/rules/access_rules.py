@@ -122,5 +122,4 @@ RULES = {
     ),
     "Role": Fields(rules=Fields(_POLICY_RULE, forbidden("nonResourceURLs"))),
     "RoleBinding": _BINDING,
-    "ServiceAccount": Fields(secrets=Fields(Required("name"))),
 }
