@@ -131,6 +131,7 @@ class Applier(Protocol):
 
     # Whether a dry run must pass before it makes other managers' fields its own (see `takes_over`).
     dry_runs_before_takeover: bool
+    syncs_without_a_commit: bool  # when a live object comes to differ from its manifest
 
     def why_skipped(self, manifest: Obj, live: Obj | None) -> str | None:
         """Return why it will not apply this manifest at all, or None."""

@@ -50,6 +50,7 @@ class Flux:
 
     instruction_words = frozenset({f"{_PREFIX}force", "force: true"})
     dry_runs_before_takeover = True
+    syncs_without_a_commit = True
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         for kind, prefix in _TRACKER_PREFIXES.items():

@@ -51,7 +51,11 @@ class _Sender:
         self._query = {"fieldManager": run.field_manager, "fieldValidation": "Strict"}
 
     def send(self) -> Replies:
-        return Replies(self._attempt(self._apply, self._run.apply), self._attempt(self._update, self._run.update))
+        return Replies(
+            apply=self._attempt(self._apply, self._run.apply),
+            update=self._attempt(self._update, self._run.update),
+            create=self._attempt(self._create, self._run.create),
+        )
 
     def _attempt(self, write: Callable[[Obj], Reply], body: Obj | None) -> Reply | None:
         if body is None:
@@ -77,6 +81,10 @@ class _Sender:
                 return reply
             version = self._current_version(obj)
         raise RequestFailed(_HAS_CHANGED)
+
+    def _create(self, manifest: Obj) -> Reply:
+        collection = self._path(manifest).rpartition("/")[0]
+        return self._transport.dry_run("POST", collection, self._query, manifest, JSON)
 
     def _current_version(self, obj: Obj) -> str:
         """Return the live object's resourceVersion, provided that no more than its status has changed."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import Path, find, get
-from gen.kube.references import references_in
+from gen.kube.references import containers, references_in
 
 _PRIORITY_CLASS = Kind("scheduling.k8s.io", "PriorityClass")
 _RUNTIME_CLASS = Kind("node.k8s.io", "RuntimeClass")
@@ -76,17 +76,20 @@ def _needs_at(obj: Obj, path: Path, target: Ref) -> Iterator[Need]:
     """Yield the needs of the field at `path`, which holds the target's name: one for each key that it picks."""
     reference = get(obj, path[:-1])
     keys = [str(key) for pattern in ("key", "items[].key") for _, key in find(reference, pattern)]
-    is_read_once = "env" in path or "envFrom" in path or _is_mounted_by_sub_path(obj, path)
+    is_read_once = "env" in path or "envFrom" in path
     for key in keys or [""]:
         yield Need(target, key, dig(reference, "optional") is True, is_read_once)
+    keys_by_file = {str(dig(item, "path")): str(dig(item, "key")) for _, item in find(reference, "items[]")}
+    for file in _sub_paths(obj, path):
+        yield Need(target, keys_by_file.get(file, file), is_optional=True, is_read_once=True)
 
 
-def _is_mounted_by_sub_path(obj: Obj, path: Path) -> bool:
+def _sub_paths(obj: Obj, path: Path) -> Iterator[str]:
+    """Yield the single files that containers mount from the volume at `path`. An empty name stands for any file."""
     if "volumes" not in path:
-        return False
-    position = path.index("volumes")
-    volume = get(obj, (*path[: position + 2], "name"))
-    mounts = [mount for _, mount in find(obj, "containers[].volumeMounts[]", path[:position])]
-    return any(
-        dig(mount, "name") == volume and (dig(mount, "subPath") or dig(mount, "subPathExpr")) for mount in mounts
-    )
+        return
+    volume = get(obj, (*path[: path.index("volumes") + 2], "name"))
+    for _, container in containers(obj):
+        for _, mount in find(container, "volumeMounts[]"):
+            if dig(mount, "name") == volume and (dig(mount, "subPath") or dig(mount, "subPathExpr")):
+                yield str(mount.get("subPath") or "")

@@ -19,6 +19,10 @@ class DryRun:
     live: Obj | None  # as the prediction saw it
     apply: Obj | None  # the manifest
     update: Obj | None  # the whole object after the sync
+    # The manifest, if the applier may delete the object and create it again. The server checks a creation in full
+    # before it says that the name is taken.
+    create: Obj | None = None
+    is_always_recreated: bool = False  # and not only if the change is refused
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +43,7 @@ class Reply:
 class Replies:
     apply: Reply | None
     update: Reply | None
+    create: Reply | None
 
 
 @dataclass(frozen=True)

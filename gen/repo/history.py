@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gen.errors import InputError
 from gen.programs import process
@@ -52,6 +52,14 @@ class Base:
             "grep", "--files-with-matches", "-z", "--fixed-strings", "-e", text, self.commit, "--", directory
         )
         return [entry.partition(":")[2] for entry in (found or "").split("\0") if entry]
+
+    def versions_since(self, marker: str, path: str) -> list[str]:
+        """Return the text of a file before each change, from the last commit that changed `marker` on."""
+        last = self.git.try_run("log", "-1", "--format=%H", self.commit, "--", f":(literal){marker}")
+        if not last:
+            return []
+        commits = self.git.run("log", "--format=%H", self.commit, "--not", f"{last}^@", "--", f":(literal){path}")
+        return [text for commit in commits.split() for text in replace(self, commit=f"{commit}^").read([path]).values()]
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
         """Return the text of each of these files that existed at this commit, by path."""

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier
-from gen.kube.objects import Obj, Ref, owner_references
+from gen.kube.differences import differences
+from gen.kube.objects import Kind, Obj, Ref, owner_references
+from gen.kube.paths import ABSENT
 from gen.model import layout, lock_file
 from gen.model.decisions import Decisions
 from gen.model.documents import GENERATED, Document, load_objects, load_old_objects
@@ -16,7 +18,8 @@ from gen.repo.held_files import read_held
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay
 from gen.repo.project import Environment, Project
-from gen.review.revisions import Revisions, words_to_search
+from gen.review.revisions import words_to_search
+from gen.review.two_revisions import Revisions
 
 
 def apps_ever_rendered(environment: Environment, apps: Iterable[str]) -> set[str]:
@@ -74,6 +77,7 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
     retired_uids = set()
     if any(owner_references(document.obj) for document in after.values()):
         retired_uids = _retired_uids(environment, base)
+    held = read_held(environment, before.keys() & after.keys())
     custom_groups = {ref.kind.group for ref in after if not ref.kind.builtin}
     return Revisions(
         env=environment.name,
@@ -84,8 +88,27 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
         schemas=CrdSchemas(_crds(environment, custom_groups)),
         dependents=dependents,
         retired_uids=retired_uids,
-        held=read_held(environment, before.keys() & after.keys()),
+        held=held,
+        earlier={
+            ref: _since_last_read(environment, base, before[ref])
+            for ref in held
+            if _drops_a_field(before[ref].obj, after[ref].obj)
+        },
     )
+
+
+def _drops_a_field(before: Obj, after: Obj) -> bool:
+    return any(each.after is ABSENT for each in differences(Kind.of(before), before, after))
+
+
+def _since_last_read(environment: Environment, base: Base, document: Document) -> list[Obj]:
+    """Return the versions that a manifest had between the last saving of its object's managers and the base."""
+    ref = Ref.of(document.obj)
+    held_file = environment.layout.held_file(ref.namespace)
+    if base.changed([held_file]):  # they were saved after the base
+        return []
+    texts = base.versions_since(held_file, document.path)
+    return [obj for text in texts for obj in load_old_objects(text, document.path) if Ref.of(obj) == ref]
 
 
 def _unchanged(

@@ -1,7 +1,7 @@
 """`--ask-server`: the dry runs that a sync amounts to, and the server's answer for each object."""
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gen import secrets
@@ -61,15 +61,18 @@ class Questions:
                 self.dry_runs.append(self._dry_run(manifest))
 
     def answers(self, results: DryRunResults) -> ServerAnswers:
-        names_to_come = {ref.name for ref in self._to_create}
         answers = dict(self._unasked)
         for run in self.dry_runs:
-            answers[run.ref] = read_replies(
+            answer = read_replies(
                 run,
                 results.replies[run.ref],
                 apply_comes_first=self._rendering.applier.dry_runs_before_takeover,
-                names_to_come=names_to_come,
+                to_come=self._to_create,
             )
+            if not answer.refusals and not answer.why_unchecked:
+                wanted = self._rendering.manifests[run.ref].obj
+                answer = replace(answer, why_unchecked=self._predictor.allocations.why_unchecked(wanted))
+            answers[run.ref] = answer
         return ServerAnswers(results.identity, answers)
 
     @cached_property
@@ -109,9 +112,10 @@ class Questions:
             wanted = applier.add_tracking_marks(wanted, Ref.of(sync_object))
         live = self._snapshot.objects.get(ref)
         instruction = self._predictor.instruction(manifest)
+        effect = instruction.effect if live and instruction else None
         apply: Obj | None = wanted
         update = None
-        if live and instruction and instruction.effect is Effect.REPLACE:
+        if effect is Effect.REPLACE:
             apply, update = None, wanted
         elif live:
             takeover = Takeover(applier, live, wanted, self._predictor.schemas.schema(wanted))
@@ -119,7 +123,16 @@ class Questions:
                 update = takeover.outcome()
         if live and update and "status" in live:  # a custom kind may keep its status with the rest
             update = update | {"status": live["status"]}
-        return DryRun(ref=ref, field_manager=applier.field_manager, live=live, apply=apply, update=update)
+        is_always_recreated = effect in (Effect.RECREATE, Effect.DELETE_AFTERWARDS)
+        return DryRun(
+            ref=ref,
+            field_manager=applier.field_manager,
+            live=live,
+            apply=apply,
+            update=update,
+            create=wanted if is_always_recreated or effect is Effect.RECREATE_IF_REFUSED else None,
+            is_always_recreated=is_always_recreated,
+        )
 
 
 def _versions_of(crd: Obj) -> object:

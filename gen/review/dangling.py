@@ -17,6 +17,7 @@ from gen.review.transition import Finding, RiskOf, Transition
 from gen.words import short_list
 
 DATA_FIELDS = ("data", "binaryData", "stringData")
+LONG_RUNNING = (kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.REPLICATION_CONTROLLER)
 # The cluster puts these into every namespace.
 _IN_EVERY_NAMESPACE = {
     (kinds.SERVICE_ACCOUNT, "default"),
@@ -66,6 +67,8 @@ class _References:
                 needs.add(Need(Ref(kinds.NAMESPACE, "", ref.namespace)))
             for need in sorted(needs):
                 is_met = self._will_be_met(need)
+                if need.target in transition.transient and ref.kind in LONG_RUNNING:
+                    is_met = False
                 if is_met is False:
                     yield RiskOf(ref, Risk(RiskCode.DANGLING, f"needs {self._lack(need)}, which will not be there"))
                 elif is_met is None and transition.snapshot:
@@ -136,6 +139,8 @@ class _References:
 
     def _lack(self, need: Need) -> str:
         """Name what is missing: the key only if its object will be there."""
+        if need.target in self._transition.transient:
+            return str(need.target)
         is_there = need.target in self._transition.after and need.target not in self._gone
         return str(need) if is_there else str(need.target)
 
@@ -149,13 +154,14 @@ class _References:
 
     @cached_property
     def _words_in_jobs(self) -> set[tuple[str, str]]:
-        """The words on the command lines of Jobs. A Job that is given a Secret's name is taken to make it."""
+        """The words on the command lines of Jobs. A Job that speaks of a secret is taken to make what it names."""
         words: set[tuple[str, str]] = set()
         for ref, obj in self._in_git.items():
             if ref.kind == kinds.JOB:
                 for _, container in containers(obj):
                     command_line = f"{container.get('command')} {container.get('args')}"
-                    words.update((ref.namespace, word) for word in re.findall(r"[\w.-]+", command_line))
+                    if "secret" in command_line.lower():
+                        words.update((ref.namespace, word) for word in re.findall(r"[\w.-]+", command_line))
         return words
 
     @cached_property

@@ -1,10 +1,11 @@
 """The risks of owner references: the garbage collector deletes an object once none of its owners is there."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from gen.kube import kinds
-from gen.kube.objects import Kind, Obj, Ref, dig, owner_references
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
 from gen.model.changes import Risk, RiskCode
 from gen.model.snapshot import Snapshot
 from gen.words import count, short_list
@@ -47,6 +48,14 @@ def unseen_owners(manifest: Obj, snapshot: Snapshot) -> Iterator[Ref]:
             yield namespaced
 
 
+def _account_of_token(ref: Ref, obj: Obj) -> Ref | None:
+    """Return the ServiceAccount that a Secret goes with, if it is a token that somebody asked for."""
+    name = annotations(obj).get("kubernetes.io/service-account.name")
+    if ref.kind != kinds.SECRET or not name or re.fullmatch(rf"{re.escape(name)}-token-\w{{5}}", ref.name):
+        return None
+    return Ref(kinds.SERVICE_ACCOUNT, ref.namespace, name)
+
+
 class Cascades:
     """What the deletion of some objects would take with it."""
 
@@ -58,6 +67,8 @@ class Cascades:
         for obj in objects:
             ref = Ref.of(obj)
             gone_owners = [gone.intersection(_possible_owners(ref, each)) for each in owner_references(obj)]
+            if account := _account_of_token(ref, obj):
+                gone_owners = [gone & {account}]
             if all(gone_owners) and ref not in gone and ref.kind not in _REPLACEABLE:
                 for owner in set().union(*gone_owners):
                     self._lost[owner].add(ref)

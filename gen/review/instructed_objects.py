@@ -33,7 +33,7 @@ def follow_instructions(
         if predictor.rendering.manifests[ref].app in syncing_apps:
             followed[ref] = _follow(predictor, ref, instruction, predictions[ref], answers.get(ref))
         else:
-            followed[ref] = Prediction(notes=predictions[ref].notes)
+            followed[ref] = Prediction(notes=predictions[ref].notes, instruction=instruction)
     return followed
 
 
@@ -51,4 +51,4 @@ def _follow(
         if_deleted += Cascades(objects.values(), [ref]).risks(ref)
     result, notes = follow(instruction, change, if_deleted)
     is_unchanged = prediction.change is None and result.action == Action.ADOPT
-    return Prediction(None if is_unchanged else result, prediction.after, (*prediction.notes, *notes))
+    return Prediction(None if is_unchanged else result, prediction.after, (*prediction.notes, *notes), instruction)

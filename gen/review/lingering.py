@@ -1,6 +1,6 @@
 """Finds the live fields that git lacks and that a sync leaves in place, and the refusals that they cause."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -51,20 +51,36 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
         # write what the cluster holds, such as the volume that a claim was bound to.
         managers = [manager for manager in managers if not is_cluster(manager)]
         staying = [path for path in staying if any(manager.owns(live, path) for manager in managers)]
+        # A field that git gives as null or empty is the applier's, whatever value the server has filled in.
+        others = [manager for manager in managers if manager.name != takeover.applier.field_manager]
+        staying = [
+            path
+            for path in staying
+            if get(takeover.manifest, path) is ABSENT or any(manager.owns(live, path) for manager in others)
+        ]
     if not staying:
         return None
-    holders = {manager.name for manager in managers for path in staying if manager.owns(live, path)}
-    message = describe(staying, holders - {takeover.applier.field_manager} or holders)
+    message = _describe_live(takeover, staying)
     command = _command_for(takeover, staying)
     if command:
         message += ". This command lets the next sync remove that"
+    if command and not takeover.applier.syncs_without_a_commit:
+        message += ". If git's change has synced already, then sync the app by hand"
     return Lingering(message, command)
 
 
-def holders_of_dropped_fields(change: Change, before: Obj, after: Obj, held: Held) -> Iterator[tuple[Path, set[str]]]:
-    """Yield each field that one manifest has and the next lacks, with the saved managers that will keep it live."""
+def holders_of_dropped_fields(
+    change: Change, before: Obj, after: Obj, held: Held, earlier: Sequence[Obj]
+) -> Iterator[tuple[Path, set[str]]]:
+    """Yield each field that one manifest has and the next lacks, with the saved managers that will keep it live.
+
+    `earlier` are the manifests since those managers were saved. A field that git has changed since is the applier's.
+    """
     for field in change.fields:
         if get(before, field.path) is ABSENT or get(after, field.path) is not ABSENT:
+            continue
+        values = [get(manifest, field.path) for manifest in earlier]
+        if not all(value is ABSENT or is_same(value, get(before, field.path)) for value in values):
             continue
         # A list or a mapping that is held whole stays only if git drops all of it.
         shortest = len(outermost_missing(after, field.path))
@@ -85,29 +101,42 @@ def _holds_one_of(tree: Obj, obj: Obj, nested_paths: Sequence[Path]) -> bool:
     return True
 
 
-def with_remedies(
+def causes_of_refusals(
     risks: Sequence[Risk], takeover: Takeover, outcome: Obj, risks_of: Callable[[Obj], Sequence[Risk]]
-) -> Iterator[Risk]:
-    """Yield the risks. Each refusal that another manager's field causes gets the command that frees the field.
+) -> dict[Risk, list[Path]]:
+    """Return each refusal that other managers' fields cause, with those fields.
 
-    `risks_of` gives the risks of any outcome, and shows which field it is.
+    `risks_of` gives the risks of any outcome, and so shows without which fields a refusal ends.
     """
-    if not any(risk.code in REFUSALS for risk in risks):
-        yield from risks
-        return
+    refusals = [risk for risk in risks if risk.code in REFUSALS]
+    if not refusals:
+        return {}
     held = _held_by_others(takeover, outcome)
-    trials = [[path] for path in held] + [held]
-    left_after = [risks_of(_without_all(outcome, paths)) for paths in trials]
+    causes: dict[Risk, list[Path]] = {}
+    for paths in [*([path] for path in held), held]:
+        left = risks_of(_without_all(outcome, paths))
+        for risk in refusals:
+            if risk not in left:
+                causes.setdefault(risk, paths)
+    return causes
+
+
+def with_remedies(risks: Sequence[Risk], causes: Mapping[Risk, list[Path]], takeover: Takeover) -> Iterator[Risk]:
+    """Yield the risks, and give those that have causes the one command that frees them all."""
+    command = _command_for(takeover, [path for paths in causes.values() for path in paths]) if causes else ""
     for risk in risks:
-        cures = [paths for paths, left in zip(trials, left_after, strict=True) if risk not in left]
-        if risk.code in REFUSALS and cures:
-            holders = {
-                name for path in cures[0] for name in holders_of(managers_of(takeover.live), takeover.live, path)
-            }
-            message = f"{risk.message}. First free {describe(cures[0], holders)}"
-            yield replace(risk, message=message, command=_command_for(takeover, cures[0]))
+        if risk in causes:
+            fields = _describe_live(takeover, causes[risk])
+            yield replace(risk, message=f"{risk.message}. First free {fields}", command=command)
         else:
             yield risk
+
+
+def _describe_live(takeover: Takeover, paths: Sequence[Path]) -> str:
+    live = takeover.live
+    managers = [manager for manager in managers_of(live) if not is_cluster(manager)]
+    holders = {manager.name for manager in managers for path in paths if manager.owns(live, path)}
+    return describe(paths, holders - {takeover.applier.field_manager} or holders)
 
 
 def _held_by_others(takeover: Takeover, outcome: Obj) -> list[Path]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gen.apiserver.defaults import CrdSchemas
+from gen.appliers.applier import Effect
 from gen.clean.cleaner import Cleaner
 from gen.kube.objects import Obj, Ref
 from gen.model.changes import Action, Bootstrap, Change, Note, Review
@@ -108,6 +109,11 @@ def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: 
         after=after,
         changes=differences,
         apps={ref: manifest.app for ref, manifest in sync.rendering.manifests.items() if ref in after},
+        transient={
+            ref
+            for ref, each in predictions.items()
+            if each.instruction and each.instruction.effect is Effect.DELETE_AFTERWARDS
+        },
         snapshot=sync.snapshot,
     )
 

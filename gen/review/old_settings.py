@@ -6,17 +6,16 @@ from gen.kube import kinds
 from gen.kube.needs import needs_of
 from gen.kube.objects import Obj, Ref, annotations
 from gen.model.changes import Action, Change, Note, NoteCode, RiskCode
-from gen.review.dangling import DATA_FIELDS
+from gen.review.dangling import DATA_FIELDS, LONG_RUNNING
 from gen.review.transition import Finding, Transition
 
-_LONG_RUNNING = (kinds.DEPLOYMENT, kinds.STATEFUL_SET, kinds.DAEMON_SET, kinds.REPLICATION_CONTROLLER)
 _RELOADER = "reloader.stakater.com/"
 
 
 def pods_not_restarted(transition: Transition) -> Iterator[Finding]:
     changed_keys = {ref: keys for ref, change in transition.changes.items() if (keys := _changed_keys(change))}
     for ref, workload in sorted(transition.after_in(ref.namespace for ref in changed_keys)):
-        if ref.kind not in _LONG_RUNNING or _gets_new_pods(transition.changes.get(ref)):
+        if ref.kind not in LONG_RUNNING or _gets_new_pods(transition.changes.get(ref)):
             continue
         sources = {
             need.target

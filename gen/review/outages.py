@@ -41,9 +41,7 @@ def words_to_search(ref: Ref, before: Obj | None, after: Obj | None) -> Iterator
     That lets `diff` leave the other files unread.
     """
     yield from dangling.words_to_search(before, after)
-    if before and ref.kind == NETWORK_POLICY:
-        yield NETWORK_POLICY.name
-    if affects_selection(before, after):
+    if ref.kind == NETWORK_POLICY or affects_selection(before, after):
         yield ref.namespace
     if ref.kind in (kinds.CONFIG_MAP, kinds.SECRET) and before and after and not _has_same_data(before, after):
         yield ref.name

@@ -19,9 +19,11 @@ from gen.model.manifest import Manifest
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.review import compare
+from gen.review.allocations import Allocations
 from gen.review.freeing import without_freed_fields
 from gen.review.garbage_collection import stale_references
-from gen.review.lingering import lingering_fields, with_remedies
+from gen.review.isolation import why_types_are_stale
+from gen.review.lingering import causes_of_refusals, lingering_fields, with_remedies
 from gen.review.replacing import outcome_of_replacing, with_controllers_records
 from gen.review.server_replies import Answer
 from gen.review.takeover import Takeover
@@ -54,6 +56,7 @@ class Predictor:
         self._decrypted = decrypted
         self._just_adopted = just_adopted
         self._sync_objects = {app: rendering.sync_object_of(app) for app in rendering.apps}
+        self.allocations = Allocations(snapshot)
         self.schemas = CrdSchemas([*snapshot.objects.values(), *(each.obj for each in rendering.manifests.values())])
 
     def as_applied(self, manifest: Manifest) -> Obj:
@@ -129,7 +132,11 @@ class Predictor:
             mutated = [field for field in fields if field.after is not ABSENT or get(after, field.path) is ABSENT]
             change = replace(change, fields=tuple(mutated))
         change = replace(change, risks=_as_the_server_says(change.risks, answer))
-        risks = [*self._not_served(wanted), *stale_references(wanted, wanted, self.snapshot)]
+        risks = [
+            *self._not_served(wanted),
+            *self.allocations.risks(wanted),
+            *stale_references(wanted, wanted, self.snapshot),
+        ]
         return Prediction(compare.add_risks(change, risks), after)
 
     def _predict_update(
@@ -147,13 +154,17 @@ class Predictor:
         if changed and answer and answer.stored and not any(risk.code == RiskCode.RESTART for risk in risks):
             risks += _restart_during_takeover(takeover, outcome)
         risks = list(_as_the_server_says(risks, answer))
-        risks += [*self._not_served(wanted), *self._owned_elsewhere(manifest, live)]
+        risks += [*self._not_served(wanted), *self.allocations.risks(wanted), *self._owned_elsewhere(manifest, live)]
         risks += stale_references(wanted, outcome, self.snapshot)
         if risks or change:
             change = change or Change(env, manifest.app, manifest.ref, wanted["apiVersion"], Action.ADOPT)
             change = _explain_removals(compare.add_risks(replace(change, risks=()), risks), takeover)
         is_difference = change is not None and change.action != Action.ADOPT
-        return Prediction(change, outcome if is_difference else None, self._lingering(manifest, takeover, outcome))
+        # Once one command has run, another for the same object would no longer fit.
+        notes = () if any(risk.command for risk in risks) else self._lingering(manifest, takeover, outcome)
+        if message := why_types_are_stale(wanted, outcome):
+            notes += (self._note(NoteCode.LINGERING, manifest, message),)
+        return Prediction(change, outcome if is_difference else None, notes)
 
     def _with_remedies(self, risks: Sequence[Risk], takeover: Takeover, outcome: Obj) -> list[Risk]:
         """Add what the applier's own dry run refuses, and to each refusal the command that cures it, if one does."""
@@ -162,13 +173,15 @@ class Predictor:
             change = compare.update(self.rendering.env, "", takeover.before(), after, takeover.schema)
             return change.risks if change else ()
 
-        found = list(with_remedies(risks, takeover, outcome, risks_of))
+        found = list(risks)
+        causes = causes_of_refusals(risks, takeover, outcome, risks_of)
         if self._applier.dry_runs_before_takeover and (takeover.takes_any_manager or takeover.takes_two_syncs):
             # That dry run can trip over a field that the takeover would have removed.
             dry_run = takeover.dry_run()
             refusals = [risk for risk in risks_of(dry_run) if risk.code in REFUSALS and risk not in risks]
-            found += with_remedies(refusals, takeover, dry_run, risks_of)
-        return found
+            found += refusals
+            causes |= causes_of_refusals(refusals, takeover, dry_run, risks_of)
+        return list(with_remedies(found, causes, takeover))
 
     def _note(self, code: NoteCode, manifest: Manifest, message: str, command: str = "") -> Note:
         return Note(code, self.rendering.env, manifest.app, manifest.ref, message, command)
@@ -226,13 +239,15 @@ def _restart_during_takeover(takeover: Takeover, stored: Obj) -> list[Risk]:
 
 def _as_the_server_says(risks: Sequence[Risk], answer: Answer | None) -> tuple[Risk, ...]:
     """Put the server's refusal, or its consent, in place of the refusals that we expected."""
-    if answer is None or answer.why_unchecked:
+    if answer is None:
         return tuple(risks)
+    if answer.why_unchecked:
+        return (*answer.refusals, *risks)
     others = tuple(risk for risk in risks if risk.code not in REFUSALS)
-    if answer.refusal is None:
+    if not answer.refusals:
         return others
     with_remedies = tuple(risk for risk in risks if risk.code in REFUSALS and risk.command)
-    return (answer.refusal, *with_remedies, *others)
+    return (*answer.refusals, *with_remedies, *others)
 
 
 def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:

@@ -102,5 +102,8 @@ def _covers_url(held: str, wanted: str) -> bool:
 def _subjects(binding: Obj | None) -> Iterator[str]:
     """Yield each subject as text, such as `ServiceAccount shop/web` or `Group admins`."""
     for _, subject in find(binding, "subjects[]"):
-        parts = [part for part in (subject.get("namespace"), subject.get("name")) if part]
+        namespace = subject.get("namespace")
+        if subject.get("kind") == kinds.SERVICE_ACCOUNT.name:
+            namespace = namespace or dig(binding, "metadata", "namespace")
+        parts = [part for part in (namespace, subject.get("name")) if part]
         yield f"{subject.get('kind')} {'/'.join(parts)}"

@@ -7,7 +7,7 @@ from gen.kube.objects import Kind, Obj, Ref, dig, owner_references
 from gen.model.changes import Risk, RiskCode
 from gen.review.transition import Finding, RiskOf, Transition
 
-Labels = Mapping[str, object]
+Labels = Mapping[str, str]
 
 # Controllers add these to pods, so no pod template has them.
 _ADDED_LABELS = frozenset(
@@ -36,13 +36,7 @@ def services_without_pods(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
     causes = [ref for ref in transition.changes if affects_selection(before.get(ref), after.get(ref))]
     for namespace in sorted({ref.namespace for ref in causes}):
-        old_pods = _pods_in(namespace, before)
-        relabelled = {ref: old_pods[ref] for ref in causes if ref in old_pods}
-        new_pods = {
-            ref: labels
-            for ref, labels in _pods_in(namespace, after).items()
-            if not _is_replaced(after[ref], labels, relabelled)
-        }
+        old_pods, new_pods = pods_before_and_after(transition, namespace)
         for ref, service in transition.after_in([namespace]):
             if ref.kind != kinds.SERVICE or ref not in before or dig(service, "spec", "type") == "ExternalName":
                 continue
@@ -52,8 +46,18 @@ def services_without_pods(transition: Transition) -> Iterator[Finding]:
             if ref in causes:
                 yield RiskOf(ref, Risk(RiskCode.DANGLING, f"will select no pods{where} any more"))
             else:
-                for workload in _selected(before[ref], old_pods).intersection(causes) or relabelled:
+                for workload in _selected(before[ref], old_pods).intersection(causes) or old_pods.keys() & causes:
                     yield RiskOf(workload, Risk(RiskCode.DANGLING, f"{ref} will select no pods{where} any more"))
+
+
+def pods_before_and_after(transition: Transition, namespace: str) -> tuple[dict[Ref, Labels], dict[Ref, Labels]]:
+    """Return the labels of the pods in a namespace, by the Pod or the workload that has them."""
+    old, new = _pods_in(namespace, transition.before), _pods_in(namespace, transition.after)
+    relabelled = {ref: labels for ref, labels in old.items() if ref in transition.changes and new.get(ref) != labels}
+    staying = {
+        ref: labels for ref, labels in new.items() if not _is_replaced(transition.after[ref], labels, relabelled)
+    }
+    return old, staying
 
 
 def _selector(service: Obj) -> Labels:
@@ -70,7 +74,6 @@ def _pod_labels(obj: Obj) -> Labels | None:
 
 
 def _pods_in(namespace: str, objects: Mapping[Ref, Obj]) -> dict[Ref, Labels]:
-    """Return the labels of the pods in a namespace, by the Pod or the workload that has them."""
     return {ref: labels for ref, obj in objects.items() if ref.namespace == namespace and (labels := _pod_labels(obj))}
 
 

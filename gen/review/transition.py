@@ -1,6 +1,6 @@
 """The objects before and after a change, for the checks that look at several at once. `plan` and `diff` share this."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ class Transition:
     after: Mapping[Ref, Obj]
     changes: Mapping[Ref, Change]  # the creations, updates and deletions
     apps: Mapping[Ref, str]  # of the objects that are in git afterwards
+    transient: Container[Ref] = ()  # hooks that the applier deletes at the end of each sync
     snapshot: Snapshot | None = None  # only in `plan`
 
     def can_tell(self, ref: Ref) -> bool:

@@ -30,7 +30,8 @@ from gen.render.validation import validate
 from gen.repo import shipped
 from gen.report.review_text import as_text
 from gen.review.next_sync import NextSync, predict
-from gen.review.revisions import Revisions, changes_between, words_to_search
+from gen.review.revisions import changes_between, words_to_search
+from gen.review.two_revisions import Revisions
 from lab import shop
 from tests.support import REPOSITORY, config_map, container_of, custom_kind, deployment, thing
 

@@ -74,6 +74,7 @@ def with_pod_labels(**labels):
     return with_value(deployment(), ("spec", "template", "metadata", "labels"), labels)
 
 
+ACCOUNT = {"kind": "ServiceAccount", "name": "a"}
 PODS = {"apiGroups": [""], "resources": ["pods"]}
 PINNED = thing("example.com/v1", "Operator", "a", metadata={"annotations": {"gitops-gen/package": "a"}})
 WIDGET = thing("example.com/v1", "Widget", "a")
@@ -119,6 +120,12 @@ CASES = [
         [cluster_role(**PODS, resourceNames=["*", "*"])],
     ),
     ("rbac", [binding("a", "b")], [binding("a", "c")], [binding("b")]),
+    (
+        "rbac",
+        [binding() | {"subjects": [ACCOUNT]}],
+        [binding() | {"subjects": [ACCOUNT | {"namespace": "other"}]}],
+        [binding() | {"subjects": [ACCOUNT | {"namespace": "shop"}]}],
+    ),
     ("owner-change", [owned()], [owned("2")], [owned() | {"data": {"mode": "slow"}}]),
     ("channel-change", [subscription()], [subscription(channel="v2")], [subscription(source="b")]),
     (

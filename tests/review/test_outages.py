@@ -7,6 +7,7 @@ import pytest
 from gen import yaml
 from gen.kube.objects import Ref
 from gen.kube.paths import with_value
+from lab.processes import wait_for
 from tests.support import codes, config_map, custom_kind, deployment, key_of, thing
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -37,6 +38,13 @@ def reading(kind="configMap", name="settings", key="mode", **more):
 def mounting(source, **mount):
     obj = deployment(container={"volumeMounts": [{"name": "a", "mountPath": "/a", **mount}]})
     return with_value(obj, ("spec", "template", "spec", "volumes"), [{"name": "a", **source}])
+
+
+def job(*command):
+    container = {"name": "app", "image": "app:1", "command": list(command)}
+    return thing(
+        "batch/v1", "Job", "a", spec={"template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}
+    )
 
 
 def service(**selector):
@@ -124,6 +132,16 @@ OPENS_TRAFFIC = {
     "wider-stays": ([policy("deny"), policy("db", {"app": "db"}, ingress=FROM_WEB)], 1, None),
     "allowed-all": ([deployment(), policy("all", ingress=[{}])], 1, None),
     "renamed": ([policy("a")], [policy("b")], None),
+    "now-allows-all": ([policy("a")], [policy("a", ingress=[{}])], "NetworkPolicy/a"),
+    "new-allows-all": ([policy("a")], [policy("a"), policy("all", ingress=[{}])], "NetworkPolicy/all"),
+    "nothing-was-isolated": ([ROLE], [ROLE, policy("all", ingress=[{}])], None),
+    "pods-leave": (
+        [policy("a", {"tier": "a"}), labelled(tier="a")],
+        [policy("a", {"tier": "a"}), labelled(tier="b")],
+        "Deployment/web",
+    ),
+    "pods-stay": ([policy("a"), labelled(tier="a")], [policy("a"), labelled(tier="b")], None),
+    "pods-go-too": ([ROLE, policy("a", {"app": "web"}), deployment()], 1, None),
 }
 DATA_LOSS = {
     "helm-release": ([ROLE, HELM_RELEASE], 1, "HelmRelease/old"),
@@ -141,6 +159,7 @@ NOT_RESTARTED = {
     "variable": ([reading(), config_map()], [reading(), config_map(mode="slow")], "Deployment/web"),
     "all-variables": ([ALL_FROM, config_map()], [ALL_FROM, config_map(mode="fast", new="1")], "Deployment/web"),
     "sub-path": ([BY_SUB_PATH, config_map()], [BY_SUB_PATH, config_map(mode="slow")], "Deployment/web"),
+    "other-file": ([BY_SUB_PATH, config_map()], [BY_SUB_PATH, config_map(mode="fast", new="1")], None),
     "other-key": ([reading(), config_map()], [reading(), config_map(mode="fast", new="1")], None),
     "volume": ([MOUNTED, config_map()], [MOUNTED, config_map(mode="slow")], None),
     "restarts": ([reading(), config_map()], [reading(optional=True), config_map(mode="slow")], None),
@@ -227,6 +246,8 @@ def test_a_namespace_that_goes_is_needed_by_what_stays_in_git(offline):
     [
         ([], [], True),
         ([CERTIFICATE], [], False),
+        ([job("certgen", "--secret-name=db")], [], False),
+        ([job("rake", "db", "migrate")], [], True),
         ([external_secret(creationPolicy="Merge")], [], True),
         ([], [thing("v1", "Secret", "db", data={"mode": ""})], False),
         ([], [thing("v1", "Secret", "db", data={"other": ""})], True),
@@ -327,3 +348,40 @@ def test_on_an_empty_cluster_plan_lists_what_a_rebuild_lacks(cluster, namespace,
             {"code": "dangling", "message": f"needs PersistentVolume {lost}, which will not be there"}
         ],
     }
+
+
+def test_a_token_goes_with_its_account(cluster, namespace, project):
+    cluster.create(thing("v1", "ServiceAccount", "ci", namespace, {"labels": {"a": "b"}}))
+    marks = {"annotations": {"kubernetes.io/service-account.name": "ci"}}
+    token = cluster.create(
+        thing("v1", "Secret", "ci-token", namespace, marks, type="kubernetes.io/service-account-token")
+    )
+    project.configure(applier={"prune": True})
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.remove("ServiceAccount/ci")
+    assert codes(project.plan()["changes"]["ServiceAccount/ci"]) == {"data-loss"}
+    project.sync()
+    wait_for(lambda: cluster.get(token) is None, "the token to go", 30)
+
+
+@pytest.mark.parametrize("had_egress", [False, True])
+def test_policy_types_that_the_server_chose_do_not_follow_the_rules(cluster, namespace, project, had_egress):
+    def toggle_egress(obj):
+        if not obj["spec"].pop("egress", None):
+            obj["spec"]["egress"] = [{"ports": [{"port": 53}]}]
+
+    obj = policy("a") | {"metadata": {"name": "a", "namespace": namespace}}
+    if had_egress:
+        toggle_egress(obj)
+    before = cluster.create(obj)
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.edit("NetworkPolicy/a", toggle_egress)
+    for review in (project.run(*command, "--format=json", status=None) for command in (["diff"], ["plan", "prod"])):
+        found = json.loads(review.stdout)
+        assert "policyTypes" not in json.dumps(found["changes"])
+        assert ["Write spec.policyTypes" in note["message"] for note in found["notes"]] == [True]
+    project.sync()
+    assert cluster.get(obj)["spec"]["policyTypes"] == before["spec"]["policyTypes"]
+    project.plan("--fail-on=lingering", status=1)

@@ -34,6 +34,7 @@ class Courier:
 
     instruction_words: frozenset[str] = frozenset()
     dry_runs_before_takeover = False
+    syncs_without_a_commit = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         if PARCEL in labels(live):

@@ -65,6 +65,7 @@ def test_an_autoscaler_that_comes_after_flux_is_flagged_with_a_way_out(cluster, 
     project.sync()
     project.write(f"overlays/prod/adopted/{namespace}/autoscaler.yaml", autoscaler(namespace))
     project.run("render")
+    assert "may first reset it to 1" in project.run("diff", "--fail-on=field-removed", status=1).stdout
     [risk] = project.plan()["changes"]["Deployment/web"]["risks"]
     subprocess.run(risk["message"].partition("first run: ")[2], shell=True, env=cluster.env, check=True)
     assert "Deployment/web" not in project.plan()["changes"]

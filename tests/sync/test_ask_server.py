@@ -248,6 +248,50 @@ def test_a_refusal_has_the_servers_reason(cluster, namespace, project, adopt, ed
         cluster.apply(obj, "kustomize-controller")
 
 
+@pytest.mark.parametrize(
+    ("container", "risks"),
+    [
+        ({"image": "app:2"}, set()),
+        ({"image": "app:latest"}, {"denied", "data-loss"}),
+        ({"resources": {"requests": {"cpu": "2"}, "limits": {"cpu": "1"}}}, {"invalid", "data-loss"}),
+    ],
+)
+def test_an_object_that_flux_will_recreate_is_checked_as_a_new_one(
+    cluster, namespace, project, adopt, policy, container, risks
+):
+    def job(name, **container):
+        pod = {"restartPolicy": "Never", "containers": [{"name": "app", "image": "app:1", **container}]}
+        forced = {"annotations": {"kustomize.toolkit.fluxcd.io/force": "enabled"}}
+        return thing("batch/v1", "Job", name, namespace, forced, spec={"template": {"spec": pod}})
+
+    adopt(job("a"))
+    project.sync()
+    rule = "!object.spec.template.spec.containers[0].image.endsWith(':latest')"
+    policy("batch", "jobs", rule, job("probe", image="app:latest"))
+    project.edit("Job/a", lambda obj: container_of(obj).update(container))
+    assert codes(project.plan("--ask-server")["changes"]["Job/a"]) == risks
+    project.sync(may_fail=bool(risks))
+    assert (cluster.get(job("a")) is None) == bool(risks)
+
+
+@pytest.mark.parametrize(
+    "reason", ["ConfigMap dry-run-settings has no owner", 'team "billing" not found', "password S3cr3tPw99 is too weak"]
+)
+def test_a_denial_is_not_mistaken_for_something_else_and_shows_no_credential(cluster, namespace, project, reason):
+    def deny(_):
+        raise Denial(reason)
+
+    project.write(
+        "overlays/prod/adopted/a/a.yaml", config_map("billing", namespace, dsn="postgres://u:S3cr3tPw99@db/x")
+    )
+    with mutating_webhook(
+        cluster, namespace, deny, ["configmaps"], {"matchLabels": {"kubernetes.io/metadata.name": namespace}}
+    ):
+        plan = project.plan("--ask-server")
+    assert codes(plan["changes"]["ConfigMap/billing"]) == {"denied"}
+    assert "S3cr3tPw99" not in json.dumps(plan)
+
+
 def test_a_rule_of_a_crd_is_checked(cluster, namespace, project, adopt):
     rules = [{"rule": "self >= oldSelf", "message": "it may only grow"}]
     size = {"type": "integer", "x-kubernetes-validations": rules}
@@ -278,7 +322,7 @@ def test_what_the_sync_has_yet_to_create_leaves_objects_unchecked(namespace, pro
     assert {note["name"]: (note["code"], note["message"]) for note in plan["notes"]} == {
         "inside": ("not-checked", "this sync creates its Namespace"),
         "a": ("not-checked", "this sync creates or changes its CRD"),
-        "once": ("not-checked", "it needs runner, which this sync creates"),
+        "once": ("not-checked", f"it needs ServiceAccount {namespace}/runner, which this sync creates"),
     }
     assert plan["serverCheck"]["checked"] == 3
     project.plan("--ask-server", "--fail-on=not-checked", status=1)

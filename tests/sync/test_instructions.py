@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lab.processes import wait_for
-from tests.support import codes, config_map, deployment, key_of, thing
+from tests.support import codes, config_map, container_of, deployment, key_of, thing
 
 OPTIONS = "argocd.argoproj.io/sync-options"
 HOOK = "argocd.argoproj.io/hook"
@@ -200,6 +200,20 @@ def test_a_forced_job_runs_again_and_that_is_no_risk(offline):
     found = diff_of(offline)
     assert codes(found["changes"]["Job/a"]) == set()
     assert [note["code"] for note in found["notes"]] == ["runs-again"]
+
+
+def test_a_hook_that_deletes_itself_is_no_loss_but_no_workload_can_use_it(new_project):
+    project = new_project(applier="argocd")
+    hook = config_map("hook", metadata={"annotations": {HOOK: "PreSync", f"{HOOK}-delete-policy": "HookSucceeded"}})
+    project.adopt_dump(thing("v1", "Namespace", "shop", None), deployment())
+    project.write("overlays/prod/adopted/shop/hook.yaml", hook)
+    project.run("render")
+    project.run("commit")
+    dump = project.dump(thing("v1", "Namespace", "shop", None), deployment())
+    project.edit("Deployment/web", lambda obj: container_of(obj).update(envFrom=[{"configMapRef": {"name": "hook"}}]))
+    for review in (diff_of(project), project.plan("--from", dump, "--complete")):
+        risks = {key: codes(change) for key, change in review["changes"].items() if change["risks"]}
+        assert risks == {"Deployment/web": {"dangling", "restart"}}
 
 
 def test_one_appliers_instructions_mean_nothing_to_the_other(offline):

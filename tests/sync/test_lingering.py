@@ -132,6 +132,40 @@ def test_diff_promises_only_the_removals_that_will_happen(cluster, namespace, pr
     assert ["env[name=B], held by helm" in note["message"] for note in found["notes"]] == [True] * has_lingered
 
 
+@pytest.mark.parametrize("has_observed", [False, True])
+def test_diff_knows_that_a_field_which_git_has_changed_is_the_appliers(cluster, namespace, project, has_observed):
+    obj = cluster.create(deployment(namespace=namespace, container={"args": ["x"], "command": ["run"]}), "helm")
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.edit("Deployment/web", lambda obj: container_of(obj).update(args=["y"]))
+    project.sync()
+    if has_observed:
+        project.run("observe", "prod")
+    project.edit("Deployment/web", lambda obj: [container_of(obj).pop(key) for key in ("args", "command")])
+    found = json.loads(project.run("diff", "--format=json").stdout)
+    assert [field["path"].rpartition(".")[2] for field in found["changes"][0]["fields"]] == ["args"]
+    assert codes(found["changes"][0]) == {"restart", "field-removed"}
+    project.sync()
+    assert container_of(cluster.get(obj)).keys() & {"args", "command"} == {"command"}
+
+
+def test_one_command_ends_all_the_refusals_of_an_object(cluster, namespace, project):
+    obj = install_as_helm(cluster, deployment(namespace=namespace, container=TUNED), 3)
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.edit("Deployment/web", change_handler)
+    project.edit("Deployment/web", lambda obj: obj["spec"].update(strategy={"type": "Recreate"}))
+    cluster.settle()
+    plan = project.plan()
+    commands = [
+        each["command"] for each in (*plan["changes"]["Deployment/web"]["risks"], *plan["notes"]) if "command" in each
+    ]
+    assert len(commands) == 2
+    [command] = set(commands)
+    run_command(cluster, command, obj)
+    project.sync()
+
+
 def test_the_saved_managers_follow_the_cluster_and_survive_a_partial_read(cluster, namespace, project):
     obj = cluster.create(deployment(namespace=namespace, container={"env": ENV}), "helm")
     project.run("adopt", "prod", "-n", namespace)
@@ -165,3 +199,14 @@ def test_a_binding_that_the_cluster_made_does_not_linger(cluster, namespace, pro
     project.sync()
     cluster.kubectl("wait", "-n", namespace, "pvc/a", "--for=jsonpath={.status.phase}=Bound", "--timeout=60s")
     project.plan("--fail-on=difference,lingering", status=0)
+
+
+def test_an_empty_field_in_git_lingers_only_if_somebody_else_holds_it(cluster, namespace, project):
+    install_as_helm(cluster, deployment(namespace=namespace, container={"env": ENV}), 3)
+    project.run("adopt", "prod", "-n", namespace)
+    spec = {"type": "NodePort", "clusterIP": "", "ports": [{"port": 80, "nodePort": None}]}
+    project.write(f"overlays/prod/adopted/{namespace}/new.yaml", thing("v1", "Service", "new", namespace, spec=spec))
+    project.edit("Deployment/web", lambda obj: container_of(obj).update(env=[]))
+    project.sync()
+    assert container_of(cluster.get(deployment(namespace=namespace)))["env"] == ENV
+    assert {key: note["code"] for key, note in project.notes(namespace).items()} == {"Deployment/web": "lingering"}

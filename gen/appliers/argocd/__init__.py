@@ -57,6 +57,7 @@ class ArgoCD:
 
     instruction_words = sync_options.WORDS
     dry_runs_before_takeover = False
+    syncs_without_a_commit = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         ref = Ref.of(live)

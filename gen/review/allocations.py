@@ -1,0 +1,61 @@
+"""The node ports and cluster IPs that a Service pins. The server checks those fully only in a real write."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from gen.kube.kinds import SERVICE
+from gen.kube.objects import Obj, Ref, dig
+from gen.kube.paths import find
+from gen.model.changes import Risk, RiskCode
+from gen.model.snapshot import Snapshot
+
+# The real range is a flag of the API server, which no request reveals.
+_DEFAULT_RANGE = range(30000, 32768)
+
+
+class Allocations:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def risks(self, wanted: Obj) -> Iterator[Risk]:
+        """Yield a refusal for each new node port outside the default range, unless the cluster has another range."""
+        for port in self._new_unusual_ports(wanted):
+            if not self._has_another_range:
+                yield Risk(
+                    RiskCode.INVALID,
+                    f"node port {port} is outside {_DEFAULT_RANGE[0]}-{_DEFAULT_RANGE[-1]}, so the sync will fail, "
+                    "unless the API server has another --service-node-port-range",
+                )
+
+    def why_unchecked(self, wanted: Obj) -> str:
+        """Return what the server leaves unchecked when it accepts this object in a dry run, or an empty string."""
+        ref = Ref.of(wanted)
+        if ref.kind != SERVICE:
+            return ""
+        if ports := self._new_unusual_ports(wanted):
+            return f"a dry run does not check that node port {ports[0]} is in the server's range"
+        if addresses := _addresses(wanted) - _addresses(self._snapshot.objects.get(ref, {})):
+            return f"a dry run does not check that the cluster IP {min(addresses)} is free"
+        return ""
+
+    @cached_property
+    def _has_another_range(self) -> bool:
+        return any(_unusual_ports(obj) for ref, obj in self._snapshot.objects.items() if ref.kind == SERVICE)
+
+    def _new_unusual_ports(self, wanted: Obj) -> list[int]:
+        ref = Ref.of(wanted)
+        if ref.kind != SERVICE:
+            return []
+        return sorted(_unusual_ports(wanted) - _unusual_ports(self._snapshot.objects.get(ref, {})))
+
+
+def _unusual_ports(service: Obj) -> set[int]:
+    ports = [port for _, port in find(service, "spec.ports[].nodePort")]
+    ports.append(dig(service, "spec", "healthCheckNodePort"))
+    return {port for port in ports if isinstance(port, int) and port and port not in _DEFAULT_RANGE}
+
+
+def _addresses(service: Obj) -> set[str]:
+    addresses = [address for _, address in find(service, "spec.clusterIPs[]")]
+    addresses.append(dig(service, "spec", "clusterIP"))
+    return {address for address in addresses if isinstance(address, str) and address not in ("", "None")}
