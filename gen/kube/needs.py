@@ -17,7 +17,6 @@ _GATEWAY_API = "gateway.networking.k8s.io"
 _NAMES_IN_POD = {
     "priorityClassName": _PRIORITY_CLASS,
     "runtimeClassName": _RUNTIME_CLASS,
-    "serviceAccount": kinds.SERVICE_ACCOUNT,
 }
 _NAMES = {
     kinds.PVC: {"spec.volumeName": kinds.PV},
@@ -58,6 +57,8 @@ def needs_of(obj: Obj) -> Iterator[Need]:
     if ref.kind in kinds.POD_TEMPLATES:
         pod = ".".join((*kinds.POD_TEMPLATES[ref.kind], "spec"))
         names = {f"{pod}.{field}": kind for field, kind in _NAMES_IN_POD.items()}
+        if not dig(obj, *kinds.POD_TEMPLATES[ref.kind], "spec", "serviceAccountName"):  # which beats its old alias
+            names[f"{pod}.serviceAccount"] = kinds.SERVICE_ACCOUNT
     for pattern, kind in names.items():
         for _, name in find(obj, pattern):
             yield from _need(kind, namespace, name)
@@ -77,11 +78,15 @@ def _needs_at(obj: Obj, path: Path, target: Ref) -> Iterator[Need]:
     reference = get(obj, path[:-1])
     keys = [str(key) for pattern in ("key", "items[].key") for _, key in find(reference, pattern)]
     is_read_once = "env" in path or "envFrom" in path
+    is_optional = dig(reference, "optional") is True
     for key in keys or [""]:
-        yield Need(target, key, dig(reference, "optional") is True, is_read_once)
+        yield Need(target, key, is_optional, is_read_once)
     keys_by_file = {str(dig(item, "path")): str(dig(item, "key")) for _, item in find(reference, "items[]")}
+    # Only then is a mounted file certain to be this object's key. The kubelet mounts a directory if that is missing.
+    files_are_keys = target.kind in (kinds.CONFIG_MAP, kinds.SECRET) and not keys and "projected" not in path
     for file in _sub_paths(obj, path):
-        yield Need(target, keys_by_file.get(file, file), is_optional=True, is_read_once=True)
+        is_required = files_are_keys and not is_optional and not file.startswith("..") and file != "."
+        yield Need(target, keys_by_file.get(file, file), is_optional=not is_required, is_read_once=True)
 
 
 def _sub_paths(obj: Obj, path: Path) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gen.kube.paths import ABSENT, Path, leaves
@@ -100,7 +100,10 @@ def _risk_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...
         Entry(risk.code, subjects, risk.message, command=risk.command)
         for risk, subjects in _group_subjects(pairs, show_env).items()
     ]
-    return tuple(sorted(entries, key=lambda entry: list(RiskCode).index(RiskCode(entry.label))))
+    entries.sort(key=lambda entry: list(RiskCode).index(RiskCode(entry.label)))
+    # A command that ends several risks is shown once, after the last of them.
+    last = {entry.command: entry for entry in entries}
+    return tuple(entry if last[entry.command] is entry else replace(entry, command="") for entry in entries)
 
 
 def _deletion_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:

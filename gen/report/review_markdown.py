@@ -19,6 +19,8 @@ _MAX_SUBJECTS = 5
 _MAX_SUBJECTS_WITHOUT_DIFF = 50
 _MAX_REMARKS = 10
 _PLAIN_WORD = re.compile(r"(\(?[A-Za-z0-9][A-Za-z0-9'-]*\)?[,.;:]?)?")
+# A word, or several words in backticks, and then the mark that ends the clause.
+_WORD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^ ]+?))(?P<stop>[,.;:]?)(?= |$)")
 
 
 def as_markdown(review: Review) -> str:
@@ -119,8 +121,13 @@ def _inline_code(line: str) -> str:
 
 def _prose(text: str) -> str:
     """Return the text with each word in inline code that could be read as markup, a link or a mention."""
-    words = _safe_line(text).split(" ")
-    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code(word) for word in words)
+    return _WORD.sub(_word_in_markdown, _safe_line(text))
+
+
+def _word_in_markdown(match: re.Match[str]) -> str:
+    if _PLAIN_WORD.fullmatch(match[0]):
+        return match[0]
+    return _code(match["quoted"] or match["bare"]) + match["stop"]
 
 
 def _size(text: str) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from jsonpointer import JsonPointer
 
-from gen.apiserver.managed_fields import FieldTree, Manager, item_named
+from gen.apiserver.managed_fields import FieldTree, Manager, item_named, managers_of
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get, locate
@@ -58,14 +58,21 @@ def holders_of(managers: Iterable[Manager], obj: Obj, path: Path) -> set[str]:
     return {manager.name for manager in managers if names_in_tree(manager.fields, obj, path)}
 
 
+def is_unheld(live: Obj, path: Path) -> bool:
+    """Say whether a live field outside any list has no manager, as a default that the server filled in may have."""
+    if not all(isinstance(step, str) for step in path) or get(live, path) is ABSENT:
+        return False
+    return not any(names_in_tree(each.fields, live, path) or each.owns(live, path) for each in managers_of(live))
+
+
 def command_to_free(live: Obj, paths: Sequence[Path], field_manager: str) -> str:
     """Return the command that gives these fields to the applier's field manager. Empty if there is nothing to do."""
-    entries = deepcopy(live["metadata"].get("managedFields"))
-    if not entries:
-        return _command_to_start_managing(live, paths, field_manager)
+    entries = deepcopy(live["metadata"].get("managedFields") or [])
+    freed = [[f"f:{step}" for step in path] for path in paths if is_unheld(live, path)]
+    if freed and not entries:  # as in an object that was created empty
+        return _patch_command(live, [_operation("add", (), [_new_entry(live, freed, field_manager)])])
     own = next((index for index, entry in enumerate(entries) if _is_own(entry, field_manager)), None)
     operations: list[Obj] = []
-    freed = []
     for index, entry in enumerate(entries):
         held = [names for path in paths if (names := names_in_tree(entry.get("fieldsV1") or {}, live, path))]
         if held and index != own:
@@ -91,14 +98,6 @@ def without_freed_fields(live: Obj) -> Obj:
     if len(kept) == len(entries):
         return live
     return live | {"metadata": live["metadata"] | {"managedFields": kept}}
-
-
-def _command_to_start_managing(live: Obj, paths: Sequence[Path], field_manager: str) -> str:
-    """Give fields to the applier in an object that was created empty, of which the server keeps no managers."""
-    freed = [[f"f:{step}" for step in path] for path in paths if all(isinstance(step, str) for step in path)]
-    if not freed:
-        return ""
-    return _patch_command(live, [_operation("add", (), [_new_entry(live, freed, field_manager)])])
 
 
 def _is_own(entry: Obj, field_manager: str) -> bool:

@@ -5,6 +5,8 @@ removing a policy opens traffic only where it was the last one to select its pod
 """
 
 from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any
 
 from gen.apiserver.normal_forms import as_stored
 from gen.kube.objects import Kind, Obj, Ref, dig
@@ -13,11 +15,18 @@ from gen.kube.selectors import Selector
 from gen.model.changes import Risk, RiskCode
 from gen.review.selected_pods import affects_selection, pods_before_and_after
 from gen.review.transition import Finding, RiskOf, Transition
-from gen.words import short_list
 
 NETWORK_POLICY = Kind("networking.k8s.io", "NetworkPolicy")
 # Each policy type, with the field that has its rules and the field of a rule that has its peers.
 _DIRECTIONS = {"Ingress": ("ingress", "from"), "Egress": ("egress", "to")}
+
+
+class _Openness(IntEnum):
+    """How much the widest rule of a policy allows."""
+
+    NARROW = 0
+    WIDE = 1  # every port of a protocol, for every address or every pod of the cluster
+    ALL = 2
 
 
 def opened_traffic(transition: Transition) -> Iterator[Finding]:
@@ -37,18 +46,7 @@ def opened_traffic(transition: Transition) -> Iterator[Finding]:
                 pods = (
                     "pods that were isolated" if ref.kind == NETWORK_POLICY else "its pods, which no policy selects now"
                 )
-                yield RiskOf(ref, Risk(RiskCode.OPENS_TRAFFIC, f"allows all {opened} for {pods}"))
-
-
-def why_types_are_stale(manifest: Obj, stored: Obj) -> str | None:
-    """Describe a NetworkPolicy whose rules imply other types than the server has. It chooses them only once."""
-    if Kind.of(manifest) != NETWORK_POLICY or dig(manifest, "spec", "policyTypes"):
-        return None
-    live_types = dig(as_stored(stored), "spec", "policyTypes")
-    if live_types == dig(as_stored(manifest), "spec", "policyTypes") or not isinstance(live_types, list):
-        return None
-    effect = "all egress is denied" if "Egress" in live_types else "its egress rules do nothing"
-    return f"spec.policyTypes stays {short_list(live_types)}, so {effect}. Write spec.policyTypes in the file"
+                yield RiskOf(ref, Risk(RiskCode.OPENS_TRAFFIC, f"leaves {opened} wide open for {pods}"))
 
 
 class _Isolation:
@@ -67,7 +65,7 @@ class _Isolation:
 
     def opened_by_policy(self, ref: Ref, direction: str) -> bool:
         old, new = self._old.get(ref), self._new.get(ref)
-        if new and _allows_all(new, direction) and not (old and _allows_all(old, direction)):
+        if new and _openness(new, direction) > (_openness(old, direction) if old else _Openness.NARROW):
             closed = [_pods(each) for each in self._old.values() if _restricts(each, direction)]
             return any(_pods(new).covers(pods) or pods.covers(_pods(new)) for pods in closed)
         if old is None or not _restricts(old, direction) or self._lost_its_pods(_pods(old)):
@@ -89,17 +87,37 @@ class _Isolation:
 
 
 def _restricts(policy: Obj, direction: str) -> bool:
-    return _isolates(policy, direction) and not _allows_all(policy, direction)
+    return _isolates(policy, direction) and _openness(policy, direction) != _Openness.ALL
 
 
 def _isolates(policy: Obj, direction: str) -> bool:
     return any(each == direction for _, each in find(policy, "spec.policyTypes[]"))
 
 
-def _allows_all(policy: Obj, direction: str) -> bool:
-    rules, peers = _DIRECTIONS[direction]
-    has_empty_rule = any(not dig(rule, peers) and not dig(rule, "ports") for _, rule in find(policy, f"spec.{rules}[]"))
-    return has_empty_rule and _isolates(policy, direction)
+def _openness(policy: Obj, direction: str) -> _Openness:
+    if not _isolates(policy, direction):
+        return _Openness.NARROW
+    rules_field, peers_field = _DIRECTIONS[direction]
+    openness = _Openness.NARROW
+    for _, rule in find(policy, f"spec.{rules_field}[]"):
+        peers, ports = ([each for _, each in find(rule, f"{field}[]")] for field in (peers_field, "ports"))
+        if not peers and not ports:
+            return _Openness.ALL
+        if (not peers or any(map(_is_everyone, peers))) and (not ports or any(map(_is_every_port, ports))):
+            openness = _Openness.WIDE
+    return openness
+
+
+def _is_everyone(peer: Any) -> bool:
+    if block := dig(peer, "ipBlock"):
+        return str(dig(block, "cidr")).endswith("/0") and not dig(block, "except")
+    if dig(peer, "namespaceSelector") is None:
+        return False
+    return not any(Selector.of(dig(peer, field)).requirements for field in ("namespaceSelector", "podSelector"))
+
+
+def _is_every_port(port: Any) -> bool:
+    return dig(port, "port") is None or (dig(port, "port"), dig(port, "endPort")) == (1, 65535)
 
 
 def _pods(policy: Obj) -> Selector:

@@ -13,7 +13,7 @@ from gen.kube.objects import Kind, Obj, dig
 from gen.kube.paths import ABSENT, Path, format_path, get, without
 from gen.model.changes import REFUSALS, Change, Risk
 from gen.model.held_fields import Held
-from gen.review.freeing import command_to_free, holders_of, names_in_tree, outermost_missing
+from gen.review.freeing import command_to_free, holders_of, is_unheld, names_in_tree, outermost_missing
 from gen.review.takeover import Takeover
 from gen.words import short_list
 
@@ -104,16 +104,18 @@ def _holds_one_of(tree: Obj, obj: Obj, nested_paths: Sequence[Path]) -> bool:
 def causes_of_refusals(
     risks: Sequence[Risk], takeover: Takeover, outcome: Obj, risks_of: Callable[[Obj], Sequence[Risk]]
 ) -> dict[Risk, list[Path]]:
-    """Return each refusal that other managers' fields cause, with those fields.
+    """Return each refusal that fields outside the manifest cause, with those fields.
 
     `risks_of` gives the risks of any outcome, and so shows without which fields a refusal ends.
     """
     refusals = [risk for risk in risks if risk.code in REFUSALS]
     if not refusals:
         return {}
-    held = _held_by_others(takeover, outcome)
+    extra = _outside_manifest(takeover, outcome)
+    held = [path for path in extra if holders_of(managers_of(takeover.live), takeover.live, path)]
+    defaults = [path for path in extra if is_unheld(takeover.live, path)]
     causes: dict[Risk, list[Path]] = {}
-    for paths in [*([path] for path in held), held]:
+    for paths in [*([path] for path in (*held, *defaults)), held]:
         left = risks_of(_without_all(outcome, paths))
         for risk in refusals:
             if risk not in left:
@@ -139,12 +141,11 @@ def _describe_live(takeover: Takeover, paths: Sequence[Path]) -> str:
     return describe(paths, holders - {takeover.applier.field_manager} or holders)
 
 
-def _held_by_others(takeover: Takeover, outcome: Obj) -> list[Path]:
-    """Return the fields of the outcome that are there only because another manager holds them."""
+def _outside_manifest(takeover: Takeover, outcome: Obj) -> list[Path]:
+    """Return the fields of the outcome that the manifest lacks."""
     live, manifest = takeover.live, as_sent(takeover.manifest)
     extra = [each.path for each in differences(Kind.of(live), manifest, outcome) if each.before is ABSENT]
-    paths = dict.fromkeys(outermost_missing(manifest, path) for path in extra)
-    return [path for path in paths if holders_of(managers_of(live), live, path)]
+    return list(dict.fromkeys(outermost_missing(manifest, path) for path in extra))
 
 
 def _without_all(obj: Obj, paths: Sequence[Path]) -> Obj:

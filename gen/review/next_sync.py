@@ -72,13 +72,13 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     in_git = [prediction.change for prediction in predictions.values() if prediction.change]
     departed = [each for each in pruning.departures(rendering, snapshot) if sync.is_own(each)]
     departures = list(pruning.predict_departures(departed, in_git, rendering, snapshot))
-    deletions = [finding for finding in departures if isinstance(finding, Change)]
+    deletions = [deletion for deletion, why_it_stays in departures if not why_it_stays]
     predictions |= follow_instructions(predictor, predictions, deletions, answers)
 
     plain_changes = [*(each.change for each in predictions.values() if each.change), *deletions]
     findings = add_outages(plain_changes, _transition(sync, predictions, plain_changes))
     findings += [note for each in predictions.values() for note in each.notes]
-    findings += [finding for finding in departures if isinstance(finding, Note)]
+    findings += _left_behind(sync, predictions, plain_changes, departures)
     findings += server.notes(rendering) if server else ()
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     review = Review(
@@ -93,6 +93,21 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
         newer_server=newer_than_model(sync.server_version),
     )
     return replace(review, remarks=tuple(limits_of(review, snapshot, rendering.applier)))
+
+
+def _left_behind(
+    sync: NextSync,
+    predictions: Mapping[Ref, Prediction],
+    changes: Sequence[Change],
+    departures: Sequence[tuple[Change, str | None]],
+) -> list[Note]:
+    """Return a note for each object that will not be pruned, with what it would break to delete them all by hand."""
+    reasons = {deletion.ref: reason for deletion, reason in departures if reason}
+    if not reasons:
+        return []
+    by_hand = [deletion for deletion, reason in departures if reason]
+    findings = add_outages(by_hand, _transition(sync, predictions, [*changes, *by_hand]))
+    return [pruning.left_behind(each, reasons[each.ref]) for each in findings if isinstance(each, Change)]
 
 
 def _transition(sync: NextSync, predictions: Mapping[Ref, Prediction], changes: Sequence[Change]) -> Transition:

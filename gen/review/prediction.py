@@ -22,7 +22,7 @@ from gen.review import compare
 from gen.review.allocations import Allocations
 from gen.review.freeing import without_freed_fields
 from gen.review.garbage_collection import stale_references
-from gen.review.isolation import why_types_are_stale
+from gen.review.kept_by_server import account_fields, stale_fields
 from gen.review.lingering import causes_of_refusals, lingering_fields, with_remedies
 from gen.review.replacing import outcome_of_replacing, with_controllers_records
 from gen.review.server_replies import Answer
@@ -56,7 +56,7 @@ class Predictor:
         self._decrypted = decrypted
         self._just_adopted = just_adopted
         self._sync_objects = {app: rendering.sync_object_of(app) for app in rendering.apps}
-        self.allocations = Allocations(snapshot)
+        self.allocations = Allocations(snapshot, rendering.manifests)
         self.schemas = CrdSchemas([*snapshot.objects.values(), *(each.obj for each in rendering.manifests.values())])
 
     def as_applied(self, manifest: Manifest) -> Obj:
@@ -162,8 +162,7 @@ class Predictor:
         is_difference = change is not None and change.action != Action.ADOPT
         # Once one command has run, another for the same object would no longer fit.
         notes = () if any(risk.command for risk in risks) else self._lingering(manifest, takeover, outcome)
-        if message := why_types_are_stale(wanted, outcome):
-            notes += (self._note(NoteCode.LINGERING, manifest, message),)
+        notes += tuple(self._note(NoteCode.LINGERING, manifest, message) for message in stale_fields(wanted, outcome))
         return Prediction(change, outcome if is_difference else None, notes)
 
     def _with_remedies(self, risks: Sequence[Risk], takeover: Takeover, outcome: Obj) -> list[Risk]:
@@ -214,7 +213,9 @@ class Predictor:
         cleaned = self._cleaner.clean(takeover.live)
         if cleaned == manifest.unmarked:  # which has the same fields, whatever their values
             return ()
-        ignored = [_REPLICAS] if manifest.ref in self.rendering.autoscaled else []
+        ignored = account_fields(manifest.ref.kind)  # which no command can free
+        if manifest.ref in self.rendering.autoscaled:
+            ignored.append(_REPLICAS)
         found = lingering_fields(takeover, cleaned, outcome, ignored)
         if found is None:
             return ()

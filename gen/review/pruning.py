@@ -65,8 +65,8 @@ def _why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot
 
 def predict_departures(
     departed: Sequence[Departure], changes: Sequence[Change], rendering: Rendering, snapshot: Snapshot
-) -> Iterator[Change | Note]:
-    """Yield a deletion for each object that will be pruned, and a note for each that will stay."""
+) -> Iterator[tuple[Change, str | None]]:
+    """Yield the deletion of each object, with the reason if the applier will not carry it out."""
     # An object that gains another owner in this sync is safe, as appliers prune last and only after success.
     changing = (rendering.manifests[change.ref] for change in changes)
     with_new_owners = {manifest.ref: manifest.obj for manifest in changing if owner_references(manifest.obj)}
@@ -76,8 +76,11 @@ def predict_departures(
     for departure in sorted(departed, key=lambda departure: departure.ref):
         ref, app, live = departure
         deletion = compare.add_risks(compare.deletion(rendering.env, app, live), cascades.risks(ref))
-        if reason := _why_it_stays(departure, rendering, snapshot):
-            warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
-            yield Note(NoteCode.LEFT_BEHIND, rendering.env, app, ref, reason + warnings, kubectl("delete", ref))
-        else:
-            yield deletion
+        yield deletion, _why_it_stays(departure, rendering, snapshot)
+
+
+def left_behind(deletion: Change, reason: str) -> Note:
+    """Return the note on an object that stays, with the command that deletes it and the risks of that."""
+    warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
+    command = kubectl("delete", deletion.ref)
+    return Note(NoteCode.LEFT_BEHIND, deletion.env, deletion.app, deletion.ref, reason + warnings, command)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gen.appliers.applier import Effect
-from gen.kube.objects import Ref, annotations, owner_references
+from gen.kube.objects import Obj, Ref, annotations, owner_references
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
@@ -12,7 +12,7 @@ from gen.review.garbage_collection import Cascades
 from gen.review.instructions import deletes_it, follow
 from gen.review.transition import Transition
 from gen.review.two_revisions import Revisions
-from gen.review.updates_in_git import comparable, update
+from gen.review.updates_in_git import Update, comparable, update
 
 
 def words_to_search(before: Mapping[Ref, Document], after: Mapping[Ref, Document]) -> set[str]:
@@ -29,11 +29,13 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
     # An object that loses its reference in the same commit may not have lost it yet when the owner goes.
     cascades = Cascades(revisions.dependents, before.keys() - after.keys())
     findings: list[Change | Note] = []
+    outcomes: dict[Ref, Obj] = {}
     for ref in sorted(before.keys() | after.keys()):
-        if ref in after:
-            findings += _creation_or_update(revisions, before.get(ref), after[ref])
-        else:
+        if ref not in after:
             findings.append(_deletion(revisions, before[ref], cascades))
+        elif found := _creation_or_update(revisions, before.get(ref), after[ref]):
+            findings += [found.change, *found.notes]
+            outcomes[ref] = found.outcome
     changes = {finding.ref: finding for finding in findings if isinstance(finding, Change)}
     notes = [finding for finding in findings if isinstance(finding, Note)]
 
@@ -45,7 +47,7 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
             if change:
                 changes[ref] = change
     ordered = [change for _, change in sorted(changes.items())]
-    return [*outages.add_outages(ordered, _transition(revisions, ordered)), *notes]
+    return [*outages.add_outages(ordered, _transition(revisions, ordered, outcomes)), *notes]
 
 
 def _deletion(revisions: Revisions, old: Document, cascades: Cascades) -> Change:
@@ -57,15 +59,15 @@ def _deletion(revisions: Revisions, old: Document, cascades: Cascades) -> Change
     return compare.add_risks(change, risks)
 
 
-def _creation_or_update(revisions: Revisions, old: Document | None, new: Document) -> list[Change | Note]:
+def _creation_or_update(revisions: Revisions, old: Document | None, new: Document) -> Update | None:
     notes: list[Note] = []
-    change: Change | None
     if old is None:
         change = compare.creation(revisions.env, new.app, comparable(new.obj), revisions.schemas.schema(new.obj))
+        outcome = new.obj
+    elif updated := update(revisions, old, new):
+        change, outcome, notes = updated
     else:
-        change, notes = update(revisions, old, new)
-    if change is None:
-        return []
+        return None
     if revisions.applier and (reason := revisions.applier.why_skipped(new.obj, old.obj if old else None)):
         notes.append(Note(NoteCode.NOT_SYNCED, revisions.env, new.app, change.ref, reason))
     risks = []
@@ -77,7 +79,7 @@ def _creation_or_update(revisions: Revisions, old: Document | None, new: Documen
             owner = f"{reference.get('kind')} {reference.get('name')}"
             message = f"refers again to the retired {owner}, so the garbage collector may delete it"
             risks.append(Risk(RiskCode.DATA_LOSS, message))
-    return [compare.add_risks(change, risks), *notes]
+    return Update(compare.add_risks(change, risks), outcome, notes)
 
 
 def _follow_instruction(
@@ -104,7 +106,7 @@ def _is_transient(revisions: Revisions, document: Document) -> bool:
     return instruction is not None and instruction.effect is Effect.DELETE_AFTERWARDS
 
 
-def _transition(revisions: Revisions, changes: Sequence[Change]) -> Transition:
+def _transition(revisions: Revisions, changes: Sequence[Change], outcomes: Mapping[Ref, Obj]) -> Transition:
     before = {**revisions.unchanged, **revisions.before}
     after = {**revisions.unchanged, **revisions.after}
     differences = {change.ref: change for change in changes if change.action != Action.ADOPT}
@@ -114,7 +116,7 @@ def _transition(revisions: Revisions, changes: Sequence[Change]) -> Transition:
     return Transition(
         env=revisions.env,
         before={ref: document.obj for ref, document in before.items()},
-        after={ref: document.obj for ref, document in after.items()},
+        after={ref: outcomes.get(ref, document.obj) for ref, document in after.items()},
         changes=differences,
         apps={ref: document.app for ref, document in after.items()},
         transient={ref for ref, document in after.items() if _is_transient(revisions, document)},

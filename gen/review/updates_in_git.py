@@ -2,24 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from gen import appliers, secrets
-from gen.apiserver.normal_forms import as_sent, as_stored
+from gen.apiserver.normal_forms import as_sent
 from gen.appliers.applier import Effect
 from gen.kube.kinds import DEPLOYMENT, STATEFUL_SET
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.kube.paths import ABSENT, get, with_value
-from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
+from gen.kube.paths import with_value
+from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
 from gen.review import compare, lingering
 from gen.review.freeing import names_in_tree
-from gen.review.isolation import NETWORK_POLICY, why_types_are_stale
+from gen.review.kept_by_server import account_fields, stale_fields, with_kept_fields
 from gen.review.two_revisions import Revisions
 
 _REPLICAS = ("spec", "replicas")
 _LIVE_COUNT = "(live count)"
-_POLICY_TYPES = ("spec", "policyTypes")
+
+
+class Update(NamedTuple):
+    change: Change
+    outcome: Obj  # the new manifest, with the fields that stay live although it lacks them
+    notes: list[Note]
 
 
 def comparable(manifest: Obj) -> Obj:
@@ -31,45 +37,56 @@ def comparable(manifest: Obj) -> Obj:
     return obj
 
 
-def update(revisions: Revisions, old: Document, new: Document) -> tuple[Change | None, list[Note]]:
-    """Return the change from one manifest to the other, and notes on the fields that will stay live."""
-    ref = Ref.of(new.obj)
+def update(revisions: Revisions, old: Document, new: Document) -> Update | None:
+    """Return the change from one manifest to the other, or None where they mean the same."""
     before, after = comparable(old.obj), comparable(new.obj)
-    messages = []
-    if ref.kind == NETWORK_POLICY and get(before, _POLICY_TYPES) is ABSENT:
-        stored = as_stored(before)
-        if message := why_types_are_stale(after, stored):
-            messages.append(message)
-            after = with_value(after, _POLICY_TYPES, get(stored, _POLICY_TYPES))
     change = compare.update(revisions.env, new.app, before, after, revisions.schemas.schema(new.obj))
     if change is None:
-        return None, []
+        return None
 
+    outcome = after
+    messages: list[str] = []
     instruction = revisions.instruction(new, old)
     if instruction is None or instruction.effect is Effect.RECREATE_IF_REFUSED:
-        change, more = _without_held_fields(revisions, change, as_sent(before), as_sent(after))
-        messages += more
+        if change.action != Action.ADOPT:
+            change, outcome, messages = _with_fields_that_stay(revisions, change, as_sent(before), as_sent(after))
     elif instruction.effect is Effect.REPLACE and revisions.instruction(old, old) is None:
         message = f"fields that others have set will be removed on every sync, because of {instruction.mark}"
         change = compare.add_risks(change, [Risk(RiskCode.FIELD_REMOVED, message)])
     change = compare.add_risks(change, _count_let_go(revisions, before, after))
-    return change, [Note(NoteCode.LINGERING, revisions.env, new.app, ref, message) for message in messages]
+    notes = [Note(NoteCode.LINGERING, revisions.env, new.app, change.ref, message) for message in messages]
+    return Update(change, outcome, notes)
 
 
-def _without_held_fields(revisions: Revisions, change: Change, before: Obj, after: Obj) -> tuple[Change, list[str]]:
-    """Take out of a change the removal of fields that other managers hold, and describe those."""
-    held, earlier = revisions.held.get(change.ref), revisions.earlier.get(change.ref, ())
-    holders = dict(lingering.holders_of_dropped_fields(change, before, after, held, earlier)) if held else {}
-    if not holders:
-        return change, []
+def _with_fields_that_stay(
+    revisions: Revisions, promised: Change, before: Obj, after: Obj
+) -> tuple[Change, Obj, list[str]]:
+    """Return the real change and its outcome, and describe the fields that git drops and the cluster keeps."""
+    held, earlier = revisions.held.get(promised.ref), revisions.earlier.get(promised.ref, ())
+    holders = dict(lingering.holders_of_dropped_fields(promised, before, after, held, earlier)) if held else {}
+    outcome = with_kept_fields(after, before)
     for path in holders:
-        after = copy_field(after, before, path)
-    without_them = compare.update(revisions.env, change.app, before, after, revisions.schemas.schema(after))
-    fields = lingering.describe(list(holders), {name for each in holders.values() for name in each})
-    message = f"{fields} at the last `observe`. `gitops-gen plan {revisions.env}` prints the command that frees that"
-    if any(risk.code == RiskCode.RESTART for risk in change.risks):
-        message += ", after which the pods restart"
-    return replace(without_them or replace(change, fields=(), risks=()), action=Action.UPDATE), [message]
+        outcome = copy_field(outcome, before, path)
+    if outcome is after:
+        return promised, after, []
+
+    change = compare.update(revisions.env, promised.app, before, outcome, revisions.schemas.schema(after))
+    change = replace(change or replace(promised, fields=(), risks=()), action=Action.UPDATE)
+    hint = f"`gitops-gen plan {revisions.env}` prints the command that frees"
+    risks = [
+        replace(risk, message=f"{risk.message}. {hint} the field")
+        if risk.code in REFUSALS and risk not in promised.risks
+        else risk
+        for risk in change.risks
+    ]
+    messages = list(stale_fields(after, outcome))
+    if paths := [path for path in holders if path not in account_fields(promised.ref.kind)]:
+        fields = lingering.describe(paths, {name for path in paths for name in holders[path]})
+        message = f"{fields} at the last `observe`. {hint} that"
+        if any(risk.code == RiskCode.RESTART for risk in promised.risks):
+            message += ", after which the pods restart"
+        messages.append(f"{message}. Once it has run, `observe` again")
+    return replace(change, risks=tuple(risks)), outcome, messages
 
 
 def _count_let_go(revisions: Revisions, before: Obj, after: Obj) -> Iterator[Risk]:

@@ -90,6 +90,10 @@ FROM_WEB = [{"from": [{"podSelector": {"matchLabels": {"app": "web"}}}]}]
 ALL_FROM = deployment(container={"envFrom": [{"configMapRef": {"name": "settings"}}]})
 MOUNTED = mounting({"configMap": {"name": "settings", "items": [{"key": "mode", "path": "mode"}]}})
 BY_SUB_PATH = mounting({"configMap": {"name": "settings"}}, subPath="mode")
+PROJECTED = mounting({"projected": {"sources": [{"configMap": {"name": "settings"}}]}}, subPath="mode")
+FROM_CLAIM = {"persistentVolumeClaim": {"claimName": "data"}}
+EVERY_ADDRESS = {"ipBlock": {"cidr": "0.0.0.0/0"}}
+EVERY_POD = {"namespaceSelector": {}}
 RELOADED = reading() | {"metadata": reading()["metadata"] | {"annotations": {"reloader.stakater.com/auto": "true"}}}
 
 # By name: the objects before, the objects after, and the object that has the code. None where it must not be raised.
@@ -97,6 +101,9 @@ DANGLING = {
     "config-map": ([reading(), config_map()], [reading()], "ConfigMap/settings"),
     "key": ([reading(), config_map()], [reading(), config_map(other="1")], "ConfigMap/settings"),
     "mounted-key": ([MOUNTED, config_map()], [MOUNTED, config_map(other="1")], "ConfigMap/settings"),
+    "sub-path": ([BY_SUB_PATH, config_map()], [BY_SUB_PATH, config_map(other="1")], "ConfigMap/settings"),
+    "projected-sub-path": ([PROJECTED, config_map()], [PROJECTED, config_map(other="1")], None),
+    "sub-path-of-claim": ([deployment(), CLAIM], [mounting(FROM_CLAIM, subPath="logs"), CLAIM], None),
     "new-key": ([deployment(), config_map()], [reading(key="typo"), config_map()], "Deployment/web"),
     "renamed": ([deployment(), config_map()], [reading(), config_map("new")], "Deployment/web"),
     "optional": ([reading(optional=True), config_map()], [reading(optional=True)], None),
@@ -108,7 +115,7 @@ DANGLING = {
     "unused-key": ([reading(), config_map(mode="1", other="1")], [reading(), config_map()], None),
     "both-go": ([reading(), config_map()], [deployment()], None),
     "broken-before": ([reading(key="x"), config_map()], [reading(key="x"), config_map(a="1")], None),
-    "claim": ([mounting({"persistentVolumeClaim": {"claimName": "data"}}), CLAIM], 1, "PersistentVolumeClaim/data"),
+    "claim": ([mounting(FROM_CLAIM), CLAIM], 1, "PersistentVolumeClaim/data"),
     "account": ([pod(serviceAccountName="web"), ACCOUNT], 1, "ServiceAccount/web"),
     "role": ([BINDING, ROLE], 1, "Role/web"),
     "service": ([ingress(), service()], 1, "Service/web"),
@@ -134,6 +141,12 @@ OPENS_TRAFFIC = {
     "renamed": ([policy("a")], [policy("b")], None),
     "now-allows-all": ([policy("a")], [policy("a", ingress=[{}])], "NetworkPolicy/a"),
     "new-allows-all": ([policy("a")], [policy("a"), policy("all", ingress=[{}])], "NetworkPolicy/all"),
+    "every-address": ([policy("a")], [policy("a", ingress=[{"from": [EVERY_ADDRESS]}])], "NetworkPolicy/a"),
+    "every-pod": ([policy("a")], [policy("a", ingress=[{"from": [EVERY_POD]}])], "NetworkPolicy/a"),
+    "every-port": ([policy("a")], [policy("a", ingress=[{"ports": [{"protocol": "TCP"}]}])], "NetworkPolicy/a"),
+    "one-port": ([policy("a")], [policy("a", ingress=[{"from": [EVERY_ADDRESS], "ports": [{"port": 80}]}])], None),
+    "own-namespace": ([policy("a")], [policy("a", ingress=[{"from": [{"podSelector": {}}]}])], None),
+    "wide-goes": ([deployment(), policy("a", ingress=[{"from": [EVERY_POD]}])], 1, "NetworkPolicy/a"),
     "nothing-was-isolated": ([ROLE], [ROLE, policy("all", ingress=[{}])], None),
     "pods-leave": (
         [policy("a", {"tier": "a"}), labelled(tier="a")],
@@ -347,6 +360,21 @@ def test_on_an_empty_cluster_plan_lists_what_a_rebuild_lacks(cluster, namespace,
         "PersistentVolumeClaim/o2": [
             {"code": "dangling", "message": f"needs PersistentVolume {lost}, which will not be there"}
         ],
+    }
+
+
+def test_the_command_for_what_is_left_behind_warns_of_what_it_would_break(cluster, namespace, project):
+    objects = {"web": reading(), "settings": config_map(), "unused": config_map(), "deny": policy("deny")}
+    for name, obj in objects.items():
+        cluster.create(obj | {"metadata": {"name": name, "namespace": namespace}})
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    for key in ("ConfigMap/settings", "ConfigMap/unused", "NetworkPolicy/deny"):
+        project.remove(key)
+    assert {key: note["message"].partition("Careful: ")[2] for key, note in project.notes(namespace).items()} == {
+        "ConfigMap/settings": f"it is still needed by Deployment {namespace}/web",
+        "ConfigMap/unused": "",
+        "NetworkPolicy/deny": "leaves ingress wide open for pods that were isolated",
     }
 
 

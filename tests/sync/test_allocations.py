@@ -14,10 +14,20 @@ def service(name, namespace, node_port=0, **spec):
 @pytest.mark.parametrize("flags", [[], ["--ask-server"]])
 @pytest.mark.parametrize("port", [8080, 29999, 32768, 70000])
 def test_a_node_port_outside_the_range_is_refused(cluster, namespace, project, port, flags):
-    project.write("overlays/prod/adopted/a/new.yaml", service("new", namespace, port))
+    project.write(f"overlays/prod/adopted/{namespace}/new.yaml", service("new", namespace, port))
     project.run("render")
     assert codes(project.plan(*flags)["changes"]["Service/new"]) == {"invalid"}
     assert "nodePort" in str(project.sync(may_fail=True))
+
+
+@pytest.mark.parametrize("flags", [[], ["--ask-server"]])
+def test_two_new_services_cannot_share_a_node_port(cluster, namespace, project, flags):
+    port = 30077 + len(flags)
+    for name in "ab":
+        project.write(f"overlays/prod/adopted/{namespace}/{name}.yaml", service(name, namespace, port))
+    project.run("render")
+    assert [codes(change) for change in project.plan(*flags)["changes"].values()] == [{"invalid"}] * 2
+    assert "already allocated" in str(project.sync(may_fail=True))
 
 
 def test_a_cluster_with_a_wider_range_raises_no_alarm(programs, tmp_path, new_project):
@@ -34,8 +44,8 @@ def test_a_cluster_with_a_wider_range_raises_no_alarm(programs, tmp_path, new_pr
 
 
 def test_a_newly_pinned_cluster_ip_is_not_called_checked(cluster, namespace, project):
-    taken = cluster.create(service("old", namespace), "lab")["spec"]["clusterIP"]
-    project.write("overlays/prod/adopted/a/new.yaml", service("new", namespace, clusterIP=taken))
+    taken = cluster.get(service("kubernetes", "default"))["spec"]["clusterIP"]
+    project.write(f"overlays/prod/adopted/{namespace}/new.yaml", service("new", namespace, clusterIP=taken))
     project.run("render")
     assert [(note["name"], note["code"]) for note in project.plan("--ask-server")["notes"]] == [("new", "not-checked")]
     assert "already allocated" in str(project.sync(may_fail=True))

@@ -103,6 +103,24 @@ def test_an_object_that_the_first_sync_would_harm_is_not_adopted(cluster, namesp
 
 
 @pytest.mark.xdist_group("argocd")
+def test_a_job_cannot_be_replaced(cluster, namespace, under_argocd):
+    def job(name, **metadata):
+        pod = {"restartPolicy": "Never", "containers": [{"name": "app", "image": "app:1"}]}
+        return thing("batch/v1", "Job", name, namespace, metadata, spec={"template": {"spec": pod}})
+
+    project, replaced = under_argocd, {OPTIONS: "Replace=true"}
+    cluster.create(job("plain"))
+    cluster.create(job("marked", annotations=replaced))
+    project.run("adopt", "prod", "-n", namespace)
+    assert set(project.adopted()) == {f"Namespace/{namespace}", "Job/plain"}
+    project.sync()
+    project.edit("Job/plain", lambda obj: obj["metadata"].update(annotations=replaced))
+    for review in (diff_of(project), project.plan(), project.plan("--ask-server")):
+        assert codes(review["changes"]["Job/plain"]) == {"invalid"}
+    assert "selector" in str(project.sync(may_fail=True))
+
+
+@pytest.mark.xdist_group("argocd")
 def test_an_instruction_counts_only_when_its_app_syncs(cluster, namespace, under_argocd):
     project, recreate = under_argocd, {"annotations": {OPTIONS: "Force=true,Replace=true"}}
     gone_afterwards = {"annotations": {HOOK: "PostSync", f"{HOOK}-delete-policy": "HookSucceeded"}}

@@ -7,7 +7,7 @@ import pytest
 
 from lab.processes import wait_for
 from tests.oracle import changes
-from tests.support import codes, container_of, content, deployment, thing
+from tests.support import codes, config_map, container_of, content, deployment, thing
 
 ENV = [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]
 TUNED = {"env": ENV, "args": ["-v"], "livenessProbe": {"httpGet": {"port": 80}}}
@@ -162,8 +162,25 @@ def test_one_command_ends_all_the_refusals_of_an_object(cluster, namespace, proj
     ]
     assert len(commands) == 2
     [command] = set(commands)
+    assert project.run("plan", "prod", status=1).stdout.count(command) == 1
     run_command(cluster, command, obj)
     project.sync()
+
+
+def test_diff_knows_that_a_lingering_reference_still_needs_its_target(cluster, namespace, project):
+    source = {"configMapKeyRef": {"name": "settings", "key": "mode"}}
+    obj = deployment(namespace=namespace, container={"env": [{"name": "A", "valueFrom": source}]})
+    for each in (obj, config_map(namespace=namespace)):
+        install_as_helm(cluster, each, 3)
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.edit("Deployment/web", lambda obj: container_of(obj).pop("env"))
+    project.remove("ConfigMap/settings")
+    assert "still needed by Deployment" in project.run("diff", "--fail-on=dangling", status=1).stdout
+    markdown = project.run("diff", "--format=markdown").stdout
+    assert "env[name=A]`, held by helm at the last `observe`. `gitops-gen plan prod` prints" in markdown
+    project.sync()
+    assert container_of(cluster.get(obj))["env"] == container_of(obj)["env"]
 
 
 def test_the_saved_managers_follow_the_cluster_and_survive_a_partial_read(cluster, namespace, project):
@@ -191,9 +208,12 @@ def test_a_binding_that_the_cluster_made_does_not_linger(cluster, namespace, pro
     common = {"accessModes": ["ReadWriteOnce"], "storageClassName": namespace}
     volume = common | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}
     claim = common | {"resources": {"requests": {"storage": "1Gi"}}}
-    project.write("overlays/prod/adopted/a/volume.yaml", thing("v1", "PersistentVolume", namespace, None, spec=volume))
     project.write(
-        "overlays/prod/adopted/a/claim.yaml", thing("v1", "PersistentVolumeClaim", "a", namespace, spec=claim)
+        f"overlays/prod/adopted/{namespace}/volume.yaml", thing("v1", "PersistentVolume", namespace, None, spec=volume)
+    )
+    project.write(
+        f"overlays/prod/adopted/{namespace}/claim.yaml",
+        thing("v1", "PersistentVolumeClaim", "a", namespace, spec=claim),
     )
     project.run("render")
     project.sync()

@@ -126,7 +126,7 @@ class ArgoCD:
         return sync_options.instruction_in(manifest, live, sync_object)
 
     def why_not_adoptable(self, live: Obj) -> str | None:
-        instruction = self.instruction(live, None, None)
+        instruction = self.instruction(live, live, None)
         if instruction and instruction.effect not in (Effect.REPLACE, Effect.RECREATE_IF_REFUSED):
             return instruction.mark
         return sync_options.hook_mark(live)

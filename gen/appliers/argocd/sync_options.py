@@ -2,7 +2,7 @@
 
 from gen.appliers.applier import Effect, Instruction
 from gen.kube import kinds
-from gen.kube.objects import Kind, Obj, annotations, with_metadata
+from gen.kube.objects import Kind, Obj, annotations, dig, with_metadata
 from gen.kube.paths import find, without
 
 _SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
@@ -80,6 +80,8 @@ def _instruction_in_options(manifest: Obj, live: Obj | None, application: Obj | 
     source = "its Application's option" if {"Force=true", "Replace=true"} & set(of_application) else f"{_SYNC_OPTIONS}:"
     if is_forced and is_replaced and Kind.of(manifest) not in _NEVER_RECREATED:
         return Instruction(Effect.RECREATE, f"{source} Force=true,Replace=true")
+    if is_replaced and live and Kind.of(manifest) == kinds.JOB and not dig(manifest, "spec", "manualSelector"):
+        return Instruction(Effect.FAIL, f"{source} Replace=true, which would take the Job's selector away")
     if is_replaced:
         return Instruction(Effect.REPLACE, f"{source} Replace=true")
     if is_forced and "ServerSideApply=false" in own:
