@@ -113,9 +113,11 @@ class ArgoCD:
             time.sleep(0.1)
 
     def _request_refresh(self, names: Sequence[str]) -> None:
-        patch = {"metadata": {"annotations": {_REFRESH: "hard"}}}
+        """Remove any earlier request first. The controller's cache can lose one, and only a change mends that."""
         for name in names:
-            self.plane.request("PATCH", f"{_APPLICATIONS}/{name}", patch, "application/merge-patch+json")
+            for value in (None, "hard"):
+                patch = {"metadata": {"annotations": {_REFRESH: value}}}
+                self.plane.request("PATCH", f"{_APPLICATIONS}/{name}", patch, "application/merge-patch+json")
 
 
 def _failure(application: Obj, head: str) -> str | None:

@@ -1,9 +1,13 @@
 """Finds, for each object in git, the field managers whose fields will stay when git drops them."""
 
-from gen.apiserver.managed_fields import managers_of
+from typing import Any
+
+from gen.apiserver.managed_fields import FieldTree, item_named, managers_of
 from gen.appliers.applier import Applier
 from gen.clean.authors import is_cluster
+from gen.equality import is_same
 from gen.kube.objects import Obj, Ref
+from gen.kube.paths import ABSENT, get
 from gen.model.held_fields import Held
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
@@ -29,5 +33,32 @@ def _held(applier: Applier, live: Obj, manifest: Obj) -> Held:
         is_taken = not manager.subresource and applier.takes_over(manager, live, manifest)
         # The cluster's own components write what is never in git, and would change these files all the time.
         if not (is_appliers or is_taken or is_cluster(manager)):
-            held.append((manager.name, {name: tree for name, tree in manager.fields.items() if name != "f:status"}))
+            fields = {name: tree for name, tree in manager.fields.items() if name != "f:status"}
+            held.append((manager.name, _after_sync(fields, live, manifest)))
     return sorted(held, key=lambda entry: (entry[0], repr(entry[1])))
+
+
+def _after_sync(tree: FieldTree, live: Any, wanted: Any) -> FieldTree:
+    """Return a manager's tree without the lists and mappings that it holds whole, and that a sync takes from it.
+
+    A sync takes those that the manifest has otherwise, if only because it leaves out a default. With them left out
+    here, the first sync changes nothing that we have saved.
+    """
+    kept = {}
+    for name, subtree in tree.items():
+        live_part, wanted_part = _part(live, name), _part(wanted, name)
+        if isinstance(wanted_part, dict | list) and not is_same(live_part, wanted_part):
+            subtree = _after_sync(subtree, live_part, wanted_part)
+            if not subtree.keys() - {"."}:
+                continue
+        kept[name] = subtree
+    return kept
+
+
+def _part(value: Any, name: str) -> Any:
+    """Return the part of a value that a name in a field tree stands for, or ABSENT."""
+    if name.startswith("f:"):
+        return get(value, (name.removeprefix("f:"),))
+    if name.startswith("k:"):
+        return get(value, (item_named(name),))
+    return ABSENT

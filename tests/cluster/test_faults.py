@@ -27,7 +27,7 @@ def proxy(cluster, namespace, monkeypatch):
 
 
 def read(proxy, namespace, kinds=(CONFIG_MAP, SERVICE), timeout=30):
-    with connect(Target(proxy.kubeconfig, None, timeout)) as reader:
+    with connect(Target(proxy.kubeconfig, None, timeout), None, may_dry_run=False) as reader:
         return reader.read(Scope(frozenset({namespace}), kinds=frozenset(kinds)))
 
 

@@ -204,6 +204,16 @@ def test_the_saved_managers_follow_the_cluster_and_survive_a_partial_read(cluste
     project.run("diff")
 
 
+def test_the_first_sync_changes_nothing_that_is_saved_of_helms_fields(cluster, namespace, synced):
+    env = [*ENV, {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}]
+    install_as_helm(cluster, deployment(namespace=namespace, container=TUNED | {"env": env}), 3)
+    synced.run("adopt", "prod", "-n", namespace)
+    synced.sync()
+    files = synced.files()
+    synced.run("adopt", "prod", "-n", namespace)
+    assert synced.files() == files
+
+
 def test_a_binding_that_the_cluster_made_does_not_linger(cluster, namespace, project):
     common = {"accessModes": ["ReadWriteOnce"], "storageClassName": namespace}
     volume = common | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}
