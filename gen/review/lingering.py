@@ -117,6 +117,8 @@ def causes_of_refusals(
     causes: dict[Risk, list[Path]] = {}
     for paths in [*([path] for path in (*held, *defaults)), held]:
         left = risks_of(_without_all(outcome, paths))
+        if any(risk.code in REFUSALS and risk not in refusals for risk in left):
+            continue  # one refusal would only give way to another
         for risk in refusals:
             if risk not in left:
                 causes.setdefault(risk, paths)

@@ -214,6 +214,16 @@ def test_the_first_sync_changes_nothing_that_is_saved_of_helms_fields(cluster, n
     assert synced.files() == files
 
 
+def test_a_refusal_that_no_freeing_ends_has_no_command(cluster, namespace, project):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "app", "image": "app:1", "args": ["-v"]}]}
+    install_as_helm(cluster, thing("batch/v1", "Job", "a", namespace, spec={"template": {"spec": pod}}), 4)
+    project.run("adopt", "prod", "-n", namespace)
+    project.sync()
+    project.edit("Job/a", lambda obj: container_of(obj).update(image="app:2"))
+    [risk] = project.plan()["changes"]["Job/a"]["risks"]
+    assert (risk["code"], risk.get("command")) == ("immutable", None)
+
+
 def test_a_binding_that_the_cluster_made_does_not_linger(cluster, namespace, project):
     common = {"accessModes": ["ReadWriteOnce"], "storageClassName": namespace}
     volume = common | {"capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}}
