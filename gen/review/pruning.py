@@ -81,6 +81,8 @@ def predict_departures(
 
 def left_behind(deletion: Change, reason: str) -> Note:
     """Return the note on an object that stays, with the command that deletes it and the risks of that."""
-    warnings = "".join(f". Careful: {risk.message}" for risk in deletion.risks)
+    message = reason
+    if deletion.risks:
+        message += ". Careful: " + "; ".join(risk.message for risk in deletion.risks)
     command = kubectl("delete", deletion.ref)
-    return Note(NoteCode.LEFT_BEHIND, deletion.env, deletion.app, deletion.ref, reason + warnings, command)
+    return Note(NoteCode.LEFT_BEHIND, deletion.env, deletion.app, deletion.ref, message, command)
