@@ -15,10 +15,28 @@ from tests.oracle import changes
 from tests.support import REPOSITORY, content, custom_kind, thing
 
 FIXTURE = yaml.load((REPOSITORY / "tests/fixtures/sparse.yaml").read_text(), "sparse.yaml")
-SPARSE = FIXTURE["objects"]
 IS_NEWEST = KUBERNETES == NEWEST
 # The gates that a row names and that this server has. No server here has VolumeLimitScaling.
 GATES = ("DRADeviceTaints", "EnvFiles", "ImageVolume", "MaxUnavailableStatefulSet") if IS_NEWEST else ()
+# The oldest server has no default for these fields, and refuses an object that leaves one of them out.
+NEWER_DEFAULTS = ("sleep.seconds", "jobTemplate.spec.podFailurePolicy.rules[].onPodConditions[].status")
+
+
+def without_newer_defaults(obj):
+    """The object without the hooks and the failure policy that rely on NEWER_DEFAULTS."""
+    template = kinds.POD_TEMPLATES.get(Kind.of(obj))
+    if template is None:
+        return obj
+    hooks = ".".join((*template, "spec.*[].lifecycle"))
+    for path, lifecycle in list(find(obj, hooks)):
+        if "sleep" in lifecycle["preStop"]:
+            obj = without(obj, path)
+    if obj["kind"] == "CronJob":
+        obj = without(obj, ("spec", "jobTemplate", "spec", "podFailurePolicy"))
+    return obj
+
+
+SPARSE = FIXTURE["objects"] if IS_NEWEST else [without_newer_defaults(obj) for obj in FIXTURE["objects"]]
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +84,8 @@ def test_the_server_puts_back_all_that_is_stripped(stored):
 def test_each_row_is_proved_by_the_server(stored, monkeypatch, kind):
     """Without the row, the table must disagree with the server about some object."""
     rows = [row for row in DEFAULTS[kind] if row.gate in ("", *GATES)]
+    if not IS_NEWEST:
+        rows = [row for row in rows if not row.pattern.endswith(NEWER_DEFAULTS)]
     examples = [obj for obj in SPARSE if Kind.of(obj) == kind]
     assert examples, f"add a {kind} to tests/fixtures/sparse.yaml"
     cases = [(obj, stored(obj)) for obj in examples + variations(examples)]
