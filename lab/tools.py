@@ -65,6 +65,7 @@ def environment(home: Path) -> dict[str, str]:
         "GIT_AUTHOR_EMAIL": "lab@example.com",
         "GIT_COMMITTER_NAME": "gitops-gen lab",
         "GIT_COMMITTER_EMAIL": "lab@example.com",
+        "GOGC": os.environ.get("GOGC", "100"),  # Go's default, which a caller may raise to trade memory for time
     }
 
 
