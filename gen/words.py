@@ -1,5 +1,6 @@
 """Formats counts, lists and untrusted text for messages."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -14,6 +15,11 @@ def short_list(items: Iterable[object], most: int = 5) -> str:
     texts = list(map(str, items))
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def before_colon(key: str) -> str:
+    """Cut a key short for an error message. In `{password:VALUE}`, YAML takes the value for a part of the key."""
+    return re.sub(r"([:= ]).+", r"\1...", key, count=1, flags=re.DOTALL)
 
 
 def printable(text: str) -> str:

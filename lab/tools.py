@@ -20,6 +20,7 @@ PACKAGES = (
     "flux 2.8.8.*",
     "go-sops 3.13.1.*",
     "age 1.3.1.*",
+    "kubeseal 0.27.1.*",
     "actionlint",
 )
 _RECEIPT = PREFIX / "installed"
@@ -65,6 +66,8 @@ def environment(home: Path) -> dict[str, str]:
         "GIT_AUTHOR_EMAIL": "lab@example.com",
         "GIT_COMMITTER_NAME": "gitops-gen lab",
         "GIT_COMMITTER_EMAIL": "lab@example.com",
+        # Kingfisher takes seconds to compile its rules, and would do so for each new home.
+        "KF_RULE_CACHE_DIR": str(Path(sys.prefix, "kingfisher-rules")),
         "GOGC": os.environ.get("GOGC", "100"),  # Go's default, which a caller may raise to trade memory for time
     }
 

@@ -1,23 +1,23 @@
 """The two stages of `adopt`: `choose`, then `settle`.
 
 `choose` adopts onto templates first, since what they render is then in git. Plain files take what is left.
-The caller then encrypts Secrets and fetches what a refresh needs, because that is I/O.
+The caller then encrypts or seals Secrets and fetches what a refresh needs, because that is I/O.
 `settle` adds the plain files to the sources, records them, and renders.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from gen.adopt.holdings import Holdings
 from gen.adopt.onto_templates import OntoTemplates, adopt_onto_templates
 from gen.adopt.refresh import Refreshed
 from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter, Selection
+from gen.adopt.stand_ins import StandIn, make_stand_ins
 from gen.clean.gate import Gate
-from gen.errors import InputError
 from gen.kube.objects import Ref
 from gen.model.documents import Document
 from gen.model.manifest import OriginKind
-from gen.model.object_name import ObjectName
 from gen.model.records import Record
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
@@ -39,6 +39,7 @@ class Choice:
     gate: Gate
     onto_templates: OntoTemplates
     selection: Selection
+    stand_ins: Mapping[Ref, StandIn]  # by the Secrets among the objects that were taken
 
 
 def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request) -> Choice:
@@ -55,18 +56,19 @@ def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: 
 
     # A previous owner is rendered from the decisions until it has a file. It does not count, so that it gets one.
     in_git = {
-        ref: manifest.app
+        ref: manifest
         for ref, manifest in rendering.manifests.items()
         if manifest.origin.kind is not OriginKind.PREVIOUS_OWNER
     }
-    deleted = _without_restored(sources.records.keys() - in_git.keys(), request.restore)
+    selection = object_filter.select(request, Holdings.of(sources, in_git, request.restore))
     return Choice(
         sources=sources,
         rendering=rendering,
         snapshot=snapshot,
         gate=object_filter.gate,
         onto_templates=onto_templates,
-        selection=object_filter.select(request, in_git, deleted),
+        selection=selection,
+        stand_ins=make_stand_ins(sources, selection.taken, snapshot),
     )
 
 
@@ -76,9 +78,13 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
     old_files = [refreshed.documents.get(Ref.of(document.obj), document) for document in sources.adopted]
     adopted = (*old_files, *new_files.values())
     objects = {Ref.of(document.obj): document.obj for document in adopted}
+    stand_ins = {Ref.of(each.document.obj): each for each in choice.stand_ins.values()}
 
     def record(ref: Ref) -> Record:
-        return Record.of(objects[ref], snapshot.objects[ref], choice.gate.cleaner.schemas.schema(objects[ref]))
+        if ref not in stand_ins:
+            return choice.gate.record(objects[ref], snapshot.objects[ref], has_passed=ref in new_files)
+        plain = choice.gate.record(objects[ref], snapshot.objects.get(ref, objects[ref]))
+        return replace(plain, secret=stand_ins[ref].record(plain.salt))
 
     # An old file without a record was added by hand, or by a run that was cut off.
     unrecorded = [
@@ -99,10 +105,3 @@ def refs_to_refresh(choice: Choice, request: Request) -> set[Ref]:
     if not request.is_narrowed:
         refs.update(ref for ref in choice.rendering.manifests if not ref.namespace and ref in choice.snapshot.objects)
     return refs
-
-
-def _without_restored(deleted: set[Ref], restore: Sequence[ObjectName]) -> set[Ref]:
-    for name in restore:
-        if not any(name.means(ref) for ref in deleted):
-            raise InputError(f"no {name.kind}/{name.name} was deleted from git", "Check the name after --restore.")
-    return {ref for ref in deleted if not any(name.means(ref) for name in restore)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from gen.adopt.holdings import Holdings
 from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter
 from gen.errors import ClusterError, GenError, InputError
@@ -25,7 +26,10 @@ def explain_from_git(
     """Explain an object that is or was in git. Return None for any other."""
     if ref := find_one(name, namespace, rendering.manifests):
         return _in_git(ref, sources, rendering)
-    if ref := find_one(name, namespace, sources.records):
+    holdings = Holdings.of(sources, rendering.manifests)
+    if secret := find_one(name, namespace, holdings.stand_ins):
+        return _in_git(holdings.stand_ins[secret], sources, rendering)
+    if ref := find_one(name, namespace, holdings.deleted):
         return LeftOut(ref, Reason(reasons.DELETED))
     return None
 
@@ -39,8 +43,7 @@ def scope_to_explain(name: ObjectName, namespace: str | None, served: Mapping[Ki
 def explain_live(ref: Ref, sources: Sources, rendering: Rendering, snapshot: Snapshot) -> Explanation:
     if ref in rendering.manifests:  # the user gave a short name that only the server knows
         return _in_git(ref, sources, rendering)
-    in_git = {other: manifest.app for other, manifest in rendering.manifests.items()}
-    selection = ObjectFilter(sources, snapshot).select(Request(), in_git, sources.records.keys() - in_git.keys())
+    selection = ObjectFilter(sources, snapshot).select(Request(), Holdings.of(sources, rendering.manifests))
     if ref in selection.taken:
         return NotYetAdopted(ref, selection.taken[ref].app)
     return LeftOut(ref, selection.left_out[ref])

@@ -14,13 +14,14 @@ from gen.kube.differences import differences
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj
 from gen.kube.paths import ABSENT, Item, Path, get, locate
-from gen.model.records import merge_base
+from gen.model.records import is_withheld, merge_base
 
 
 @dataclass(frozen=True)
 class Conflict:
     path: Path
     cause: str
+    remedy: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,14 @@ class Versions:
     # The fields that `cleaned` lacks because only a controller owns them, and the object with them.
     controller_fields: Sequence[ControllerField] = ()
     with_controller_fields: Obj | None = None
+    salt: str = ""  # of the base
 
 
 def merge(versions: Versions, gate: Gate | None = None) -> Merged:
     """Take each live change into the file. One that the gate refuses is a conflict."""
-    file = merge_base(versions.file, versions.schema)
-    ours = merge_base(versions.rendered, versions.schema)
-    theirs = merge_base(versions.with_controller_fields or versions.cleaned, versions.schema)
+    file = merge_base(versions.file, versions.schema, versions.salt)
+    ours = merge_base(versions.rendered, versions.schema, versions.salt)
+    theirs = merge_base(versions.with_controller_fields or versions.cleaned, versions.schema, versions.salt)
     obj = versions.file
     taken = []
     conflicts = []
@@ -70,12 +72,14 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
             conflicts.append(Conflict(path, "changed in the cluster, and set by a patch"))
         elif versions.base is None:
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
+        elif is_withheld(before):
+            conflicts.append(Conflict(path, "differs, and no record of a credential says which side has changed"))
         elif not is_same(in_git, before) or _lacks_list_element(file, path):
             conflicts.append(Conflict(path, "changed both in the cluster and in git"))
         else:
             changed = copy_field(obj, _version_to_copy(versions, path), path)
             if gate and (reason := gate.why_edit_refused(versions.live, obj, changed)):
-                conflicts.append(Conflict(path, f"changed in the cluster, but {reason}"))
+                conflicts.append(Conflict(path, f"changed in the cluster, but {reason}", reason.remedy))
             else:
                 obj = changed
                 taken.append(path)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from gen.adopt.adoption import Choice
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
 from gen.apiserver.managed_fields import managers_of
@@ -12,12 +13,12 @@ from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.kube import kinds
 from gen.kube.objects import Ref, dig, labels
 from gen.kube.paths import format_path
-from gen.kube.references import referenced_objects
 from gen.model import reasons
 from gen.model.rendering import Rendering
 from gen.model.results import ControlledField, ToolHold
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
+from gen.words import short_list
 
 _NO_MANAGED_FIELDS = """\
 the dump has no managedFields, so gitops-gen cannot tell:
@@ -40,6 +41,26 @@ def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, re
     yield from _misplaced_files(before, selection)
     for ref in sorted(snapshot.in_other_version):
         yield f"{ref} was not compared with git: {snapshot.why_unknown(ref)}"
+
+
+def warnings_about_secrets(choice: Choice) -> Iterator[str]:
+    """Yield the warnings about the Secrets that were just taken."""
+    maker = choice.sources.overlay.stand_in_maker
+    for ref in choice.selection.taken:
+        if ref.kind != kinds.SECRET:
+            continue
+        if paths := choice.gate.revealing_marks(choice.snapshot.objects[ref]):
+            yield (
+                f"{ref} went to git without {short_list(map(format_path, paths))}, which would show a secret value. "
+                "If that is harmless, name the field under adopt.allowCredentials, and add it to the file."
+            )
+        if maker and (stand_in := choice.stand_ins.get(ref)):
+            yield from maker.warnings(stand_in.secret, stand_in.document.obj)
+
+
+def to_keep_secrets(choice: Choice) -> tuple[str, ...]:
+    kind = choice.sources.overlay.secret_policy.stand_in
+    return tuple(kind.advice(choice.sources.env)) if kind and choice.stand_ins else ()
 
 
 def tools(selection: Selection, snapshot: Snapshot) -> dict[ToolHold, tuple[Ref, ...]]:
@@ -90,19 +111,6 @@ def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[HelmRelease
         if release and (release in still_recorded or not snapshot.covers(kinds.SECRET, release.namespace)):
             releases.add(release)
     return tuple(sorted(releases))
-
-
-def missing_secrets(selection: Selection, rendering: Rendering) -> dict[Ref, tuple[Ref, ...]]:
-    """Return the Secrets that are not in git, with what needs them. This includes those that could not be listed."""
-    users: dict[Ref, list[Ref]] = {
-        ref: [] for ref, reason in selection.left_out.items() if reason.cause == reasons.SECRET
-    }
-    for ref in sorted([*selection.taken, *selection.in_git]):
-        if ref not in rendering.manifests:  # a patch deletes it
-            continue
-        for secret in referenced_objects(rendering.manifests[ref].obj, kinds.SECRET):
-            users.setdefault(secret, []).append(ref)
-    return {secret: tuple(refs) for secret, refs in sorted(users.items()) if secret not in rendering.manifests}
 
 
 def _missing_volumes(selection: Selection, rendering: Rendering) -> Iterator[str]:

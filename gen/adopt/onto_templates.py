@@ -18,7 +18,6 @@ from gen.model import names
 from gen.model.documents import Document, TextFile, dump_object
 from gen.model.manifest import Manifest, OriginKind
 from gen.model.overlay import Patch
-from gen.model.records import Record
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe import recognition
@@ -126,7 +125,7 @@ def _adopt(
     patch = _patch_file(sources, manifest, target, schema)
     if patch:
         sources = _add_patch(sources, manifest.app, patch)
-    sources = replace(sources, records={**sources.records, ref: Record.of(target, live, schema)})
+    sources = replace(sources, records={**sources.records, ref: gate.record(target, live)})
     return replace(result, sources=sources, adopted={**result.adopted, ref: patch}, replaced_files=replaced_files)
 
 

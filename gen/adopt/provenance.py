@@ -4,7 +4,7 @@ They go by field managers and owners. Names count only where the managers do not
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from gen.adopt.distributions import Installers, edits_by_people, is_for_people
 from gen.adopt.views import Views
@@ -15,7 +15,7 @@ from gen.clean import deploy_tools, helm_marks
 from gen.clean.authors import creators, is_cluster, is_person
 from gen.clean.injected import is_generated_pull_secret
 from gen.clean.written_version import are_versions_alike, written_versions
-from gen.kube import kinds
+from gen.kube import controllers, kinds
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, version_of
 from gen.kube.paths import find
 from gen.kube.references import bound_accounts, defined_kind, referenced_objects
@@ -55,7 +55,7 @@ class Provenance:
         self._views = Views(snapshot)
         self._installers = Installers(snapshot)
 
-    def reasons_against(self, obj: Obj) -> Iterator[Reason]:
+    def reasons_against(self, obj: Obj, maker_in_git: Ref | None = None) -> Iterator[Reason]:
         """Yield every reason to leave the object, the weightiest first."""
         checks: tuple[Callable[[Obj], Reason | None], ...] = (
             _runtime,
@@ -70,6 +70,7 @@ class Provenance:
             _add_on,
             self._installed_by_provider,
             self._owned_without_reference,
+            partial(self._made_by_controller, maker_in_git=maker_in_git),
             _unknown_manager,
             self._in_other_version,
             self._harmed_by_sync,
@@ -100,6 +101,21 @@ class Provenance:
             kind = annotations(obj).get("operator-sdk/primary-resource-type", "").partition(".")[0]
             return Reason(reasons.OWNED, f"{kind} {owner}".strip())
         return None
+
+    def _made_by_controller(self, obj: Obj, maker_in_git: Ref | None) -> Reason | None:
+        ref = Ref.of(obj)
+        if ref.kind != kinds.SECRET:
+            return None
+        if source := maker_in_git or self._makers.get(ref):
+            return Reason(reasons.CONTROLLER_MADE, f"from {source}")
+        maker = controllers.maker_of(obj)
+        return Reason(reasons.CONTROLLER_MADE, maker) if maker else None
+
+    @cached_property
+    def _makers(self) -> dict[Ref, Ref]:
+        """The live object from which each Secret is made. Those that we applied count only while they are in git."""
+        others = (obj for obj in self._objects.values() if names.APP_LABEL not in labels(obj))
+        return controllers.makers_among(others)
 
     def _in_other_version(self, obj: Obj) -> Reason | None:
         """Leave out a custom object that could not be read in the version that people wrote, as from a dump."""

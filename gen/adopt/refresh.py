@@ -10,11 +10,13 @@ from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
 from gen.errors import InputError
-from gen.kube.objects import Obj, Ref
+from gen.kube.differences import differences
+from gen.kube.merge import copy_field
+from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import format_path
 from gen.model.documents import Document
 from gen.model.manifest import Manifest
-from gen.model.records import Record, merge_base, revision_of
+from gen.model.records import Record, is_withheld, merge_base, revision_of
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
@@ -37,6 +39,10 @@ class Candidate:
             return None
         return self.record.base
 
+    @property
+    def needs_history(self) -> bool:
+        return self.recorded_base is None or is_withheld(self.recorded_base)
+
 
 @dataclass(frozen=True)
 class PlainTexts:
@@ -54,6 +60,7 @@ class Refreshed:
     texts: dict[str, str] = field(default_factory=dict)  # of the files that change, by path
     taken: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     conflicts: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
+    remedies: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
@@ -73,18 +80,30 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     if secrets.is_encrypted(candidate.document.obj):  # people may have written it with `stringData`
         file, rendered = as_sent(file), as_sent(rendered)
     schema = gate.cleaner.schemas.schema(candidate.live)
+    salt = candidate.record.salt if candidate.record else ""
     base = candidate.recorded_base
     if last_synced:
-        base = merge_base(without_bookkeeping(last_synced), schema)
+        base = _completed(base, merge_base(without_bookkeeping(last_synced), schema, salt))
     ignored = candidate.manifest.added_marks()
     if candidate.is_autoscaled:
         ignored.add(("spec", "replicas"))
-    cleaned, fields = gate.cleaner.clean_and_explain(candidate.live)
-    versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored))
+    cleaned, fields = gate.clean(candidate.live)
+    versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored), salt=salt)
     if dropped := [each for each in fields if not each.is_kept]:
-        in_full = gate.cleaner.with_controller_fields(candidate.live)
+        in_full = gate.without_revealing_marks(gate.cleaner.with_controller_fields(candidate.live), candidate.live)
         versions = replace(versions, controller_fields=dropped, with_controller_fields=in_full)
     return hotfixes.merge(versions, gate)
+
+
+def _completed(recorded: Obj | None, last_synced: Obj) -> Obj:
+    """Return the recorded base, if there is one, with the credentials that it lacks as they were last synced."""
+    if recorded is None:
+        return last_synced
+    base = recorded
+    for path, in_record, _ in differences(Kind.of(recorded), recorded, last_synced):
+        if is_withheld(in_record):
+            base = copy_field(base, last_synced, path)
+    return base
 
 
 def edit_files(
@@ -104,25 +123,36 @@ def edit_files(
                 f"{document.path} has {format_path(frozen.path)}, which {', '.join(frozen.managers)} sets. "
                 "Remove it from the file, or a sync will undo that controller's next change."
             )
-        conflicts = list(merged.conflicts)
-        if merged.taken:
-            text = result.texts.get(document.path, file_texts[document.path])
-            try:
-                result.texts[document.path] = yaml.edit(text, document.path, document.obj, merged.obj)
-            except InputError as error:
-                conflicts += [Conflict(path, error.problem) for path in merged.taken]
-            else:
-                result.documents[ref] = replace(document, obj=merged.obj)
-                result.taken[ref] = tuple(format_path(path) for path in merged.taken)
-        if conflicts:
-            result.conflicts[ref] = tuple(f"{format_path(conflict.path)}: {conflict.cause}" for conflict in conflicts)
-        elif merged.taken and not secrets.is_encrypted(merged.obj):  # a hash of a secret could confirm a guess
+        is_whole = edit_file(result, ref, document, merged, file_texts.get(document.path, ""))
+        if is_whole and merged.taken and not secrets.is_encrypted(merged.obj):  # a hash could confirm a guess
             result.records[ref] = _new_record(candidate, gate)
     return result
 
 
+def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, text: str) -> bool:
+    """Add one merge to the result, under the live object's name. Say whether that went without a conflict."""
+    conflicts = list(merged.conflicts)
+    if merged.taken:
+        text = result.texts.get(document.path, text)
+        try:
+            result.texts[document.path] = yaml.edit(text, document.path, document.obj, merged.obj)
+        except InputError as error:
+            conflicts += [Conflict(path, error.problem) for path in merged.taken]
+        else:
+            result.documents[Ref.of(document.obj)] = replace(document, obj=merged.obj)
+            result.taken[ref] = tuple(format_path(path) for path in merged.taken)
+    if conflicts:
+        result.conflicts[ref] = tuple(f"{format_path(conflict.path)}: {conflict.cause}" for conflict in conflicts)
+    if remedy := tuple(line for conflict in conflicts for line in conflict.remedy):
+        result.remedies[ref] = remedy
+    return not conflicts
+
+
 def _new_record(candidate: Candidate, gate: Gate) -> Record:
     """Return the record with the live object as its base, so that the next hotfix is told from this one."""
-    base = merge_base(gate.cleaner.clean(candidate.live), gate.cleaner.schemas.schema(candidate.live))
-    first_revision = candidate.record.revision if candidate.record else ""
-    return Record(base, first_revision, revision_of(candidate.live))
+    old = candidate.record
+    if old is None or not old.salt:
+        # The first revision was hashed without salt. The file has changed since, so it needs none.
+        return replace(gate.record(gate.clean(candidate.live)[0], candidate.live), revision="")
+    new = gate.record(gate.clean(candidate.live)[0], candidate.live, salt=old.salt)
+    return replace(new, revision=old.revision, secret=old.secret)

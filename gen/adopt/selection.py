@@ -4,15 +4,17 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 
 from gen.adopt import grouping
+from gen.adopt.holdings import Holdings
 from gen.adopt.passed_over import needed_objects
 from gen.adopt.provenance import Provenance
 from gen.adopt.request import Request
+from gen.adopt.stand_ins import stand_in_ref
 from gen.clean.controller_fields import ControllerField
 from gen.clean.gate import Gate
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref, dig, labels, owner_references
 from gen.kube.selectors import Selector
-from gen.model import reasons
+from gen.model import names, reasons
 from gen.model.documents import Document
 from gen.model.reasons import Reason
 from gen.model.snapshot import Snapshot
@@ -37,14 +39,16 @@ class ObjectFilter:
     def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
         self.gate = Gate(sources, snapshot)
         self._objects = snapshot.objects
+        self._sources = sources
         self._layout = sources.layout
         self._rules = sources.overlay.adopt
         self._provenance = Provenance(snapshot, sources.env, sources.applier)
         # A declared owner and its dependents belong in its app, whoever made them.
         self._apps_by_owner_uid = apps_by_owner_uid(sources, snapshot)
 
-    def select(self, request: Request, in_git: Mapping[Ref, str], deleted: Container[Ref]) -> Selection:
-        """Sort the objects. `in_git` gives the app of each one that is there already."""
+    def select(self, request: Request, holdings: Holdings) -> Selection:
+        """Sort the objects, given what git holds already."""
+        in_git, deleted = holdings.apps, holdings.deleted
         wanted = {}
         left_out = {}
         for ref, live in self._objects.items():
@@ -54,7 +58,7 @@ class ObjectFilter:
                 wanted[ref] = live
             elif ref in deleted:
                 left_out[ref] = Reason(reasons.DELETED)
-            elif reason := self._reason_to_leave(live):
+            elif reason := self._reason_to_leave(live, holdings.makers.get(ref)):
                 left_out[ref] = reason
             else:
                 wanted[ref] = live
@@ -66,7 +70,7 @@ class ObjectFilter:
         taken = {}
         controller_fields = {}
         for ref, (cleaned, fields, refusal) in zip(new, parallel_map(self._clean, new), strict=True):
-            if refusal:
+            if refusal := refusal or self._why_no_stand_in(cleaned, in_git):
                 left_out[ref] = refusal
             else:
                 app = self._app_for(wanted[ref], served[ref], in_git)
@@ -88,13 +92,21 @@ class ObjectFilter:
                 found[ref] = reason
         return found
 
-    def _reason_to_leave(self, live: Obj) -> Reason | None:
+    def _reason_to_leave(self, live: Obj, maker_in_git: Ref | None) -> Reason | None:
         if any(rule.matches(live) for rule in self._rules.exclude):
             return Reason(reasons.EXCLUDED)
-        for reason in self._provenance.reasons_against(live):
+        for reason in self._provenance.reasons_against(live, maker_in_git):
             if not self._is_overruled(reason, live):
                 return reason
         return None
+
+    def _why_no_stand_in(self, cleaned: Obj, in_git: Container[Ref]) -> Reason | None:
+        """Return a reason if the object that would stand in for a Secret is there already, for another purpose."""
+        ref = stand_in_ref(self._sources, cleaned)
+        if ref is None:
+            return None
+        is_anothers = ref in self._objects and names.APP_LABEL not in labels(self._objects[ref])
+        return Reason(reasons.SECRET, f"there is another {ref} already") if ref in in_git or is_anothers else None
 
     def _is_overruled(self, reason: Reason, live: Obj) -> bool:
         if reason.cause in (reasons.OWNED, reasons.UNKNOWN_MANAGER, reasons.OTHER_VERSION) and self._app_of_owner(live):
@@ -106,7 +118,7 @@ class ObjectFilter:
 
     def _clean(self, ref: Ref) -> tuple[Obj, list[ControllerField], Reason | None]:
         live = self._objects[ref]
-        cleaned, fields = self.gate.cleaner.clean_and_explain(live)
+        cleaned, fields = self.gate.clean(live)
         return cleaned, fields, self.gate.why_refused(live, cleaned)
 
     def _app_for(self, live: Obj, served_namespace: str, in_git: Mapping[Ref, str]) -> str:

@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 
+from gen import secrets
 from gen.clean.cleaner import Cleaner
+from gen.clean.controller_fields import ControllerField
 from gen.clean.kustomize_faults import kustomize_faults
+from gen.credentials import Credential, describe, find_credentials
 from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
-from gen.kube.objects import Obj, Ref
-from gen.kube.paths import format_path
+from gen.kube.objects import Kind, Obj, Ref
+from gen.kube.paths import Path, format_path, without
 from gen.model import reasons
 from gen.model.reasons import Reason
+from gen.model.records import Record
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.ownership.declarations import apps_by_owner_uid
-from gen.secrets.credentials import find_credentials
+from gen.secrets.moving import commands_to_move
+from gen.secrets.own_values import has_value_in_a_key, revealing_marks
+
+_TOKEN_TYPE = "kubernetes.io/service-account-token"
 
 
 class Gate:
@@ -22,39 +29,98 @@ class Gate:
 
     def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
         self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
+        self._salt = sources.salt
         self._overlay = sources.overlay
+        self._objects = snapshot.objects
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
             if ref.kind == kinds.SECRET:
                 self._secret_names[ref.namespace].add(ref.name)
 
+    def clean(self, live: Obj) -> tuple[Obj, list[ControllerField]]:
+        """Return the object as git may have it, and the fields of it that controllers wrote."""
+        cleaned, fields = self.cleaner.clean_and_explain(live)
+        return self.without_revealing_marks(cleaned, live), fields
+
+    def without_revealing_marks(self, cleaned: Obj, live: Obj) -> Obj:
+        if Kind.of(live) != kinds.SECRET:
+            return cleaned
+        for path in self.revealing_marks(live):
+            cleaned = without(cleaned, path)
+        if live.get("type") == _TOKEN_TYPE:  # the cluster fills it, and a token is good for one cluster only
+            cleaned = without(cleaned, ("data",))
+        return cleaned
+
+    def revealing_marks(self, secret: Obj) -> list[Path]:
+        """Return the labels and annotations of a live Secret that would show a value, and that no rule names."""
+        if not self._overlay.secret_policy.adopts_secrets and not secret.get("data"):
+            return []
+        cleaned = self.cleaner.with_controller_fields(secret)
+        return [path for path in revealing_marks(cleaned, secret) if not self._overlay.adopt.allows(secret, path)]
+
     def why_refused(self, live: Obj, cleaned: Obj) -> Reason | None:
         """Return why an object must not be written to git, or None. `cleaned` is `live` cleaned, or a part of that."""
-        ref = Ref.of(live)
-        if ref.kind == kinds.SECRET:
-            if not self._overlay.secret_policy.adopts_secrets:
-                return Reason(reasons.SECRET)
-        elif not any(rule.matches(live) for rule in self._overlay.adopt.allow_credentials):
-            found = find_credentials(cleaned, self._secret_names[ref.namespace])
-            if fields := "; ".join(f"{format_path(path)} has {what}" for path, what in found):
-                return Reason(reasons.CREDENTIAL, fields)
-        if problem := _why_unappliable(cleaned):
-            return Reason(reasons.UNAPPLIABLE, problem)
-        return None
+        return self._why_refused(live, cleaned, self._forbidden_credentials(live, cleaned))
 
     def why_edit_refused(self, live: Obj, before: Obj, after: Obj) -> Reason | None:
         """Return why a file must not change in this way, or None. What it holds already is its author's business."""
-        reason = self.why_refused(live, after)
-        if reason and reason.cause != reasons.SECRET and reason == self.why_refused(live, before):
+        found = self._forbidden_credentials(live, after)
+        present = {each.value for each in self._credentials(before)} if found else set()
+        reason = self._why_refused(live, after, [each for each in found if each.value not in present])
+        if reason and reason.cause == reasons.UNAPPLIABLE and reason == self._why_refused(live, before, []):
             return None
         return reason
 
     def clean_or_raise(self, live: Obj) -> Obj:
         """Return the cleaned form of an object that cannot be left out of git."""
-        cleaned = self.cleaner.clean(live)
+        cleaned = self.clean(live)[0]
         if reason := self.why_refused(live, cleaned):
-            raise InputError(f"{Ref.of(live)} is needed in git, but {reason}", reason.cause.advice)
+            advice = "\n".join([reason.cause.advice, *reason.remedy])
+            raise InputError(f"{Ref.of(live)} is needed in git, but {reason}", advice)
         return cleaned
+
+    def record(self, obj: Obj, live: Obj, *, has_passed: bool = False, salt: str = "") -> Record:
+        """Return the record of an adopted object. `has_passed` says that `why_refused` has let it through."""
+        credentials = []
+        if not has_passed or any(rule.matches(live) for rule in self._overlay.adopt.allow_credentials):
+            credentials = [each.path for each in self._credentials(obj)]
+        return Record.of(obj, live, self.cleaner.schemas.schema(obj), salt or self._salt, credentials)
+
+    def _why_refused(self, live: Obj, cleaned: Obj, credentials: list[Credential]) -> Reason | None:
+        ref = Ref.of(live)
+        if ref.kind == kinds.SECRET and (reason := self._why_secret_refused(live, cleaned)):
+            return reason
+        if credentials:
+            remedy = commands_to_move(live, [each.path for each in credentials], self._secret_names[ref.namespace])
+            return Reason(reasons.CREDENTIAL, describe(credentials), remedy=tuple(remedy))
+        if problem := self._why_undecryptable(live) or _why_unappliable(cleaned):
+            return Reason(reasons.UNAPPLIABLE, problem)
+        return None
+
+    def _why_secret_refused(self, live: Obj, cleaned: Obj) -> Reason | None:
+        if not self._overlay.secret_policy.adopts_secrets:
+            return Reason(reasons.SECRET)
+        maker = self._overlay.stand_in_maker
+        if maker and (cause := maker.why_left_out(live, self._objects)):
+            return Reason(reasons.SECRET, cause)
+        if has_value_in_a_key(cleaned):
+            return Reason(reasons.SECRET, "the key of a label or an annotation has one of its values")
+        return None
+
+    def _why_undecryptable(self, live: Obj) -> str | None:
+        """Return why an object that the cluster stores with a cipher's envelope would not arrive so from git."""
+        cipher = secrets.cipher_of(live) or self._overlay.secret_policy.cipher
+        if cipher and cipher.is_envelope_complete(live):
+            return f"it has fields that {cipher.name} writes, so an applier would take it for a file to decrypt"
+        return None
+
+    def _credentials(self, obj: Obj) -> list[Credential]:
+        return list(find_credentials(obj, self._secret_names[Ref.of(obj).namespace]))
+
+    def _forbidden_credentials(self, live: Obj, cleaned: Obj) -> list[Credential]:
+        if Kind.of(live) == kinds.SECRET:  # `clean` has removed them
+            return []
+        return [each for each in self._credentials(cleaned) if not self._overlay.adopt.allows(live, each.path)]
 
 
 def _why_unappliable(obj: Obj) -> str | None:

@@ -246,5 +246,16 @@ def commit(**arguments: Any) -> None:
         terminal.warn(f"{path} is not one of the project's files, and was not committed")
 
 
+@cli.command("seed-store")
+@env_argument
+@in_project
+def seed_store(**arguments: Any) -> None:
+    """Print PushSecrets that copy the live Secrets into the store."""
+    from gen import workflows
+    from gen.model.documents import dump_object
+
+    terminal.write("---\n".join(map(dump_object, workflows.seed_store(**arguments))))
+
+
 for command in (olm, schema, completion):
     cli.add_command(command)

@@ -1,14 +1,17 @@
 """What well-known controllers make from their objects, and what they delete with them."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
 from gen.kube.paths import find
+from gen.kube.references import containers
 
 EXTERNAL_SECRET = Kind("external-secrets.io", "ExternalSecret")
 SEALED_SECRET = Kind("bitnami.com", "SealedSecret")
+SKIP_OWNER_ANNOTATION = "sealedsecrets.bitnami.com/skip-set-owner-references"
 
 
 def _always(_: Obj) -> bool:
@@ -21,7 +24,7 @@ def _owns_its_secret(external_secret: Obj) -> bool:
 
 def _sets_owner_reference(sealed_secret: Obj) -> bool:
     template_annotations = dig(sealed_secret, "spec", "template", "metadata", "annotations")
-    return bool(dig(template_annotations, "sealedsecrets.bitnami.com/skip-set-owner-references") != "true")
+    return bool(dig(template_annotations, SKIP_OWNER_ANNOTATION) != "true")
 
 
 def _asks_for_certificates(obj: Obj) -> bool:
@@ -54,6 +57,17 @@ _SECRET_MAKERS = {
         ("spec.listeners[].tls.certificateRefs[].name",), _asks_for_certificates
     ),
 }
+# A label or an annotation that a controller puts on the Secrets that it makes, with that controller's name.
+_MARKS_OF_MAKERS = {
+    "cert-manager.io/certificate-name": "cert-manager",
+    "reconcile.external-secrets.io/managed": "the External Secrets Operator",
+    "reconcile.external-secrets.io/data-hash": "the External Secrets Operator",
+    "reflector.v1.k8s.emberstack.com/reflected-at": "Reflector",
+    "replicator.v1.mittwald.de/replicated-at": "kubernetes-replicator",
+    "sealedsecrets.bitnami.com/sealed-secrets-key": "the Sealed Secrets controller, whose private key it is",
+    "secrets-store.csi.k8s.io/managed": "the Secrets Store CSI Driver",
+    "service.beta.openshift.io/originating-service-name": "OpenShift's service CA",
+}
 # OpenShift makes a Secret of the name in this annotation of a Service.
 _SERVING_CERTIFICATE = "service.beta.openshift.io/serving-cert-secret-name"
 # OpenShift adds a key to a ConfigMap with this annotation or label.
@@ -83,6 +97,28 @@ def made_from(obj: Obj) -> Iterator[Ref]:
         yield Ref(kinds.SECRET, ref.namespace, name)
     if ref.kind == kinds.CONFIG_MAP and any(key in annotations(obj) or key in labels(obj) for key in _INJECTIONS):
         yield ref
+
+
+def makers_among(objects: Iterable[Obj]) -> dict[Ref, Ref]:
+    """Return each Secret that a controller makes from one of these objects, with that object."""
+    return {made: Ref.of(obj) for obj in objects for made in made_from(obj) if made.kind == kinds.SECRET}
+
+
+def secrets_made_by_job(obj: Obj) -> Iterator[Ref]:
+    """Yield the Secrets that a Job may make. One that speaks of a secret is taken to make whatever it names."""
+    ref = Ref.of(obj)
+    for _, container in containers(obj) if ref.kind == kinds.JOB else ():
+        command_line = f"{container.get('command')} {container.get('args')}"
+        if "secret" in command_line.lower():
+            yield from (Ref(kinds.SECRET, ref.namespace, word) for word in re.findall(r"[\w.-]+", command_line))
+
+
+def maker_of(secret: Obj) -> str | None:
+    """Return the controller whose mark a Secret has, or None."""
+    for key in (*labels(secret), *annotations(secret)):
+        if key in _MARKS_OF_MAKERS:
+            return _MARKS_OF_MAKERS[key]
+    return None
 
 
 def secrets_deleted_with(obj: Obj) -> list[Ref]:

@@ -8,6 +8,8 @@ from enum import Enum
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, cast
 
+from gen.words import before_colon
+
 T = TypeVar("T")
 
 # The one part of a list key that authors may leave to the server.
@@ -47,6 +49,13 @@ Path = tuple[Step, ...]
 def format_path(path: Path) -> str:
     """Format a path for people: `spec.containers[name=web].args[0]`, `metadata.labels["example.com/team"]`."""
     return "".join(map(_show_step, path)).removeprefix(".")
+
+
+def format_wrong_path(path: Path) -> str:
+    """Format the path of a field that is at fault. Its key may have swallowed a secret value, so that is cut short."""
+    if path and isinstance(path[-1], str):
+        return format_path((*path[:-1], before_colon(path[-1])))
+    return format_path(path)
 
 
 def _show_step(step: Step) -> str:

@@ -4,6 +4,7 @@ This is no validation: a wrong replica count passes. The table has only the mapp
 code relies on. Null is allowed for any field, as in Kubernetes, but not as an element of a list.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ from typing import Any, NamedTuple
 from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.kube.paths import Path, format_path
+from gen.kube.paths import Path, format_wrong_path
+from gen.words import before_colon
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,19 @@ def check_object(document: Any, where: str) -> None:
     """Refuse a document that is no object, or that does not have the shape of its kind."""
     check_identity(document, where)
     check_shape(document, shape_of(Kind.of(document)), where)
+    if Kind.of(document) == kinds.SECRET:
+        _check_secret_keys(document, where)
+
+
+def _check_secret_keys(secret: Obj, where: str) -> None:
+    """Refuse an illegal key without naming it, since a slip of the hand may have put a value there."""
+    for field in ("data", "stringData"):
+        for number, key in enumerate(secret.get(field) or (), start=1):
+            if not re.fullmatch(r"[-._a-zA-Z0-9]+", key):
+                raise InputError(
+                    f"{where}: {Ref.of(secret)}: key number {number} of {field} is not a legal key",
+                    "Put a space after the colon. A key has only letters, digits and -_.",
+                )
 
 
 def shape_of(kind: Kind) -> Shape:
@@ -106,7 +121,9 @@ def shape_of(kind: Kind) -> Shape:
 def check_shape(obj: Obj, shape: Shape, where: str) -> None:
     if misfit := first_misfit(obj, shape):
         advice = "Put the value in quotes." if misfit.expected == "text" else "Correct it."
-        raise InputError(f"{where}: {Ref.of(obj)}: {format_path(misfit.path)} should be {misfit.expected}", advice)
+        raise InputError(
+            f"{where}: {Ref.of(obj)}: {format_wrong_path(misfit.path)} should be {misfit.expected}", advice
+        )
 
 
 def first_misfit(value: Any, shape: Shape) -> Misfit | None:
@@ -170,7 +187,7 @@ def _check_text_map(entries: Any, where: str) -> None:
         raise InputError(f"{where} is not a mapping", "Write it as `key: value` lines.")
     for key, value in entries.items():
         if not isinstance(value, str):
-            raise InputError(f"{where}.{key} is not text", "Put the value in quotes.")
+            raise InputError(f"{where}.{before_colon(key)} is not text", "Put the value in quotes.")
 
 
 def _is_owner_reference(reference: Any) -> bool:

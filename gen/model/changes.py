@@ -23,6 +23,7 @@ class RiskCode(StrEnum):
     """What can go wrong in a sync. Reports list the codes in this order, the gravest first."""
 
     DATA_LOSS = "data-loss"  # data is deleted, or objects that go with it
+    CREDENTIAL = "credential"  # a credential that is not in git yet would be committed
     STALE_OWNER = "stale-owner"  # an owner reference has a uid that is not live
     STALE_LOCK = "stale-lock"  # an install or a removal rests on a fact that no longer holds
     IMMUTABLE = "immutable"  # a field that cannot change makes the sync fail
@@ -54,6 +55,7 @@ class NoteCode(StrEnum):
     NOT_SYNCED = "not-synced"  # an object is in git, and will not be applied
     NOT_RESTARTED = "not-restarted"  # pods will keep the old values of a ConfigMap or a Secret
     RUNS_AGAIN = "runs-again"  # the applier will run a Job again
+    NEEDS_ANNOTATION = "needs-annotation"  # a controller will leave a live Secret alone until that is annotated
 
 
 class Bootstrap(StrEnum):

@@ -1,19 +1,26 @@
 """`overlay.yaml`: one cluster, how to reach it, its applier and what to take from it."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ValidationInfo, field_validator, model_validator
+from pydantic.alias_generators import to_snake
 
 from gen.appliers import APPLIERS
-from gen.fields import LabelKey, LabelValue, Model, Namespace, one_of, short_for
+from gen.fields import LabelKey, LabelValue, Model, Namespace, one_of, one_or_list, short_for
+from gen.kube.kinds import SECRET
+from gen.kube.objects import Kind, Obj
+from gen.kube.paths import Path, format_path
 from gen.model import names
 from gen.model.app import Owned
 from gen.model.applier_settings import ApplierSettings
 from gen.model.matching import Match
 from gen.model.names import Name
 from gen.model.olm_settings import Olm
-from gen.secrets import POLICIES
-from gen.secrets.policy import SecretPolicy
+from gen.secrets import POLICIES, modes_for_any_applier
+from gen.secrets.external import SecretStore
+from gen.secrets.policy import SecretPolicy, StandInMaker
+from gen.secrets.sealed import Sealing
 
 # Lists that an overlay adds to its base's. It replaces any other.
 APPENDED = frozenset({"patches", "images", "include", "exclude", "groups", "allowCredentials", "unprotected"})
@@ -26,6 +33,7 @@ PATHS = (
     "apps.*.kustomize",
     "olm.catalogs.*",
     "olm.catalogs.*.path",
+    "sealing.cert",
 )
 
 
@@ -35,6 +43,19 @@ class Group(Match):
     app: Name
 
 
+class Allowance(Match):
+    """Lets the objects that match go to git although they seem to hold a credential."""
+
+    field: Annotated[tuple[str, ...], one_or_list] | None = None
+    """Only in these fields, written as reports name them. `*` stands for any text."""
+
+    def covers(self, obj: Obj, path: Path) -> bool:
+        if self.field is None:
+            return self.matches(obj)
+        patterns = [".*".join(map(re.escape, field.split("*"))) for field in self.field]
+        return self.matches(obj) and any(re.fullmatch(pattern, format_path(path)) for pattern in patterns)
+
+
 class Adoption(Model):
     """Changes to what `adopt` takes by itself. They apply to objects that are not in git yet."""
 
@@ -42,8 +63,13 @@ class Adoption(Model):
     exclude: tuple[Match, ...] = ()
     groups: tuple[Group, ...] = ()
     """The first that matches decides."""
-    allow_credentials: tuple[Match, ...] = ()
-    """Objects that may go to git although they seem to hold a credential."""
+    allow_credentials: tuple[Allowance, ...] = ()
+    """Objects, or fields of them, that may go to git although they seem to hold a credential."""
+
+    def allows(self, obj: Obj, path: Path) -> bool:
+        """Say whether a field may hold a credential. A Secret's field may only if a rule names it."""
+        is_secret = Kind.of(obj) == SECRET
+        return any(rule.covers(obj, path) and (rule.field or not is_secret) for rule in self.allow_credentials)
 
 
 class Patch(Model):
@@ -137,8 +163,10 @@ class Overlay(Model):
     labels: dict[Annotated[LabelKey, AfterValidator(_not_reserved)], LabelValue] = {}
     """For the top-level metadata of every object that lacks them."""
     adopt: Adoption = Adoption()
+    sealing: Sealing | None = None
+    secret_store: SecretStore | None = None
     secrets: Annotated[str, one_of(POLICIES)] = "omit"
-    """Whether Secrets stay out of git, or go in encrypted."""
+    """Whether Secrets stay out of git, go in encrypted or sealed, or come from a store."""
     images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
     olm: Olm = Olm()
@@ -151,13 +179,29 @@ class Overlay(Model):
         applier = info.data["applier"].applier
         if mode not in applier.decrypts:
             raise ValueError(
-                f"{applier.title} cannot decrypt {mode}, and would write the ciphertext over the live value"
+                f"{applier.title} cannot decrypt {mode}, and would write the ciphertext over the live value. "
+                f"Use {modes_for_any_applier()}"
             )
+        return mode
+
+    @field_validator("secrets")
+    @classmethod
+    def _has_its_settings(cls, mode: str, info: ValidationInfo) -> str:
+        kind = POLICIES[mode].stand_in
+        if kind and info.data.get(to_snake(kind.settings_key), True) is None:
+            raise ValueError(f"{mode} needs settings beside it, such as `{kind.settings_example}`")
         return mode
 
     @property
     def secret_policy(self) -> SecretPolicy:
         return POLICIES[self.secrets]
+
+    @property
+    def stand_in_maker(self) -> StandInMaker | None:
+        """The settings of the Secret mode, if it writes stand-ins."""
+        kind = self.secret_policy.stand_in
+        maker: StandInMaker | None = getattr(self, to_snake(kind.settings_key)) if kind else None
+        return maker
 
     def prunes(self, app: str) -> bool:
         own = self.apps[app].prune if app in self.apps else None

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from gen import yaml
 from gen.errors import InputError
 from gen.kube.objects import dig
-from gen.kube.paths import ABSENT, format_path, get
+from gen.kube.paths import ABSENT, format_path, format_wrong_path, get
 from gen.model.values import merge_values
 
 FORMAT_VERSION = 1  # of every stored file but the lock
@@ -104,7 +104,7 @@ def _explain(error: ErrorDetails, adapter: TypeAdapter[Any], data: Any, layers: 
         known = _keys_at(adapter.json_schema(), path[:-1])
         close = difflib.get_close_matches(str(path[-1]), known, n=1)
         next_step = f"Did you mean {close[0]}?" if close else f"Remove it. Known here: {', '.join(known)}."
-        return InputError(f"{where}: unknown key {format_path(path)}", next_step)
+        return InputError(f"{where}: unknown key {format_wrong_path(path)}", next_step)
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     cause = re.sub(r"a (valid )?dictionary( or (an )?instance of \w+)?", "a mapping", cause)
     return InputError(

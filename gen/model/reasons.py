@@ -18,6 +18,7 @@ class Reason:
     cause: Cause
     detail: str = ""  # what is particular to this object, but never one of its values
     edit: str = ""  # what people changed in an object that is not theirs
+    remedy: tuple[str, ...] = ()  # lines for the user, with commands
 
     def __str__(self) -> str:
         text = f"{self.cause.summary}: {self.detail}" if self.detail else self.cause.summary
@@ -52,6 +53,7 @@ HARMED_BY_SYNC = Cause(
     "Remove that annotation with `kubectl annotate KIND/NAME KEY-`, then adopt again.",
 )
 FINISHED = Cause("finished", "would run again", ("kind", "name"), _BY_NAME)
+CONTROLLER_MADE = Cause("controller-made", "a Secret that a controller makes", ("name",), _BY_NAME)
 UNKNOWN_MANAGER = Cause(
     "unknown-manager",
     "written only by an unknown manager",
@@ -70,7 +72,7 @@ SECRET = Cause("secret", "a Secret", advice="Create it by other means before you
 CREDENTIAL = Cause(
     "credential",
     "seems to hold a credential",
-    advice="Move the value into a Secret, or give the object's kind and name under adopt.allowCredentials "
+    advice="Move the value into a Secret, or give the object's kind, name and field under adopt.allowCredentials "
     "in overlay.yaml.",
 )
 UNAPPLIABLE = Cause(

@@ -33,6 +33,8 @@ class Sources:
     adopted: tuple[Document, ...] = ()
     decisions: Decisions = field(default_factory=Decisions)
     records: Mapping[Ref, Record] = field(default_factory=dict)
+    salt: str = ""  # for new records
+    certificate: str = ""  # the path of the one to seal Secrets with, if the overlay names one
     overlay_text: str = ""  # of the environment's own file
     templates: Mapping[str, Template] = field(default_factory=dict)
     patches: Mapping[str, TextFile] = field(default_factory=dict)  # by their paths as the overlay has them

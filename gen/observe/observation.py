@@ -98,6 +98,6 @@ def retired_files(sources: Sources) -> list[str]:
     paths = []
     for document in sources.adopted:
         ref = Ref.of(document.obj)
-        if ref in refs and sources.records[ref].revision == digest_of(document.obj) and sources.is_alone(document):
+        if ref in refs and sources.records[ref].is_as_adopted(digest_of(document.obj)) and sources.is_alone(document):
             paths.append(document.path)
     return paths

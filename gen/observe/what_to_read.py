@@ -64,12 +64,15 @@ def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) 
 
     # A handover must see everything that refers to the previous owner, and even a Lease can.
     has_handover = any(declaration.previous_owners for declaration in declarations)
+    has_stand_in = any(record.secret and ref in rendering.manifests for ref, record in sources.records.items())
+    if has_stand_in:
+        in_full.add(kinds.SECRET)
     return Scope(
         fallback=frozenset(namespaces - {"", EVERYWHERE}),
         in_full=frozenset(in_full),
         kinds=frozenset(served) - kinds.NEVER_OWNED if has_handover else None,
         versions={kind: version_of(api_version) for kind, api_version in api_versions.items()},
         object_versions={ref: version_of(each.obj["apiVersion"]) for ref, each in rendering.manifests.items()},
-        secret_values=kinds.SECRET in api_versions,
+        secret_values=kinds.SECRET in api_versions or has_stand_in,
         children=rendering.manifests.keys(),
     )

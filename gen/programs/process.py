@@ -27,7 +27,12 @@ def run(
     """Run a program and return its output. If it fails, raise an error with its own complaint."""
     done = attempt(command, directory, stdin, env)
     if done.returncode:
-        complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
-        ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"exit status {done.returncode}"
-        raise ProgramError(f"`{' '.join(command[:2])}` failed:\n  {complaint or ending}", next_step)
+        raise ProgramError(f"`{' '.join(command[:2])}` failed:\n  {complaint_of(done)}", next_step)
     return done.stdout.decode(errors="surrogateescape")
+
+
+def complaint_of(done: subprocess.CompletedProcess[bytes]) -> str:
+    """Return what a program that failed has printed, or else how it ended."""
+    complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
+    ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"exit status {done.returncode}"
+    return complaint or str(ending)

@@ -37,7 +37,8 @@ def check_secret(manifest: Manifest, policy: SecretPolicy) -> None:
         ciphers = " or ".join(cipher.name for cipher in secrets.CIPHERS)
         raise InputError(
             f"{manifest.origin}: {manifest.ref} is not encrypted, in its data or its last-applied annotation",
-            f"Take it out of the project, or encrypt it with {ciphers}. Do not commit it as it is.",
+            f"Do not commit it as it is. Take it out of the project, encrypt it with {ciphers}, "
+            f"or adopt it with {secrets.modes_for_any_applier()}.",
         )
     cipher = secrets.cipher_of(obj)
     if cipher and cipher is not policy.cipher and cipher.is_envelope_complete(obj):

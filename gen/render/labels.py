@@ -60,6 +60,6 @@ class Labeller:
             # It is a label because `kubectl rollout undo` brings back old annotations.
             record = self._sources.records.get(manifest.ref)
             revision = digest_of(manifest.unmarked)
-            if record is None or record.revision != revision:
+            if record is None or not record.is_as_adopted(revision):
                 own[names.REVISION_LABEL] = revision
         return own

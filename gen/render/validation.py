@@ -10,7 +10,7 @@ from gen.clean.kustomize_faults import kustomize_faults
 from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj, version_of
-from gen.kube.paths import Path, format_path, get
+from gen.kube.paths import Path, format_wrong_path, get
 from gen.model.manifest import Manifest
 from gen.model.names import TOOL_NAME
 from gen.model.rendering import Rendering
@@ -102,4 +102,4 @@ def _error(manifest: Manifest, path: Path, problem: str, next_step: str) -> Inpu
     value = get(manifest.obj, path)
     causes = [cause for cause, obj in manifest.history if cause != TOOL_NAME and is_same(get(obj, path), value)]
     source = causes[0] if causes else manifest.origin
-    return InputError(f"{source}: {manifest.ref}: {format_path(path)} {problem}", next_step)
+    return InputError(f"{source}: {manifest.ref}: {format_wrong_path(path)} {problem}", next_step)

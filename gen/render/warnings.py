@@ -3,10 +3,12 @@
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
+from gen.credentials.telling_names import hint_of
 from gen.kube.differences import differences
 from gen.kube.paths import Path, format_path
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
+from gen.words import before_colon
 
 
 def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[str]:
@@ -28,7 +30,7 @@ def _undeclared_values(sources: Sources, name: str) -> Iterator[str]:
     app = sources.overlay.apps[name]
     given = set(app.values).union(*(instance.values for instance in app.instances.values()))
     for key in sorted(given - declared.keys()):
-        yield f"app {name} sets the value {key}, which its template does not declare"
+        yield f"app {name} sets the value {before_colon(key)}, which its template does not declare"
 
 
 def _overwritten_components(sources: Sources, app: str, manifests: Sequence[Manifest]) -> Iterator[str]:
@@ -58,4 +60,5 @@ def _pinned_images(manifest: Manifest, patch_paths: Container[str]) -> Iterator[
 
 def _holds_image(path: Path) -> bool:
     """Say whether a field is an image, or the value of a variable with IMAGE in its name."""
-    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in format_path(path[-2:-1]))
+    variable = format_path(path[-2:-1])
+    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in variable and not hint_of(variable))

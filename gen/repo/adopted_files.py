@@ -8,19 +8,30 @@ from gen.adopt.adoption import Choice
 from gen.adopt.hotfixes import Merged
 from gen.adopt.onto_templates import OntoTemplates
 from gen.adopt.refresh import Candidate, PlainTexts, Refreshed
+from gen.adopt.rotation import rotations
 from gen.errors import InputError
 from gen.kube.objects import Ref
 from gen.model.documents import Document, dump_object
 from gen.model.records import revision_of
 from gen.parallel import parallel_map
-from gen.programs.encryption import decrypt, encrypt_if_secret
+from gen.programs.encryption import decrypt, encrypt_again, encrypt_if_secret
+from gen.programs.kubeseal import seal
 from gen.repo.files import Changes
 from gen.repo.past_output import manifest_with_revision
 from gen.repo.project import Environment, Project
 
 
+def seal_stand_ins(project: Project, choice: Choice) -> Choice:
+    """Return the choice with the ciphertext in its new SealedSecrets."""
+    stand_ins = dict(choice.stand_ins)
+    for ref, stand_in in choice.stand_ins.items():
+        if stand_in.needs_sealing:
+            stand_ins[ref] = stand_in.with_ciphertext(seal(stand_in.secret, choice.sources.certificate, project.root))
+    return replace(choice, stand_ins=stand_ins)
+
+
 def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
-    """Return the objects that were taken, with Secrets encrypted. A new file never replaces another."""
+    """Return the objects that were taken, with Secrets encrypted or stood in for. A new file never replaces another."""
     for ref, patch in choice.onto_templates.adopted.items():
         if patch and project.exists(patch.path) and project.read(patch.path) != patch.text:
             raise InputError(
@@ -28,7 +39,9 @@ def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
             )
     policy = choice.sources.overlay.secret_policy
     documents = {}
-    for ref, document in choice.selection.taken.items():
+    for live_ref, taken in choice.selection.taken.items():
+        document = choice.stand_ins[live_ref].document if live_ref in choice.stand_ins else taken
+        ref = Ref.of(document.obj)
         if project.exists(document.path):
             raise InputError(f"{ref} belongs in {document.path}, which holds something else", "Rename that file.")
         obj = encrypt_if_secret(document.obj, policy, project.root, document.path)
@@ -43,7 +56,20 @@ def refresh_files(environment: Environment, choice: Choice, refs: Collection[Ref
         for candidate in refresh.candidates(choice.sources, choice.rendering, choice.snapshot, refs)
     ]
     paths = {candidate.document.path for candidate, merged in merges if merged and merged.taken}
-    return refresh.edit_files(merges, {path: environment.project.read(path) for path in paths}, choice.gate)
+    result = refresh.edit_files(merges, {path: environment.project.read(path) for path in paths}, choice.gate)
+    _refresh_stand_ins(environment.project, choice, refs, result)
+    return result
+
+
+def _refresh_stand_ins(project: Project, choice: Choice, refs: Collection[Ref], result: Refreshed) -> None:
+    """Add to the result what has changed in the live Secrets that have stand-ins."""
+    for rotation in rotations(choice.sources, choice.rendering, choice.snapshot, choice.gate, refs, result):
+        if rotation.needs_sealing:
+            ciphertext = seal(rotation.stand_in.secret, choice.sources.certificate, project.root)
+            rotation = rotation.with_ciphertext(ciphertext)
+        document = rotation.stand_in.document
+        if refresh.edit_file(result, rotation.secret_ref, document, rotation.merged, project.read(document.path)):
+            result.records[Ref.of(document.obj)] = rotation.record
 
 
 def _merge(environment: Environment, choice: Choice, candidate: Candidate) -> Merged | None:
@@ -54,14 +80,15 @@ def _merge(environment: Environment, choice: Choice, candidate: Candidate) -> Me
     if file is None or rendered is None:
         return None
     last_synced = None
-    if candidate.recorded_base is None:
+    if candidate.needs_history:
         last_synced = manifest_with_revision(environment, candidate.manifest, revision_of(candidate.live))
     texts = PlainTexts(file, rendered, decrypt(last_synced, root) if last_synced else None)
     merged = refresh.merge(candidate, texts, choice.gate)
     if not merged.taken:
         return merged
     policy = choice.sources.overlay.secret_policy
-    return replace(merged, obj=encrypt_if_secret(merged.obj, policy, root, candidate.document.path))
+    document = candidate.document
+    return replace(merged, obj=encrypt_again(document.obj, file, merged.obj, policy, root, document.path))
 
 
 def source_changes(

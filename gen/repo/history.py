@@ -23,7 +23,7 @@ class Base:
         git.require_repository()
         remote = git.remote() or "origin"
         if ref is None and git.commit_of("HEAD") is None:
-            return cls(git, "nothing", git.run("hash-object", "-t", "tree", "--stdin").strip())
+            return cls.head(git)
         candidates = (ref, f"{remote}/{ref}") if ref else (f"{remote}/{branch}", branch)
         problem = f"there is no {candidates[0]}"
         for name in candidates:
@@ -36,6 +36,12 @@ class Base:
             problem = f"{name} shares no history with HEAD"
             break
         raise _no_base_error(git, problem, remote, ref or branch)
+
+    @classmethod
+    def head(cls, git: Git) -> "Base":
+        if commit := git.commit_of("HEAD"):
+            return cls(git, "HEAD", commit)
+        return cls(git, "nothing", git.run("hash-object", "-t", "tree", "--stdin").strip())
 
     def changed(self, directories: Sequence[str]) -> list[str]:
         """Return the files in these directories that were changed, added or removed since this commit."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from posixpath import dirname, join, normpath, relpath
+from secrets import token_hex
 
 from gen.errors import InputError
 from gen.generators import GENERATORS
@@ -42,6 +43,9 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
     patches = {patch.path: _resolve(environment, patch.path) for app in apps.values() for patch in app.patches}
     directories = {name: _resolve(environment, app.directory) for name, app in apps.items() if app.directory}
     stored_lock = _lock(environment, will_replace_lock)
+    records = load_records(environment)
+    certificate = _certificate(environment, overlay)
+    other_paths = {*(layer.source for layer in layers), *directories.values(), certificate} - {""}
     sources = Sources(
         env=environment.name,
         overlay=overlay,
@@ -49,7 +53,9 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
         lock=stored_lock.lock,
         decisions=_decisions(environment, overlay, stored_lock),
         adopted=_adopted(environment),
-        records=_records(environment),
+        records=records,
+        salt=min((record.salt for record in records.values() if record.salt), default=token_hex(8)),
+        certificate=certificate,
         sync_templates=_sync_templates(project),
         templates={app.template: _template(project, app.template) for app in apps.values() if app.template},
         patches={listed_as: TextFile(path, project.read(path)) for listed_as, path in patches.items()},
@@ -57,7 +63,7 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
         schemas=SavedSchemas.parse(
             {path: project.read(path) for path in environment.schema_paths()}, environment.layout
         ),
-        other_paths=frozenset({*(layer.source for layer in layers), *directories.values()}),
+        other_paths=frozenset(other_paths),
     )
     return _load_generators_data(environment, sources)
 
@@ -89,7 +95,7 @@ def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -
     yield replace(layer, data=data)
 
 
-def _resolve(environment: Environment, path: str) -> str:
+def _resolve(environment: Environment, path: str, advice: str = "") -> str:
     """Turn a path in the overlay into one from the project's root.
 
     What is outside the project is refused, since it could differ from one machine to the next.
@@ -99,8 +105,15 @@ def _resolve(environment: Environment, path: str) -> str:
     if "\0" in path or not is_inside(environment.project.root, resolved) or resolved.startswith(("/", "..")):
         raise InputError(f"{overlay_path}: {path!r} is outside the project", "Copy it into the project.")
     if not environment.project.exists(resolved):
-        raise InputError(f"{overlay_path}: there is no {resolved}", "A path is relative to the file that names it.")
+        advice = f"{advice} A path is relative to the file that names it.".lstrip()
+        raise InputError(f"{overlay_path}: there is no {resolved}", advice)
     return resolved
+
+
+def _certificate(environment: Environment, overlay: Overlay) -> str:
+    if overlay.sealing is None:
+        return ""
+    return _resolve(environment, overlay.sealing.cert, "`kubeseal --fetch-cert` prints the certificate.")
 
 
 def _lock(environment: Environment, will_replace: bool) -> LockFile:
@@ -127,7 +140,7 @@ def _decisions(environment: Environment, overlay: Overlay, stored_lock: LockFile
     return stored_lock.decisions
 
 
-def _records(environment: Environment) -> dict[Ref, Record]:
+def load_records(environment: Environment) -> dict[Ref, Record]:
     records: dict[Ref, Record] = {}
     for path in environment.record_paths():
         records |= parse_records(environment.project.read(path), path)

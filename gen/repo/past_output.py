@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier
+from gen.credentials import Credential
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref, owner_references
 from gen.kube.paths import ABSENT
@@ -13,11 +14,14 @@ from gen.model.decisions import Decisions
 from gen.model.documents import GENERATED, Document, load_objects, load_old_objects
 from gen.model.layout import Area
 from gen.model.manifest import Manifest
+from gen.model.overlay import Adoption
 from gen.model.records import revision_of
+from gen.parallel import parallel_map
 from gen.repo.held_files import read_held
 from gen.repo.history import Base
-from gen.repo.loading import load_overlay
+from gen.repo.loading import load_overlay, load_records
 from gen.repo.project import Environment, Project
+from gen.review.new_credentials import new_credentials, was_accepted
 from gen.review.revisions import words_to_search
 from gen.review.two_revisions import Revisions
 
@@ -68,7 +72,8 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
     project = environment.project
     before = _documents(base.read(paths), is_old=True)
     after = _documents({path: project.read(path) for path in paths if project.exists(path)})
-    applier = load_overlay(environment).applier.applier if project.exists(environment.layout.overlay) else None
+    overlay = load_overlay(environment) if project.exists(environment.layout.overlay) else None
+    applier = overlay.applier.applier if overlay else None
     unchanged = _unchanged(environment, applier, before, after)
     dependents = []
     if before.keys() - after.keys():
@@ -89,12 +94,27 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
         dependents=dependents,
         retired_uids=retired_uids,
         held=held,
+        credentials=_new_credentials(environment, overlay.adopt if overlay else Adoption(), before, after),
         earlier={
             ref: _since_last_read(environment, base, before[ref])
             for ref in held
             if _drops_a_field(before[ref].obj, after[ref].obj)
         },
     )
+
+
+def _new_credentials(
+    environment: Environment, rules: Adoption, before: Mapping[Ref, Document], after: Mapping[Ref, Document]
+) -> dict[Ref, list[Credential]]:
+    def search(ref: Ref) -> list[Credential]:
+        return new_credentials(before[ref].obj if ref in before else None, after[ref].obj, rules)
+
+    found = {ref: each for ref, each in zip(after, parallel_map(search, list(after)), strict=True) if each}
+    records = load_records(environment) if found else {}
+    return {
+        ref: [each for each in credentials if not was_accepted(each, after[ref].obj, records.get(ref), rules)]
+        for ref, credentials in found.items()
+    }
 
 
 def _drops_a_field(before: Obj, after: Obj) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from gen.kube.objects import Ref
 from gen.model import reasons
+from gen.model.changes import NoteCode
 from gen.model.reasons import Cause
 from gen.model.results import Adopted, ControlledField
 from gen.report import summaries
@@ -29,6 +30,7 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
         _needed(result, verbose),
         _controller_fields(result, verbose),
         _secrets(result),
+        _stand_ins(result),
         summaries.of_gaps(result.unread),
         _helm(result),
         _tools(result, verbose),
@@ -76,7 +78,9 @@ def _refreshed(result: Adopted) -> Iterator[str]:
         yield from _fields(result.refreshed)
     if result.conflicts:
         yield "Conflicts, left as they are:"
-        yield from _fields(result.conflicts)
+        for ref, conflicts in result.conflicts.items():
+            yield from _fields({ref: conflicts})
+            yield from (f"    {line}" for line in result.remedies.get(ref, ()))
         yield f"  `gitops-gen plan {result.env}` shows both values. Move a credential into a Secret."
         yield "  Otherwise edit the file to keep the cluster's value, or sync to keep git's."
 
@@ -117,7 +121,9 @@ def _to_decide(result: Adopted) -> Iterator[str]:
             continue
         yield f"{cause.summary[0].upper()}{cause.summary[1:]}:"
         if cause in _LISTED_BY_OBJECT:
-            yield from (f"  {ref}: {result.left_out[ref].detail}" for ref in refs_by_cause[cause])
+            for ref in refs_by_cause[cause]:
+                yield f"  {ref}: {result.left_out[ref].detail}"
+                yield from (f"    {line}" for line in result.left_out[ref].remedy)
         else:
             yield from _by_detail(result, refs_by_cause[cause])
         yield f"  {cause.advice}"
@@ -197,7 +203,16 @@ def _secrets(result: Adopted) -> Iterator[str]:
     for secret, users in result.secrets.items():
         needed_by = ", ".join(f"{user.kind.name} {user.name}" for user in users)
         need = f"needed by {needed_by}" if users else "no adopted workload names it"
-        yield f"  {secret.namespace}/{secret.name}: {need}"
+        reason = result.left_out.get(secret)
+        cause = f"; {reason.detail}" if reason and reason.cause == reasons.SECRET and reason.detail else ""
+        yield f"  {secret.namespace}/{secret.name}: {need}{cause}"
+
+
+def _stand_ins(result: Adopted) -> Iterator[str]:
+    if commands := [note.command for note in result.verdict.notes if note.code == NoteCode.NEEDS_ANNOTATION]:
+        yield "The controller takes over a live Secret only if it is annotated. Before the sync, run:"
+        yield from (f"  {command}" for command in commands)
+    yield from result.to_keep_secrets
 
 
 def _helm(result: Adopted) -> Iterator[str]:

@@ -19,6 +19,7 @@ _NOTE_TITLES = {
     NoteCode.NOT_SYNCED: "In git, and will not be applied",
     NoteCode.NOT_RESTARTED: "Will keep old settings",
     NoteCode.RUNS_AGAIN: "Will run again",
+    NoteCode.NEEDS_ANNOTATION: "Will not take over the live Secret",
 }
 
 

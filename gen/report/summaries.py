@@ -60,6 +60,7 @@ def of_explain(result: Explanation, env: str) -> Iterator[str]:
             yield f"{result.ref} is left out ({result.reason.cause.code}): {result.reason}."
             if result.reason.cause.advice:
                 yield result.reason.cause.advice
+            yield from result.reason.remedy
         case NotYetAdopted():
             scope = f"-n {result.ref.namespace}" if result.ref.namespace else "-A"
             yield f"{result.ref} is not adopted yet: it is new, or no run has asked for it."

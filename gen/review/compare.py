@@ -2,28 +2,24 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
-from typing import Any
 
 from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.apiserver.normal_forms import as_sent, as_stored
 from gen.appliers import APPLIERS
 from gen.equality import is_same
 from gen.kube.differences import Difference, differences
-from gen.kube.kinds import SECRET
-from gen.kube.objects import Kind, Obj, Ref
+from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get
 from gen.model import names
-from gen.model.changes import Action, Change, FieldChange, Risk
+from gen.model.changes import Action, Change, Risk
 from gen.review.edit import Edit
+from gen.review.masking import mask
 from gen.review.risks import risks_of
-from gen.secrets.credentials import find_credentials
 
-HIDDEN = "(hidden)"
 # The server's and the appliers' own labels and annotations. They are never in git, and come and go by themselves.
 _TRACKING_KEYS = frozenset(
     {LAST_APPLIED, "kubernetes.io/metadata.name", "deprecated.daemonset.template.generation"}
 ).union(*(applier.tracking_keys for applier in APPLIERS.values()))
-_PUBLIC_SECRET_FIELDS = ("metadata", "type", "immutable")
 
 
 def creation(env: str, app: str, obj: Obj, schema: Obj | None = None) -> Change:
@@ -58,7 +54,7 @@ def update(
         return Change(env, app, ref, after["apiVersion"], Action.ADOPT)
     whole_old, whole_new = before | old, after | new
     risks = risks_of(Edit(ref, before=whole_old, after=whole_new, differences=real, written=after, schema=schema))
-    return Change(env, app, ref, after["apiVersion"], Action.UPDATE, _mask(real, whole_old, whole_new), risks)
+    return Change(env, app, ref, after["apiVersion"], Action.UPDATE, mask(real, whole_old, whole_new), risks)
 
 
 def add_risks(change: Change, risks: Iterable[Risk]) -> Change:
@@ -89,25 +85,3 @@ def _metadata_key(path: Path) -> str:
     if path[:2] in (("metadata", "labels"), ("metadata", "annotations")):
         return str(path[-1])
     return ""
-
-
-def _mask(found: Iterable[Difference], old: Obj, new: Obj) -> tuple[FieldChange, ...]:
-    """Hide a Secret's values, and whatever is or was in a field that seems to hold a credential."""
-    is_secret = Kind.of(old) == SECRET
-    paths = [path for obj in (old, new) for path, _ in find_credentials(obj)]
-    credentials = {value for path in paths for obj in (old, new) if isinstance(value := get(obj, path), str)}
-
-    def hide(value: Any, everything: bool) -> Any:
-        if isinstance(value, dict):
-            return {key: hide(item, everything) for key, item in value.items()}
-        if isinstance(value, list):
-            return [hide(item, everything) for item in value]
-        if value is not ABSENT and (everything or value in credentials):
-            return HIDDEN
-        return value
-
-    fields = []
-    for path, before, after in found:
-        everything = is_secret and path[0] not in _PUBLIC_SECRET_FIELDS
-        fields.append(FieldChange(path, hide(before, everything), hide(after, everything)))
-    return tuple(fields)

@@ -1,17 +1,16 @@
 """Finds references that a change breaks, or creates broken. What was broken before is not its doing."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from gen.apiserver.managed_fields import managers_of
 from gen.kube import kinds
-from gen.kube.controllers import made_from, secrets_deleted_with
+from gen.kube.controllers import made_from, secrets_deleted_with, secrets_made_by_job
 from gen.kube.needs import Need, needs_of
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import find
-from gen.kube.references import containers, defined_kind
+from gen.kube.references import defined_kind
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.review.transition import Finding, RiskOf, Transition
 from gen.words import short_list
@@ -132,7 +131,7 @@ class _References:
             return True
         is_absent = target not in self._transition.after
         if target.kind == kinds.SECRET and is_absent:
-            return (target.namespace, target.name) in self._words_in_jobs
+            return target in self._made_by_jobs
         if target.kind == kinds.PVC:  # a StatefulSet's claims are named TEMPLATE-NAME-ORDINAL
             return (target.namespace, target.name.rpartition("-")[0]) in self._claim_prefixes
         return False
@@ -153,16 +152,8 @@ class _References:
         return {made for obj in self._in_git.values() for made in made_from(obj)}
 
     @cached_property
-    def _words_in_jobs(self) -> set[tuple[str, str]]:
-        """The words on the command lines of Jobs. A Job that speaks of a secret is taken to make what it names."""
-        words: set[tuple[str, str]] = set()
-        for ref, obj in self._in_git.items():
-            if ref.kind == kinds.JOB:
-                for _, container in containers(obj):
-                    command_line = f"{container.get('command')} {container.get('args')}"
-                    if "secret" in command_line.lower():
-                        words.update((ref.namespace, word) for word in re.findall(r"[\w.-]+", command_line))
-        return words
+    def _made_by_jobs(self) -> set[Ref]:
+        return {made for obj in self._in_git.values() for made in secrets_made_by_job(obj)}
 
     @cached_property
     def _claim_prefixes(self) -> set[tuple[str, str]]:

@@ -24,6 +24,7 @@ from gen.review.instructed_objects import follow_instructions
 from gen.review.limits import limits_of, newer_than_model
 from gen.review.outages import add_outages
 from gen.review.prediction import Prediction, Predictor
+from gen.review.secret_takeover import add_secret_takeovers
 from gen.review.takeover import Takeover
 from gen.review.transition import Transition
 
@@ -79,6 +80,7 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     findings = add_outages(plain_changes, _transition(sync, predictions, plain_changes))
     findings += [note for each in predictions.values() for note in each.notes]
     findings += _left_behind(sync, predictions, plain_changes, departures)
+    findings = add_secret_takeovers(findings, rendering, snapshot, sync.sources.records)
     findings += server.notes(rendering) if server else ()
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     review = Review(

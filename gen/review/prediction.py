@@ -255,6 +255,9 @@ def _with_live_values(encrypted: Obj, live: Obj | None) -> Obj:
     """Give an encrypted Secret the live values. Without the key, all that we can compare is which keys it has."""
     keys = [*(encrypted.get("data") or ()), *(encrypted.get("stringData") or ())]
     rest = {field: value for field, value in secrets.without_envelope(encrypted).items() if field != "stringData"}
+    cipher = secrets.cipher_of(encrypted)
+    if cipher and cipher.is_ciphertext(rest.get("type")):  # as under a rule that leaves only the metadata plain
+        rest["type"] = dig(live, "type") or "Opaque"
     return rest | {"data": {key: dig(live, "data", key) or "" for key in keys}}
 
 

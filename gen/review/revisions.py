@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gen.appliers.applier import Effect
+from gen.credentials import describe
 from gen.kube.objects import Obj, Ref, annotations, owner_references
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
@@ -71,6 +72,8 @@ def _creation_or_update(revisions: Revisions, old: Document | None, new: Documen
     if revisions.applier and (reason := revisions.applier.why_skipped(new.obj, old.obj if old else None)):
         notes.append(Note(NoteCode.NOT_SYNCED, revisions.env, new.app, change.ref, reason))
     risks = []
+    if credentials := revisions.credentials.get(change.ref):
+        risks.append(Risk(RiskCode.CREDENTIAL, f"{describe(credentials)}, which is not in git yet"))
     if old and old.app != new.app:
         message = f"moves from app {old.app} to {new.app}. If the first prunes, it may be deleted"
         risks.append(Risk(RiskCode.MOVED, message))

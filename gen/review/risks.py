@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from gen import appliers
+from gen import appliers, secrets
 from gen.generators import GENERATORS
 from gen.kube import controllers, kinds
 from gen.kube.objects import Obj, owner_references
@@ -49,6 +49,14 @@ def _erased_secret_keys(edit: Edit) -> Iterator[Risk]:
     erased = [format_path(each.path) for each in edit.differences if each.path[0] == "data" and each.after is ABSENT]
     if erased:
         yield Risk(RiskCode.DATA_LOSS, f"erases {short_list(erased)}")
+
+
+def _keys_dropped_by_a_stand_in(edit: Edit) -> Iterator[Risk]:
+    kind = secrets.STAND_INS.get(edit.ref.kind)
+    if not (kind and edit.before and edit.after) or "data" not in kind.replaces(edit.after, None):
+        return
+    if erased := sorted(kind.outline(edit.before)["data"].keys() - kind.outline(edit.after)["data"].keys()):
+        yield Risk(RiskCode.DATA_LOSS, f"the controller erases {short_list(erased)} from the Secret")
 
 
 def _volume_no_longer_retained(edit: Edit) -> Iterator[Risk]:
@@ -101,6 +109,7 @@ _CHECKS: tuple[Callable[[Edit], Iterator[Risk]], ...] = (
     _deleted_by_a_controller,
     workloads.deleted_claims,
     _erased_secret_keys,
+    _keys_dropped_by_a_stand_in,
     _volume_no_longer_retained,
     validity.immutable,
     validity.invalid,

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from http import HTTPStatus
 
+from gen.credentials import find_credentials
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import find, get
 from gen.model.changes import HIDDEN, Risk, RiskCode
 from gen.model.dry_runs import DryRun, Replies, Reply
-from gen.secrets.credentials import find_credentials
 from gen.words import short_list
 
 _LONGEST_MESSAGE = 300
@@ -186,7 +186,8 @@ def _cleaned(message: str, run: DryRun) -> str:
 def _credentials(objects: Iterable[Obj]) -> Iterator[str]:
     """Yield each line of each field that seems to hold a credential, as a message would spell it, and its parts."""
     for obj in objects:
-        for path, _ in find_credentials(obj):
+        for path, _, value in find_credentials(obj):
+            yield value
             for line in str(get(obj, path)).splitlines():
                 if words := " ".join(line.split()):
                     yield words

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier, Instruction
+from gen.credentials import Credential
 from gen.kube.objects import Obj, Ref
 from gen.model import layout, names
 from gen.model.documents import Document
@@ -24,6 +25,7 @@ class Revisions:
     dependents: Collection[Obj]  # the objects that had owners before, whether or not they have changed
     retired_uids: Collection[str]  # of the owners that had left git
     held: Mapping[Ref, Held]  # as the last read of the cluster showed
+    credentials: Mapping[Ref, Sequence[Credential]] = field(default_factory=dict)  # the new ones
     earlier: Mapping[Ref, Sequence[Obj]] = field(default_factory=dict)  # the manifests from that read to `before`
 
     @cached_property

@@ -11,6 +11,7 @@ from gen.workflows.observe import observe
 from gen.workflows.olm import olm_resolve, olm_upgrade
 from gen.workflows.plan import plan
 from gen.workflows.render import render
+from gen.workflows.seed_store import seed_store
 
 __all__ = [
     "Access",
@@ -25,4 +26,5 @@ __all__ = [
     "olm_upgrade",
     "plan",
     "render",
+    "seed_store",
 ]

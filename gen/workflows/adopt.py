@@ -8,6 +8,7 @@ from pathlib import Path
 from gen import secrets
 from gen.adopt import adoption, notes
 from gen.adopt.adoption import Choice
+from gen.adopt.needed_secrets import missing_secrets
 from gen.adopt.refresh import Refreshed
 from gen.adopt.request import Options, check_visible, scope_for_request
 from gen.cluster.access import Access, Cluster, open_cluster
@@ -62,7 +63,7 @@ def adopt(
             if new_cluster:
                 before = move_to_cluster(before, cluster.id)
 
-            choice = adoption.choose(before, rendering, snapshot, request)
+            choice = adopted_files.seal_stand_ins(project, adoption.choose(before, rendering, snapshot, request))
             new_files = adopted_files.prepare_new_files(project, choice)
             refreshed = Refreshed()
             if refresh:
@@ -82,7 +83,7 @@ def adopt(
             files.save(project.root, changes, ["adopt", env, *options.flags(), *dump_flag])
 
     selection, onto_templates = choice.selection, choice.onto_templates
-    warnings = notes.warnings_about(before, selection, snapshot, rendering)
+    warnings = [*notes.warnings_about(before, selection, snapshot, rendering), *notes.warnings_about_secrets(choice)]
     return Adopted(
         env=env,
         cluster=cluster.description,
@@ -93,7 +94,7 @@ def adopt(
         left_out=selection.left_out,
         refreshed=refreshed.taken,
         conflicts=refreshed.conflicts,
-        secrets=notes.missing_secrets(selection, rendering),
+        secrets=missing_secrets(selection, rendering, snapshot),
         helm_releases=notes.helm_releases(selection, snapshot),
         unread=snapshot.gaps,
         warnings=(*warnings, *onto_templates.warnings, *refreshed.warnings, *output.summary.warnings),
@@ -104,6 +105,8 @@ def adopt(
         needed=selection.needed,
         tools=notes.tools(selection, snapshot),
         controller_fields=notes.controlled_fields(selection),
+        remedies=refreshed.remedies,
+        to_keep_secrets=notes.to_keep_secrets(choice),
     )
 
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gen.errors import InputError
+from gen.model.rendering import Rendering
 from gen.model.results import Committed
 from gen.model.sources import Sources
 from gen.render import pipeline
 from gen.repo import files
+from gen.repo.commit_check import refuse_new_credentials
 from gen.repo.git import Git
 from gen.repo.loading import load_sources
 from gen.repo.project import Environment, Project
@@ -28,7 +30,10 @@ def commit(
     push_target = _push_target(git, branch) if push else None
     with files.exclusive(project.root):
         files.require_finished(project.root)
-        staging = files_to_commit(project, (_load_if_rendered(environment) for environment in environments))
+        rendered = [_load_if_rendered(environment) for environment in environments]
+        staging = files_to_commit(project, (sources for sources, _ in rendered))
+        for sources, rendering in rendered:
+            refuse_new_credentials(project, sources, rendering, staging.states)
         if branch:
             git.switch(branch)
         message = commit_message(staging.states)
@@ -54,14 +59,15 @@ def _push_target(git: Git, branch: str | None) -> tuple[str, str]:
     return remote, branch
 
 
-def _load_if_rendered(environment: Environment) -> Sources:
+def _load_if_rendered(environment: Environment) -> tuple[Sources, Rendering]:
     """Load an environment, and refuse it if its output is stale."""
     sources = load_sources(environment)
-    stale = prepare_output(environment, sources, pipeline.render(sources)).changes
+    rendering = pipeline.render(sources)
+    stale = prepare_output(environment, sources, rendering).changes
     # Output without owners is what a rebuilt cluster needs, so it is no less true to its sources.
     if stale and prepare_output(environment, sources, pipeline.render(sources, without_owners=True)).changes:
         raise InputError(
             f"{environment.layout.output} is stale: {short_list(sorted(stale), 3)}",
             f"Run `gitops-gen render {environment.name}`, and look at what it changes.",
         )
-    return sources
+    return sources, rendering

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gen.credentials import find_credentials
 from gen.errors import InputError
 from gen.kube.objects import Kind, Ref
 from gen.kube.paths import format_path
 from gen.kube.selectors import Selector
 from gen.model.layout import file_name
-from gen.secrets.credentials import find_credentials
 from tests.support import config_map, deployment, thing
 
 SELECTORS = ["a=1", "a==1", "a!=1", "a", "!a", "a in (1, 2)", "a notin (1)", "a=1,b", "a=", "x.io/a in (1),!b"]
@@ -68,7 +68,7 @@ def test_file_names_never_change():
     ],
 )
 def test_a_plain_credential_is_found(obj, field):
-    [(path, _)] = find_credentials(obj, {"db"})
+    [(path, _, _)] = find_credentials(obj, {"db"})
     assert format_path(path).endswith(field)
 
 

@@ -1,5 +1,6 @@
 """Work is shared between cores by forking, which only the command line does. Each of these is a real process."""
 
+import shutil
 import subprocess
 import sys
 
@@ -32,6 +33,8 @@ def python(code, *args, **options):
 
 def test_the_command_line_forks_and_the_python_api_gives_the_same_files_without(new_project):
     forked, unforked = new_project(), new_project()
+    forked.adopt_dump(config_map("a"))  # which chooses the salt
+    shutil.copytree(forked.root, unforked.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git"))
     dump = forked.dump(*map(config_map, "abcdef"))
     command = python("cli.main()", "adopt", "prod", "--from", dump, cwd=forked.root)
     program = python(

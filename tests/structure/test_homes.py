@@ -53,7 +53,8 @@ def test_only_the_secret_modes_own_modules_know_their_names():
     own = {"secrets/__init__.py", *map(module_of, CIPHERS)}
     has_the_default = {"model/overlay.py"}
     decrypting = {module_of(applier) for applier in APPLIERS.values() if applier.decrypts}
-    assert modules_with(lambda text: text in words) == own | has_the_default | decrypting
+    has_a_field_of_that_name = {"apiserver/rules/workload_rules.py"}  # an autoscaler's `external` metric
+    assert modules_with(lambda text: text in words) == own | has_the_default | decrypting | has_a_field_of_that_name
 
 
 def test_only_the_layout_spells_out_a_path_of_the_project():

@@ -1,0 +1,26 @@
+"""Finds the credentials that a change would bring into git. `diff` and `commit` share this."""
+
+from gen.credentials import Credential, find_credentials
+from gen.kube.objects import Obj
+from gen.kube.paths import get, leaves
+from gen.model.overlay import Adoption
+from gen.model.records import Record, is_withheld
+
+
+def new_credentials(old: Obj | None, new: Obj, rules: Adoption) -> list[Credential]:
+    """Return the credentials of an object that its older version lacks, and that no rule allows."""
+    old_texts = {value for _, value in leaves(old) if isinstance(value, str)}
+    found = [each for each in find_credentials(new, known_texts=old_texts) if not rules.allows(new, each.path)]
+    if not found or old is None:
+        return found
+    old_values = {each.value for each in find_credentials(old)}
+    return [each for each in found if each.value not in old_values]
+
+
+def was_accepted(credential: Credential, obj: Obj, record: Record | None, rules: Adoption) -> bool:
+    """Say whether `adopt` took a field, on the strength of something that only the cluster shows."""
+    if record is None or not record.salt:
+        return False
+    if is_withheld(get(record.base, credential.path)):
+        return any(rule.manager or rule.managed_by or rule.labels for rule in rules.allow_credentials)
+    return record.has_value(credential.path, get(obj, credential.path))  # it is the name of a live Secret
