@@ -23,7 +23,7 @@ _PLACEHOLDER = _any_of(
 # Some program puts the value in its place.
 _SUBSTITUTION = _any_of(
     r".*(\$\{|\$\(|\{\{|\{%|<%|#\{|%\{|%\(\w+\)|\$__\w+\{).*",
-    r"`.*|\{[^{}]*\}|%[svq]|%[\w.:()]+%|@[\w.]+@|__\w+__|\$[0-9@*]|\(\(.*|![a-z_]+ .*",
+    r"`.*|\{[^{}]*\}|%[svq]|%+[\w.:()]+%+|@[\w.]+@|__\w+__|\$[0-9@*]|\(\(.*|![a-z_]+ .*",
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*(?:[.:/-][A-Za-z_]\w*)*)")
 _ADDRESS = _any_of(
@@ -41,8 +41,8 @@ _CIPHERTEXT = re.compile(
 _WORD_IN_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}|[a-z]{19}", re.IGNORECASE)
 _KUSTOMIZE_SUFFIX = re.compile(r"-[24-9bcdfghkmt]{10}$")
-_PROSE = re.compile(r"\b(the|an?|is|are|be|to|of|for|in|from|and|or|not|must|with|this|it|if|has|was)\b", re.IGNORECASE)
-_QUANTITY = re.compile(r"[0-9.]+(ms|[smhd]|[kmg]i?b?)?|(\d+[smh])+", re.IGNORECASE)
+_PROSE = re.compile(r"\b(is|are|be|not|must|should|will|this|if|has|was|please|used?|from|for)\b", re.IGNORECASE)
+_QUANTITY = re.compile(r"[0-9.]+(ms|[smhd]|[kmg]i?b?)?|(\d+[smh])+|\d{4}-\d\d-\d\d[\dTZ:.+-]*", re.IGNORECASE)
 _SHORTEST_RANDOM = 12
 
 

@@ -158,7 +158,7 @@ class _Scanner:
 def _name_for(key: str, mapping: Obj, name_of_mapping: str) -> str:
     """Return the name that tells most about the value under a key."""
     if key == "value":  # as in an environment variable
-        given = mapping.get("name") or mapping.get("key")
+        given = mapping.get("name") or mapping.get("key") or mapping.get("type")
         return given if isinstance(given, str) else name_of_mapping
     if is_plural(name_of_mapping) and not TELLING_PART.search(key) and key != "name":
         return f"{name_of_mapping}.{key}" if hint_of(f"token.{key}") is Hint.NONE else name_of_mapping

@@ -19,7 +19,7 @@ class Setting(NamedTuple):
 
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,120}+)"
-_QUOTED = r"""\\?"(?P<double>[^"\n]{0,2000}?)\\?"|'(?P<single>[^'\n]{0,2000}+)'"""
+_QUOTED = r"""\\?(?:"{2})?"(?P<double>[^"\n]{0,2000}?)\\?"|'(?P<single>[^'\n]{0,2000}+)'"""
 _VALUE = rf"""(?:{_QUOTED}|(?P<bare>[^\s"'\\]{{1,2000}}+))"""
 _ARGUMENT = rf"(?![-<>|&;]){_VALUE}"
 _XML_TEXT = r"\s*+(?:<!\[CDATA\[)?(?P<single>[^<\n]{1,2000}?)(?:\]\]>)?\s{0,200}+"
@@ -30,7 +30,7 @@ _NAMED = tuple(
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         # The value is only looked at, since it may hold the next setting, as a connection string does.
-        rf"""{_NAME}\\?["']?\]?[ \t]*(?::=|=>|=(?![=~])|:(?=[ \t"'\\]))[ \t]*(?={_VALUE})""",
+        rf"""{_NAME}\\?["']?\]?[ \t]*(?::=|=>|=(?![=~])|(?<![ \t]):(?=["'\\])|:(?=[ \t]))[ \t]*(?={_VALUE})""",
         rf"(?:^|[ \t{{]){_NAME}:(?![:/?+=-]){_VALUE}",  # without the space, and not as a part of an ARN
         r"\$\{(?P<name>\w{1,120}):?[-=](?P<single>[^}\n]{1,200})\}",  # the default of a shell's variable
         rf"(?<![\w-])(?P<name>--?[A-Za-z][\w.-]{{0,80}}+)[ \t]+(?:\\\n[ \t]*)?{_ARGUMENT}",
@@ -59,6 +59,8 @@ _PLACES = tuple(
         ("@", rf"(?<![\w.@+-]){_USER}:(?P<single>[^\s@\"']{{1,300}})@(?:tcp|unix)\(", Hint.PASSWORD, _IN_URL),
         ("oracle:", r"oracle:\w{1,10}:\w{1,80}/(?P<single>[^\s@]{1,300})@", Hint.PASSWORD, _IN_URL),
         ("webhooks/", r"discord(?:app)?\.com/api/webhooks/\d+/(?P<single>[\w-]+)", Hint.WEAK, "a token in a URL"),
+        ("/bot", r"telegram\.org/bot(?P<single>\d+:[\w-]+)", Hint.WEAK, "a token in a URL"),
+        (".info", rf"\buser\.info *[=:] *{_USER}:(?P<bare>\S+)", Hint.PASSWORD, _IN_SETTING),  # Kafka
         ("bearer ", r"(?i:\bbearer) +(?P<single>[\w.~+/=-]{8,})(?![\w({\[])", Hint.LIKELY, "a bearer token"),
         (
             "authorization",
@@ -148,6 +150,7 @@ def _value_of(found: re.Match[str], is_code: bool) -> str | None:
     if is_name(value):
         is_attribute = "." in value and any(map(is_telling_word, words_of(value)))
         is_in_a_sentence = ":" in found[0] and _MORE_PROSE.match(found.string, found.end("bare"))
-        if is_attribute or is_in_a_sentence:
+        is_a_title = found[0] == found.string and re.fullmatch(r"[A-Za-z]+ [a-z]+", found[0]) is not None
+        if is_attribute or is_in_a_sentence or (is_a_title and is_telling_word(groups.get("name", "").lower())):
             return None
     return value

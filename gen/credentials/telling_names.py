@@ -20,7 +20,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 # Any name that tells something has one of these. Looking for them first spares most text all other work.
-TELLING_PART = re.compile(r"pass|pw|secret|token|key|cred|auth|salt|pepper|sig|bearer|cookie|pat\b|webhook", re.I)
+TELLING_PART = re.compile(r"pass|pw|secret|token|key|cred|auth|salt|pepper|sig|bearer|cookie|pat\b|encrypt", re.I)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # The words that people run together with the one before, as in `PGPASSWORD` and `requirepass`.
@@ -35,7 +35,7 @@ _PLURALS = _words("passwords secrets tokens keys")
 _HINTS = {
     **dict.fromkeys(_PASSWORDS, Hint.PASSWORD),
     **dict.fromkeys(_words("secret token credential credentials creds bearer"), Hint.LIKELY),
-    **dict.fromkeys(_words("key auth authorization salt pepper sig pat cookie"), Hint.WEAK),
+    **dict.fromkeys(_words("key auth authorization salt pepper sig pat cookie encrypt"), Hint.WEAK),
     **dict.fromkeys(_PLURALS, Hint.WEAK),
 }
 
@@ -103,6 +103,10 @@ def hint_of(name: str) -> Hint:
     hint = _qualified(words[last], words[last - 1] if last else "")
     if name.isupper() and words[last] == "key" and hint is Hint.LIKELY:
         hint = Hint.SURE  # `secretKey` is mostly a key in a Secret, and `SECRET_KEY` never is
+    if "public" in words[:last] and hint is not Hint.PASSWORD:
+        return Hint.NONE
+    if words[last:] == ("secret", "id"):  # Vault's is a credential, and that of AWS is a name
+        return Hint.WEAK
     after = {word for word in words[last + 1 :] if word not in _NEUTRAL and not word.isdigit()}
     if after & _ABOUT:
         return Hint.NONE

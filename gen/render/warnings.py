@@ -3,8 +3,11 @@
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
+from gen.credentials import describe, find_credentials
 from gen.credentials.telling_names import hint_of
 from gen.kube.differences import differences
+from gen.kube.kinds import SECRET
+from gen.kube.objects import annotations, labels
 from gen.kube.paths import Path, format_path
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
@@ -21,6 +24,16 @@ def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[
     for manifest in manifests:
         if manifest.is_templated:
             yield from _pinned_images(manifest, patch_paths)
+        if manifest.ref.kind == SECRET:
+            yield from _credentials_in_metadata(sources, manifest)
+
+
+def _credentials_in_metadata(sources: Sources, manifest: Manifest) -> Iterator[str]:
+    """Warn of a copy of a Secret in its own annotation, as release 0.1.0 could adopt one. This loads no scanner."""
+    texts = {*labels(manifest.obj).values(), *annotations(manifest.obj).values()}
+    found = find_credentials(manifest.obj, known_texts=texts)
+    if found_here := [each for each in found if not sources.overlay.adopt.allows(manifest.obj, each.path)]:
+        yield f"{manifest.origin}: {describe(found_here)}. Remove it and, if it was pushed, change the value."
 
 
 def _undeclared_values(sources: Sources, name: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from lab import shop
 from lab.flux import Flux
 from lab.processes import wait_for
+from tests.secrets.keys import new_sealing_key
 from tests.support import REPOSITORY, custom_kind, deployment, thing
 from tests.transcripts import WAIT_FOR_SYNC, install_flux_crds, shell_in_clone, steps_in, sync_from_remote
 
@@ -92,6 +93,20 @@ def shop_under_a_policy(plane, shell, sync):
     wait_for(lambda: "two-replicas" in shell.run(probe)[1], "the policy")
 
 
+def shop_with_a_certificate(plane, shell, sync):
+    adopted_shop(plane, shell, sync)
+    define(plane, custom_kind("bitnami.com", "SealedSecret", version="v1alpha1"))
+    certificate = plane.directory / "sealing.pem"
+    certificate.write_text(new_sealing_key(plane.directory).certificate)
+    shell.check(f"cp {certificate} overlays/prod")
+
+
+def shop_with_external_secrets(plane, shell, sync):
+    adopted_shop(plane, shell, sync)
+    group = "external-secrets.io"
+    define(plane, custom_kind(group, "ExternalSecret"), custom_kind(group, "PushSecret", version="v1alpha1"))
+
+
 def helm_release(plane, shell, sync):
     plane.run("helm", "install", "blog", REPOSITORY / "tests/fixtures/chart", "-n", "blog", "--create-namespace")
     plane.settle()
@@ -161,10 +176,12 @@ ON_A_CLUSTER = {
     "hand-over-an-owner": old_owner,
     "keep-secrets-in-git": adopted_shop,
     "rebuild-a-cluster": project_of_a_lost_cluster,
+    "seal-secrets": shop_with_a_certificate,
     "share-a-subscription": odlm_kinds,
     "take-over-from-helm": helm_release,
     "turn-on-pruning": adopted_shop,
     "upgrade-an-operator": installed_operator,
+    "use-a-secret-store": shop_with_external_secrets,
     "use-components": nothing_installed,
 }
 

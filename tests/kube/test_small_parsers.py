@@ -1,16 +1,13 @@
 import re
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gen.credentials import find_credentials
 from gen.errors import InputError
 from gen.kube.objects import Kind, Ref
-from gen.kube.paths import format_path
 from gen.kube.selectors import Selector
 from gen.model.layout import file_name
-from tests.support import config_map, deployment, thing
+from tests.support import config_map, deployment
 
 SELECTORS = ["a=1", "a==1", "a!=1", "a", "!a", "a in (1, 2)", "a notin (1)", "a=1,b", "a=", "x.io/a in (1),!b"]
 NAME = st.text(min_size=1, max_size=300).filter(lambda text: "/" not in text) | st.text("aA_.:-", min_size=1)
@@ -50,35 +47,3 @@ def test_file_names_never_change():
     assert file_name(Ref.of(deployment()), "shop") == "deployment_web.yaml"
     assert file_name(Ref.of(deployment()), "other") == "deployment_shop_web.yaml"
     assert file_name(role, "shop") == "clusterrole_system-reader+983f09d5e63b.yaml"
-
-
-@pytest.mark.parametrize(
-    ("obj", "field"),
-    [
-        (config_map(key="-----BEGIN EC PRIVATE KEY-----\nabc"), "data.key"),
-        (config_map(url="amqp://app:hunter2@queue"), "data.url"),
-        (config_map(ini="[db]\npassword = hunter2\n"), "data.ini"),
-        (deployment(container={"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]}), "env[name=DB_PASSWORD].value"),
-        (deployment(container={"args": ["--api-key=hunter2"]}), "args[0]"),
-        (deployment(container={"args": ["--password", "hunter2"]}), "args[1]"),
-        (config_map(PASS="$ecret-1"), "data.PASS"),
-        (config_map(SECRET_KEY_BASE="!hunter2"), "data.SECRET_KEY_BASE"),
-        (config_map(POSTGRES_PASSWORD="db"), "data.POSTGRES_PASSWORD"),
-        (thing("example.com/v1", "Cache", "a", spec={"auth": {"password": "hunter2"}}), "spec.auth.password"),
-    ],
-)
-def test_a_plain_credential_is_found(obj, field):
-    [(path, _, _)] = find_credentials(obj, {"db"})
-    assert format_path(path).endswith(field)
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        {"DB_SECRET": "db", "csrf_token": "0", "ca": "-----BEGIN CERTIFICATE-----"},
-        {"url": "postgres://app:$(PASSWORD)@db", "other": "https://example.com:443/a@b"},
-        {"PASSWORD_FILE": "/run/password", "TOKEN": "", "useToken": "true", "password": "${PASSWORD}"},
-    ],
-)
-def test_a_reference_to_a_credential_is_none(data):
-    assert list(find_credentials(config_map(**data), {"db"})) == []

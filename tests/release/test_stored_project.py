@@ -89,3 +89,14 @@ def test_diff_reads_the_releases_commit_as_its_base(released):
     released.run("olm", "upgrade", "operators")
     [change] = json.loads(released.run("diff", "--format=json").stdout)["changes"]
     assert {"path": "spec.source.catalog.version", "before": "1.2.0", "after": "2.0.0"} in change["fields"]
+
+
+def test_unsalted_records_stay_as_they_are_beside_new_ones(released):
+    path = "overlays/prod/state/adopted/namespace-shop.jsonl"
+    _, *old_lines = released.read(path).splitlines()
+    read_cluster(released, "adopt", "prod", dump=released.dump(thing("v1", "ConfigMap", "new", data={"a": "b"})))
+    version, *lines = released.read(path).splitlines()
+    [new_line] = set(lines) - set(old_lines)
+    assert (json.loads(version), len(lines)) == ({"version": 2}, len(old_lines) + 1)
+    assert json.loads(new_line)["salt"]
+    released.run("render", "--check")

@@ -14,7 +14,7 @@ from gen import workflows, yaml
 from gen.credentials import credentials_in_text, find_credentials
 from gen.kube.paths import format_path
 from tests.secrets.cases import CREDENTIALS, LOOK_ALIKES, V, custom, file, github_token, secret, variable
-from tests.support import REPOSITORY, config_map, deployment
+from tests.support import REPOSITORY, config_map, deployment, thing
 
 
 def held_back(project, objects):
@@ -58,6 +58,38 @@ def test_no_look_alike_of_the_table_is_held_back_or_refused_by_commit(offline):
 )
 def test_the_field_is_named(label, field):
     assert [format_path(each.path) for each in find_credentials(CREDENTIALS[label])] == [field]
+
+
+@pytest.mark.parametrize(
+    ("obj", "field"),
+    [
+        (config_map(key="-----BEGIN EC PRIVATE KEY-----\nabc"), "data.key"),
+        (config_map(url="amqp://app:hunter2@queue"), "data.url"),
+        (config_map(ini="[db]\npassword = hunter2\n"), "data.ini"),
+        (deployment(container={"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]}), "env[name=DB_PASSWORD].value"),
+        (deployment(container={"args": ["--api-key=hunter2"]}), "args[0]"),
+        (deployment(container={"args": ["--password", "hunter2"]}), "args[1]"),
+        (config_map(PASS="$ecret-1"), "data.PASS"),
+        (config_map(SECRET_KEY_BASE="!hunter2"), "data.SECRET_KEY_BASE"),
+        (config_map(POSTGRES_PASSWORD="db"), "data.POSTGRES_PASSWORD"),
+        (thing("example.com/v1", "Cache", "a", spec={"auth": {"password": "hunter2"}}), "spec.auth.password"),
+    ],
+)
+def test_a_plain_credential_is_found(obj, field):
+    [(path, _, _)] = find_credentials(obj, {"db"})
+    assert format_path(path).endswith(field)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"DB_SECRET": "db", "csrf_token": "0", "ca": "-----BEGIN CERTIFICATE-----"},
+        {"url": "postgres://app:$(PASSWORD)@db", "other": "https://example.com:443/a@b"},
+        {"PASSWORD_FILE": "/run/password", "TOKEN": "", "useToken": "true", "password": "${PASSWORD}"},
+    ],
+)
+def test_a_reference_to_a_credential_is_none(data):
+    assert list(find_credentials(config_map(**data), {"db"})) == []
 
 
 def test_the_name_of_a_live_secret_is_a_reference_for_adopt_and_then_for_commit_and_diff(offline):

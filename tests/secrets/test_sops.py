@@ -1,5 +1,6 @@
 """`secrets: sops`, with the real program."""
 
+import json
 import os
 import shutil
 
@@ -121,3 +122,18 @@ def test_a_value_copied_into_an_annotation_by_hand_is_hidden_and_not_committed(o
     offline.run("render")
     assert "metadata.annotations.note: (hidden)" in offline.run("diff").stdout
     assert "has one of the Secret's values" in offline.refuses("commit", env=age_key.env)
+
+
+def test_a_copy_that_an_older_release_committed_gets_a_warning_and_is_hidden_as_it_goes(offline, age_key):
+    age_key.use_in(offline)
+    offline.adopt_dump(secret(a=V))
+    path = offline.source_of("Secret/db")
+    clean, leaking = offline.read(path), offline.adopted()["Secret/db"]
+    leaking["metadata"]["annotations"] = {"kapp.k14s.io/original": json.dumps(secret(a=V))}
+    offline.write(path, leaking)
+    assert "has the value of an embedded Secret. Remove it" in offline.run("render").stderr
+    offline.git("add", ".")
+    offline.git("commit", "--message=As 0.1.0 did")
+    offline.write(path, clean)
+    assert "embedded Secret" not in offline.run("render").stderr
+    assert '["kapp.k14s.io/original"]: (hidden)' in offline.run("diff").stdout
