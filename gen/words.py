@@ -19,7 +19,7 @@ def short_list(items: Iterable[object], most: int = 5) -> str:
 
 def before_colon(key: str) -> str:
     """Cut a key short for an error message. In `{password:VALUE}`, YAML takes the value for a part of the key."""
-    return re.sub(r"([:= ]).+", r"\1...", key, count=1, flags=re.DOTALL)
+    return re.sub(r"([:=]).+", r"\1...", key, count=1, flags=re.DOTALL)
 
 
 def printable(text: str) -> str:

@@ -15,6 +15,7 @@ from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter, Selection
 from gen.adopt.stand_ins import StandIn, make_stand_ins
 from gen.clean.gate import Gate
+from gen.kube.kinds import SECRET
 from gen.kube.objects import Ref
 from gen.model.documents import Document
 from gen.model.manifest import OriginKind
@@ -93,7 +94,19 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
     ]
     new_records = dict(zip(unrecorded, parallel_map(record, unrecorded), strict=True))
     records = {**sources.records, **new_records, **refreshed.records}
+    records |= _with_revealing_marks(records, choice)
     return observation.observe_objects_and_render(replace(sources, adopted=adopted, records=records), snapshot)
+
+
+def _with_revealing_marks(records: Mapping[Ref, Record], choice: Choice) -> dict[Ref, Record]:
+    """Return the records of the Secrets whose metadata shows a value, with those fields noted in them."""
+    changed = {}
+    for ref, record in records.items():
+        secret = Ref.of(record.secret.base) if record.secret else ref
+        is_read = secret.kind == SECRET and (secret in choice.selection.taken or secret in choice.selection.in_git)
+        if is_read and (paths := choice.gate.dropped_marks(choice.snapshot.objects[secret])):
+            changed[ref] = replace(record, revealing=tuple(dict.fromkeys([*record.revealing, *paths])))
+    return changed
 
 
 def refs_to_refresh(choice: Choice, request: Request) -> set[Ref]:

@@ -49,7 +49,7 @@ def warnings_about_secrets(choice: Choice) -> Iterator[str]:
     for ref in choice.selection.taken:
         if ref.kind != kinds.SECRET:
             continue
-        if paths := choice.gate.revealing_marks(choice.snapshot.objects[ref]):
+        if paths := choice.gate.dropped_marks(choice.snapshot.objects[ref]):
             yield (
                 f"{ref} went to git without {short_list(map(format_path, paths))}, which would show a secret value. "
                 "If that is harmless, name the field under adopt.allowCredentials, and add it to the file."

@@ -155,4 +155,4 @@ def _new_record(candidate: Candidate, gate: Gate) -> Record:
         # The first revision was hashed without salt. The file has changed since, so it needs none.
         return replace(gate.record(gate.clean(candidate.live)[0], candidate.live), revision="")
     new = gate.record(gate.clean(candidate.live)[0], candidate.live, salt=old.salt)
-    return replace(new, revision=old.revision, secret=old.secret)
+    return replace(new, revision=old.revision, secret=old.secret, revealing=old.revealing)

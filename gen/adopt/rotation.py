@@ -68,13 +68,11 @@ def rotations(
 def _as_adopted(live: Obj, recorded: SecretRecord, gate: Gate) -> Obj:
     """Return the cleaned Secret, with the entries that were adopted and that the controller has come to own."""
     secret = gate.clean(live)[0]
-    revealing = gate.revealing_marks(live)
     for field in ("data", *MARK_FIELDS):
         parent: Path = ("metadata", field) if field in MARK_FIELDS else (field,)
         for key in entries_of(recorded.base, field).keys() & entries_of(live, field).keys():
-            if (*parent, key) not in revealing:
-                secret = with_value(secret, (*parent, key), entries_of(live, field)[key])
-    return {"data": {}} | secret
+            secret = with_value(secret, (*parent, key), entries_of(live, field)[key])
+    return {"data": {}} | gate.without_revealing_marks(secret, live)
 
 
 def _merge_outline(stand_in: StandIn, rendered: Obj, record: Record, recorded: SecretRecord) -> Rotation:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gen import secrets
+from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import without_bookkeeping
 from gen.kube.controllers import SEALED_SECRET
 from gen.kube.kinds import SECRET
@@ -55,7 +56,7 @@ def make_stand_ins(sources: Sources, taken: Mapping[Ref, Document], snapshot: Sn
     made = {}
     for secret_ref, document in taken.items():
         if ref := stand_in_ref(sources, document.obj):
-            live = without_bookkeeping(snapshot.objects[secret_ref])
+            live = without_bookkeeping(as_sent(snapshot.objects[secret_ref]))
             obj = maker.stand_in_for(document.obj, live, sources.env, snapshot.objects)
             path = sources.layout.adopted_file(ref, document.app)
             made[secret_ref] = StandIn(document.obj, Document(document.app, path, obj))

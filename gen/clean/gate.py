@@ -11,7 +11,7 @@ from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import Path, format_path, without
+from gen.kube.paths import ABSENT, Path, format_path, get, without
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.records import Record
@@ -32,6 +32,11 @@ class Gate:
         self._salt = sources.salt
         self._overlay = sources.overlay
         self._objects = snapshot.objects
+        self._once_revealing = {
+            Ref.of(record.secret.base) if record.secret else ref: record.revealing
+            for ref, record in sources.records.items()
+            if record.revealing
+        }
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
             if ref.kind == kinds.SECRET:
@@ -45,18 +50,20 @@ class Gate:
     def without_revealing_marks(self, cleaned: Obj, live: Obj) -> Obj:
         if Kind.of(live) != kinds.SECRET:
             return cleaned
-        for path in self.revealing_marks(live):
+        for path in self._revealing_marks(cleaned, live):
             cleaned = without(cleaned, path)
         if live.get("type") == _TOKEN_TYPE:  # the cluster fills it, and a token is good for one cluster only
             cleaned = without(cleaned, ("data",))
         return cleaned
 
-    def revealing_marks(self, secret: Obj) -> list[Path]:
-        """Return the labels and annotations of a live Secret that would show a value, and that no rule names."""
-        if not self._overlay.secret_policy.adopts_secrets and not secret.get("data"):
-            return []
-        cleaned = self.cleaner.with_controller_fields(secret)
-        return [path for path in revealing_marks(cleaned, secret) if not self._overlay.adopt.allows(secret, path)]
+    def dropped_marks(self, secret: Obj) -> list[Path]:
+        """Return the labels and annotations that `clean` removes from a live Secret, since they would show a value."""
+        return self._revealing_marks(self.cleaner.with_controller_fields(secret), secret)
+
+    def _revealing_marks(self, cleaned: Obj, live: Obj) -> list[Path]:
+        earlier = [path for path in self._once_revealing.get(Ref.of(live), ()) if get(cleaned, path) is not ABSENT]
+        paths = dict.fromkeys([*revealing_marks(cleaned, live), *earlier])
+        return [path for path in paths if not self._overlay.adopt.allows(live, path)]
 
     def why_refused(self, live: Obj, cleaned: Obj) -> Reason | None:
         """Return why an object must not be written to git, or None. `cleaned` is `live` cleaned, or a part of that."""
@@ -88,7 +95,7 @@ class Gate:
 
     def _why_refused(self, live: Obj, cleaned: Obj, credentials: list[Credential]) -> Reason | None:
         ref = Ref.of(live)
-        if ref.kind == kinds.SECRET and (reason := self._why_secret_refused(live, cleaned)):
+        if ref.kind == kinds.SECRET and (reason := self._why_secret_refused(live)):
             return reason
         if credentials:
             remedy = commands_to_move(live, [each.path for each in credentials], self._secret_names[ref.namespace])
@@ -97,13 +104,13 @@ class Gate:
             return Reason(reasons.UNAPPLIABLE, problem)
         return None
 
-    def _why_secret_refused(self, live: Obj, cleaned: Obj) -> Reason | None:
+    def _why_secret_refused(self, live: Obj) -> Reason | None:
         if not self._overlay.secret_policy.adopts_secrets:
             return Reason(reasons.SECRET)
         maker = self._overlay.stand_in_maker
         if maker and (cause := maker.why_left_out(live, self._objects)):
             return Reason(reasons.SECRET, cause)
-        if has_value_in_a_key(cleaned):
+        if has_value_in_a_key(live):
             return Reason(reasons.SECRET, "the key of a label or an annotation has one of its values")
         return None
 

@@ -12,7 +12,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _SWITCH = _any_of(
     r"[01~-]?|-1|true|false|yes|no|on|off|null|none|nil|undefined|empty|unset|enabled?|disabled?|required|optional",
-    r"auto|always|never|default|include|omit|same-origin|prompt|ask|md5|scram-sha-256|bcrypt|str|string|text|bool",
+    r"auto|always|never|default|include|omit|same-origin|prompt|ask|str|string|text|bool",
+    r"md5|scram-sha-\d+|bcrypt|scrypt|argon2\w*|pbkdf2\w{0,8}|[hrep]s(256|384|512)|sha-?\d+",
+    r"passwort|kennwort|wachtwoord|contraseña|senha|mot de passe|hasło|пароль|密码|パスワード",
 )
 _PLACEHOLDER = _any_of(
     r"[*x.#_?•-]+|.*(xxxxx|\*\*\*|\.\.\.).*|<.*>|\[.*\]|\(.*\)|[|>][+-]?",
@@ -23,14 +25,17 @@ _PLACEHOLDER = _any_of(
 # Some program puts the value in its place.
 _SUBSTITUTION = _any_of(
     r".*(\$\{|\$\(|\{\{|\{%|<%|#\{|%\{|%\(\w+\)|\$__\w+\{).*",
-    r"`.*|\{[^{}]*\}|%[svq]|%+[\w.:()]+%+|@[\w.]+@|__\w+__|\$[0-9@*]|\(\(.*|![a-z_]+ .*",
+    r"`.*|@?\{[^{}]*\}|%[svq]|%+[\w.:()]+%+|@[\w.]+@|__\w+__|\$[0-9@*]|\(\(.*|![a-z_]+ .*",
 )
 _VARIABLE = re.compile(r"\$+([A-Za-z_]\w*(?:[.:/-][A-Za-z_]\w*)*)")
 _ADDRESS = _any_of(
     r"[a-z][a-z0-9+.-]*://.*|@Microsoft\.KeyVault.*|os\.environ/.*|projects/[^/]+/secrets/.*",
     r"(file|env|vault|secret|secrets|secretref|ssm|arn|kms|gcpsm|awssm|secretsmanager|keyvault|classpath|k8s):.*",
 )
-_FILE_NAME = _any_of(r"[\w./-]*\.(key|pem|crt|json|ya?ml|txt|jks|p12|pfx|conf|cfg|ini|env|properties|keytab|pub)")
+_FILE_NAME = _any_of(
+    r"[\w./-]*\.(key|pem|crt|json|ya?ml|txt|jks|p12|pfx|conf|cfg|ini|env|properties|keytab|pub)",
+    r"[\w.-]+/[\w./-]+\.[a-z]{2,8}",
+)
 _CIPHERTEXT = re.compile(
     r"ENC[\[(]|\{(cipher|enc|vault|aes|bcrypt|S?SHA\d*|CRYPT|MD5|PBKDF2\w*)\}|\$ANSIBLE_VAULT|\{AQAAAB|AQICAH"
     r"|-----BEGIN (PGP MESSAGE|AGE ENCRYPTED|CERTIFICATE|[A-Z ]*PUBLIC KEY)|A[gQ][A-D][\w+/]{300}|(ssh|ecdsa)-\S+ AAAA"
@@ -40,9 +45,10 @@ _CIPHERTEXT = re.compile(
 )
 _WORD_IN_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}|[a-z]{19}", re.IGNORECASE)
-_KUSTOMIZE_SUFFIX = re.compile(r"-[24-9bcdfghkmt]{10}$")
+_GENERATED_SUFFIX = re.compile(r"-[24-9bcdfghkmt]{10}$|(?<=[a-z]-)(?P<word>[a-z]+)-[a-z0-9]{5,10}$")
 _PROSE = re.compile(r"\b(is|are|be|not|must|should|will|this|if|has|was|please|used?|from|for)\b", re.IGNORECASE)
-_QUANTITY = re.compile(r"[0-9.]+(ms|[smhd]|[kmg]i?b?)?|(\d+[smh])+|\d{4}-\d\d-\d\d[\dTZ:.+-]*", re.IGNORECASE)
+_QUANTITY = re.compile(r"-?[0-9.]+(ms|[smhd]|[kmg]i?b?)?|(\d+[smh])+|\d{4}-\d\d-\d\d[\dTZ:.+-]*", re.IGNORECASE)
+_SHORTEST = 6
 _SHORTEST_RANDOM = 12
 
 
@@ -52,13 +58,13 @@ def is_credential(hint: Hint, value: str) -> bool:
     if hint is Hint.NONE or "\n" in value or not is_literal(value) or _is_name_of_a_credential(hint, value):
         return False
     if " " in value:
-        return hint is Hint.PASSWORD and _is_passphrase(value)
+        return _is_passphrase(value) and (hint is Hint.PASSWORD or (hint >= Hint.LIKELY and _is_four_words(value)))
     if _QUANTITY.fullmatch(value):
         return value.isdigit() and len(value) >= (4 if hint is Hint.PASSWORD else _SHORTEST_RANDOM)
     if hint is Hint.WEAK:
         return len(value) >= _SHORTEST_RANDOM and not all(map(is_name, re.findall(r"[^*,=]+", value)))
     if hint is Hint.LIKELY:
-        return not is_name(value)
+        return len(value) >= _SHORTEST and not is_name(value)
     return True
 
 
@@ -68,6 +74,19 @@ def _is_passphrase(value: str) -> bool:
     if not all(map(is_name, words)):
         return True
     return len(words) > 2 and not _PROSE.search(value) and not any(is_telling_word(word.lower()) for word in words)
+
+
+def _is_four_words(value: str) -> bool:
+    return bool(re.fullmatch(r"[a-z]+( [a-z]+){3,}", value))
+
+
+def looks_like_a_password(value: str) -> bool:
+    """Say whether a text has letters with digits or punctuation, as no word, number, path or address has."""
+    if not re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z0-9])[^\s$/=-][^\s]{7,}", value) or re.search(
+        r"@.*\.|\.[a-z]{2,}", value
+    ):
+        return False
+    return is_literal(value) and not is_name(value) and bool(re.search(r"[A-Z].*[0-9]|[0-9].*[A-Z]|[!#%^*+]", value))
 
 
 def is_literal(value: str) -> bool:
@@ -89,7 +108,7 @@ def is_ciphertext(value: str) -> bool:
 
 def is_name(value: str) -> bool:
     """Say whether a text is made of words, as the name of a Secret, a key, a file or a variable is."""
-    value = _KUSTOMIZE_SUFFIX.sub("", value)
+    value = _GENERATED_SUFFIX.sub(r"\g<word>", value)
     if not re.fullmatch(r"[\w./:#,~-]+", value):
         return False
     parts = [_WORD_IN_A_NAME.findall(part) for part in re.split(r"[\W_]+", value) if part]

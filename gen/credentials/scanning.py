@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gen import yaml
 from gen.credentials.literals import decode_base64, is_ciphertext, is_credential, is_literal, is_name
-from gen.credentials.syntaxes import settings_in
+from gen.credentials.syntaxes import IN_A_SETTING, settings_in
 from gen.credentials.telling_names import TELLING_PART, Hint, hint_of, is_derived, is_plural, words_of
 from gen.credentials.token_shapes import find_tokens
 from gen.errors import InputError
@@ -36,6 +36,7 @@ _PRIVATE_KEY = re.compile(
     r"|AGE-SECRET-KEY-1(?P<rest>\w{20,})"
 )
 _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{24,}+")
+_ONE_SHORT_WORD = re.compile(r"[\w./-]{0,22}")
 _USER_AND_PASSWORD = re.compile(r"[\w.@-]+[:/](\S+)")
 _SIMPLE_KEY = re.compile(r"[^\s=<>\"'(;]+")
 _DATA_FIELDS = ("data", "stringData")
@@ -97,7 +98,7 @@ class _Scanner:
 
     def _scan_mapping(self, mapping: Obj, path: Path, name: str) -> Iterator[Credential]:
         is_secret = mapping.get("kind") == SECRET.name
-        is_reference = bool(_REFERENCE_FIELD.search(name))
+        is_reference = bool(_REFERENCE_FIELD.search(name)) or ("secretName" in mapping and name.endswith("ecret"))
         for key, child in mapping.items():
             if key in _SKIPPED_FIELDS:
                 continue
@@ -126,7 +127,7 @@ class _Scanner:
         found: list[Credential] = []
         for index, element in enumerate(elements):
             step = Item((("name", names[index]),)) if has_keys else index
-            found += self.scan(element, (*path, step), name if is_plural(name) else "")
+            found += self.scan(element, (*path, step), name if is_plural(name) or isinstance(element, str) else "")
         yield from found
         if all(isinstance(word, str) for word in (*program, *elements)):
             values = {each.value for each in found}
@@ -157,9 +158,18 @@ class _Scanner:
 
 def _name_for(key: str, mapping: Obj, name_of_mapping: str) -> str:
     """Return the name that tells most about the value under a key."""
-    if key == "value":  # as in an environment variable
+    if key == "secretKey" and "remoteRef" in mapping:  # an ExternalSecret's name for one of its keys
+        return ""
+    if key in ("value", "default"):  # as in an environment variable, or a parameter
         given = mapping.get("name") or mapping.get("key") or mapping.get("type")
         return given if isinstance(given, str) else name_of_mapping
+    if (
+        key == "key"
+        and name_of_mapping != "spec"
+        and not _REFERENCE_FIELD.search(name_of_mapping)
+        and "name" not in mapping
+    ):
+        return f"{name_of_mapping}.{key}"
     if is_plural(name_of_mapping) and not TELLING_PART.search(key) and key != "name":
         return f"{name_of_mapping}.{key}" if hint_of(f"token.{key}") is Hint.NONE else name_of_mapping
     return key
@@ -178,13 +188,13 @@ def _in_arguments(program: Sequence[str], arguments: Sequence[str], path: Path) 
 @lru_cache(maxsize=4096)
 def _in_text(text: str, name: str, layer: int) -> tuple[_Found, ...]:
     """Return the credentials inside a text, by our own rules."""
-    if len(text) < 6:
+    if _ONE_SHORT_WORD.fullmatch(text):  # as most of an object's texts are
         return ()
     found = [_Found("a private key", key["start"] or key["rest"]) for key in _PRIVATE_KEY.finditer(text)]
     if documents := _parsed(text, layer):
         scanner = _Scanner(layer=layer + 1)
         for each in (each for document in documents for each in scanner.scan(document, (), "")):
-            what = "a setting with the name of a credential" if each.what == _UNDER_A_NAME else each.what
+            what = IN_A_SETTING if each.what == _UNDER_A_NAME else each.what
             found.append(_Found(what, each.value))
         return tuple(dict.fromkeys(found))
     settings = settings_in(text, name)

@@ -20,13 +20,14 @@ def _words(text: str) -> frozenset[str]:
 
 
 # Any name that tells something has one of these. Looking for them first spares most text all other work.
-TELLING_PART = re.compile(r"pass|pw|secret|token|key|cred|auth|salt|pepper|sig|bearer|cookie|pat\b|encrypt", re.I)
+TELLING_PART = re.compile(r"pass|pw|psk|secret|token|key|cred|auth|salt|pepper|sig|bearer|cookie|pat\b|encrypt", re.I)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # The words that people run together with the one before, as in `PGPASSWORD` and `requirepass`.
 _RUN_TOGETHER = re.compile(
     r"(.+)(password|passwd|passphrase|secret|token|pwd)"
-    r"|(require|db|pg|key|store|keystore|truststore|src|dest|admin|root|user|smtp|auth|bind|ssh|sql|mysql|ldap)(pass|pw)"
+    r"|(?!(?:by|com|encom|sur|over|under|tres|multi|high|low|band)pass)(.+)(pass)"
+    r"|(db|admin|root|user|bind)(pw)"
     r"|(api|app|access|secret|private|auth|master|license|account|signing|encryption|shared)(key|auth)"
 )
 
@@ -44,7 +45,7 @@ _QUALIFIERS: dict[str, tuple[tuple[frozenset[str], Hint], ...]] = {
     "secret": (
         (_words("tls ssl cert certs certificate ca pull existing external sealed"), Hint.NONE),
         (
-            _words("client jwt session signing shared app api cookie hmac consumer encryption csrf key radius"),
+            _words("client jwt session signing shared app api cookie hmac consumer encryption csrf radius"),
             Hint.SURE,
         ),
     ),
@@ -71,7 +72,7 @@ _QUALIFIERS: dict[str, tuple[tuple[frozenset[str], Hint], ...]] = {
 _ABOUT = _words(
     "file files filename path paths dir directory location mount volume name names namespace ref refs reference from "
     "source selector url uri endpoint host server address addr port id ids uid arn alias version type kind format mode "
-    "method mechanism scheme algorithm algo encoding encoder encryption cipher policy provider backend engine store "
+    "method mechanism scheme algorithm algo alg hasher encoding encoder encryption cipher policy provider backend engine store "
     "manager class plugin command cmd script helper env var variable field attribute attr param parameter property "
     "header claim prefix suffix pattern regex regexp template label annotation length len size min max count limit ttl "
     "timeout expiry expiration expires lifetime lifespan duration interval period age validity rotation seconds "
@@ -81,6 +82,8 @@ _ABOUT = _words(
 )
 # The same, wherever they stand: `checksum/secret`, `hashed_password`.
 _DERIVED = _words("checksum hash hashed digest sha md encrypted sealed bcrypt forgot")
+# A name that starts with one of these mostly has a choice as its value: `update_password: on_create`.
+_VERBS = _words("update use enable allow ask prompt generate reset show hide")
 # After a telling word, these change nothing: `DB_PASSWORD_PROD`, `client-key-data`.
 _NEUTRAL = _words(
     "prod production live staging stage dev development test qa old new current previous primary secondary replica "
@@ -93,7 +96,7 @@ def hint_of(name: str) -> Hint:
     """Return what a name tells. Its last telling word decides, with the words around that."""
     if not TELLING_PART.search(name):
         return Hint.NONE
-    if is_derived(name):
+    if is_derived(re.sub(r"[^/]*\.(?=[^./]*[A-Za-z]{4})", "", name)):  # the sections of a dotted name do not count
         return Hint.NONE
     words = words_of(name.rpartition("/")[2])
     telling = [index for index, word in enumerate(words) if word in _HINTS]
@@ -107,6 +110,8 @@ def hint_of(name: str) -> Hint:
         return Hint.NONE
     if words[last:] == ("secret", "id"):  # Vault's is a credential, and that of AWS is a name
         return Hint.WEAK
+    if words[0] in _VERBS:
+        hint = min(hint, Hint.LIKELY)
     after = {word for word in words[last + 1 :] if word not in _NEUTRAL and not word.isdigit()}
     if after & _ABOUT:
         return Hint.NONE

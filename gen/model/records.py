@@ -46,6 +46,8 @@ class Record:
     # Each line has the salt, so that the lines of two branches can be merged. Release 0.1.0 wrote none.
     salt: str = ""
     secret: SecretRecord | None = None
+    # The labels and annotations that have shown a Secret's value. After a rotation, nothing else would tell.
+    revealing: tuple[Path, ...] = ()
 
     @classmethod
     def of(cls, adopted: Obj, live: Obj, schema: Obj | None, salt: str, credentials: Collection[Path]) -> "Record":
@@ -126,7 +128,9 @@ def _record_from(entry: Obj) -> Record:
     if "secret" in entry:
         secret = SecretRecord(**entry["secret"])
         Ref.of(secret.base)  # which fails unless it is an object
-    return Record(entry["base"], entry["revision"], entry.get("seen", ""), str(entry.get("salt", "")), secret)
+    revealing = tuple(tuple(map(str, path)) for path in entry.get("revealing", ()))
+    salt = str(entry.get("salt", ""))
+    return Record(entry["base"], entry["revision"], entry.get("seen", ""), salt, secret, revealing)
 
 
 def record_files(records: Mapping[Ref, Record], layout: Layout) -> dict[str, str]:
@@ -141,8 +145,13 @@ def record_files(records: Mapping[Ref, Record], layout: Layout) -> dict[str, str
         for path in sorted(paths.values())
     }
     for ref, record in sorted(records.items()):
-        optional = {"seen": record.seen, "salt": record.salt, "secret": record.secret and asdict(record.secret)}
-        entry = {"base": record.base, "revision": record.revision}
+        optional = {
+            "seen": record.seen,
+            "salt": record.salt,
+            "secret": record.secret and asdict(record.secret),
+            "revealing": record.revealing,
+        }
+        entry: Obj = {"base": record.base, "revision": record.revision}
         entry |= {key: value for key, value in optional.items() if value}
         lines[paths[ref.namespace]].append(_ENCODER.encode(entry))
     return {path: "\n".join(entries) + "\n" for path, entries in lines.items()}

@@ -37,9 +37,14 @@ def mask(found: Iterable[Difference], old: Obj, new: Obj) -> tuple[FieldChange, 
     fields = []
     for path, before, after in found:
         # Ciphertext is no secret, but tells a reader nothing.
-        everything = (is_secret and path[0] not in _PUBLIC_SECRET_FIELDS) or path[:2] == CIPHERTEXT
+        everything = path[:2] == CIPHERTEXT or (is_secret and _is_private(path, after))
         fields.append(FieldChange(path, hide(before, everything), hide(after, everything)))
     return tuple(fields)
+
+
+def _is_private(path: Path, after: Any) -> bool:
+    """Say whether a Secret's field is never shown. An annotation that git lacks may have a value of long ago."""
+    return path[0] not in _PUBLIC_SECRET_FIELDS or (path[0] == "metadata" and after is ABSENT)
 
 
 def _secret_fields(obj: Obj, other_version: Obj, shown: set[str]) -> list[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gen import secrets
+from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import without_bookkeeping
 from gen.kube.controllers import made_from
 from gen.kube.objects import Obj, Ref
@@ -42,7 +43,7 @@ def add_secret_takeovers(
         if live and (command := kind.command_to_consent(manifest.obj, live)):
             message = "the controller leaves the live Secret alone until it is annotated. Before the sync, run this"
             notes.append(Note(NoteCode.NEEDS_ANNOTATION, rendering.env, manifest.app, ref, message, command))
-        if live and record and (risks := list(_risks(kind, manifest, live, record, rendering.env))):
+        if live and record and (risks := list(_risks(kind, manifest, as_sent(live), record, rendering.env))):
             unchanged = Change(rendering.env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
             changes[ref] = compare.add_risks(changes.get(ref, unchanged), risks)
     return [*changes.values(), *notes]

@@ -85,6 +85,24 @@ def test_a_planted_value_is_in_no_file_and_no_output(
         assert [text for text in (value[:12], value[13:], *in_base64) if text in everything] == []
 
 
+def test_a_value_that_stays_in_an_annotation_after_a_rotation_is_not_taken_or_shown(offline, use_mode, age_key):
+    def live(value, labels=None):
+        return offline.dump(secret(metadata={"annotations": {"note": f"first {V}"}, "labels": labels or {}}, key=value))
+
+    use_mode(offline)
+    offline.run("adopt", "prod", "--from", live(V))
+    offline.run("commit")
+    outputs = []
+    for value in ("second-one", "third-one"):
+        labels = offline.output().get("Secret/db", {}).get("metadata", {}).get("labels")
+        for command in (["plan", "prod", "--complete"], ["adopt", "prod", "--refresh"], ["diff"]):
+            source = ["--from", live(value, labels)] if "prod" in command else []
+            outputs.append(offline.run(*command, *source, status=None, env=age_key.env).output)
+        offline.run("commit")
+    assert "error" not in "".join(outputs)
+    assert V not in "".join(outputs) + str(offline.files())
+
+
 def test_a_field_that_repeats_a_value_is_dropped_with_a_warning_unless_a_rule_names_it(offline, sealing_key):
     sealing_key.use_in(offline)
     labels = {"copy": "blue-green", "user": "shopper"}

@@ -128,6 +128,13 @@ def test_secrets_that_cannot_come_from_the_store_are_left_out_with_the_cause(off
         assert cause in report
 
 
+def test_no_key_is_taken_for_a_credential(offline):
+    use_store(offline)
+    offline.adopt_dump(secret(password1="a", X509Cert2="b"))
+    offline.run("commit")
+    assert keys_of(offline) == ["X509Cert2", "password1"]
+
+
 def test_binary_data_gets_a_warning(offline):
     use_store(offline)
     assert "binary data in keystore" in offline.adopt_dump(secret() | {"data": {"keystore": "//4AgA=="}}).stderr
