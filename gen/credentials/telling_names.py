@@ -71,14 +71,15 @@ _QUALIFIERS: dict[str, tuple[tuple[frozenset[str], Hint], ...]] = {
 # After a telling word, these make it a setting about the credential: `PASSWORD_FILE`, `tokenUrl`.
 _ABOUT = _words(
     "file files filename path paths dir directory location mount volume name names namespace ref refs reference from "
-    "source selector url uri endpoint host server address addr port id ids uid arn alias version type kind format mode "
-    "method mechanism scheme algorithm algo alg hasher encoding encoder encryption cipher policy provider backend engine store "
-    "manager class plugin command cmd script helper env var variable field attribute attr param parameter property "
-    "header claim prefix suffix pattern regex regexp template label annotation length len size min max count limit ttl "
-    "timeout expiry expiration expires lifetime lifespan duration interval period age validity rotation seconds "
-    "minutes hours days enabled enable disabled required auth authentication reset change hint prompt placeholder "
-    "message text title description help error issuer audience scope scopes user username email stdin strength "
-    "complexity history rule rules table column query sql role region fingerprint thumbprint domain generator"
+    "source selector url uri endpoint host server address addr port id ids uid arn alias version type kind format "
+    "mode method mechanism scheme algorithm algo alg hasher encoding encoder encryption cipher policy provider "
+    "backend engine store manager class plugin command cmd script helper env var variable field attribute attr param "
+    "parameter property header claim prefix suffix pattern regex regexp template label annotation length len size min "
+    "max count limit ttl timeout expiry expiration expires lifetime lifespan duration interval period age validity "
+    "rotation seconds minutes hours days enabled enable disabled required auth authentication reset change hint "
+    "prompt placeholder message text title description help error issuer audience scope scopes user username email "
+    "stdin strength complexity history rule rules table column query sql role region fingerprint thumbprint domain "
+    "generator"
 )
 # The same, wherever they stand: `checksum/secret`, `hashed_password`.
 _DERIVED = _words("checksum hash hashed digest sha md encrypted sealed bcrypt forgot")
