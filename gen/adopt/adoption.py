@@ -104,8 +104,8 @@ def _with_revealing_marks(records: Mapping[Ref, Record], choice: Choice) -> dict
     for ref, record in records.items():
         secret = Ref.of(record.secret.base) if record.secret else ref
         is_read = secret.kind == SECRET and (secret in choice.selection.taken or secret in choice.selection.in_git)
-        if is_read and (paths := choice.gate.dropped_marks(choice.snapshot.objects[secret])):
-            changed[ref] = replace(record, revealing=tuple(dict.fromkeys([*record.revealing, *paths])))
+        if is_read and (paths := choice.gate.secret_marks.newly_found(choice.snapshot.objects[secret])):
+            changed[ref] = replace(record, revealing=(*record.revealing, *paths))
     return changed
 
 

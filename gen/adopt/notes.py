@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gen.adopt.adoption import Choice
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
 from gen.apiserver.managed_fields import managers_of
@@ -18,7 +17,6 @@ from gen.model.rendering import Rendering
 from gen.model.results import ControlledField, ToolHold
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
-from gen.words import short_list
 
 _NO_MANAGED_FIELDS = """\
 the dump has no managedFields, so gitops-gen cannot tell:
@@ -41,26 +39,6 @@ def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, re
     yield from _misplaced_files(before, selection)
     for ref in sorted(snapshot.in_other_version):
         yield f"{ref} was not compared with git: {snapshot.why_unknown(ref)}"
-
-
-def warnings_about_secrets(choice: Choice) -> Iterator[str]:
-    """Yield the warnings about the Secrets that were just taken."""
-    maker = choice.sources.overlay.stand_in_maker
-    for ref in choice.selection.taken:
-        if ref.kind != kinds.SECRET:
-            continue
-        if paths := choice.gate.dropped_marks(choice.snapshot.objects[ref]):
-            yield (
-                f"{ref} went to git without {short_list(map(format_path, paths))}, which would show a secret value. "
-                "If that is harmless, name the field under adopt.allowCredentials, and add it to the file."
-            )
-        if maker and (stand_in := choice.stand_ins.get(ref)):
-            yield from maker.warnings(stand_in.secret, stand_in.document.obj)
-
-
-def to_keep_secrets(choice: Choice) -> tuple[str, ...]:
-    kind = choice.sources.overlay.secret_policy.stand_in
-    return tuple(kind.advice(choice.sources.env)) if kind and choice.stand_ins else ()
 
 
 def tools(selection: Selection, snapshot: Snapshot) -> dict[ToolHold, tuple[Ref, ...]]:

@@ -23,6 +23,7 @@ from gen.model import names, reasons
 from gen.model.layout import Layout
 from gen.model.reasons import Reason
 from gen.model.snapshot import Snapshot
+from gen.secrets.external import SEED_LABEL
 
 # How to know the cluster's own objects in a dump that has no managedFields.
 _CLUSTER_MARKS = frozenset(
@@ -223,6 +224,8 @@ def _helm_hook(obj: Obj) -> Reason | None:
 
 def _finished(obj: Obj) -> Reason | None:
     kind = Kind.of(obj)
+    if SEED_LABEL in labels(obj):
+        return Reason(reasons.FINISHED, "`seed-store` printed it, to be run once")
     if kind == kinds.POD and dig(obj, "status", "phase") in ("Succeeded", "Failed"):
         return Reason(reasons.FINISHED, "it has finished")
     if kind != kinds.JOB:

@@ -90,7 +90,7 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     cleaned, fields = gate.clean(candidate.live)
     versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored), salt=salt)
     if dropped := [each for each in fields if not each.is_kept]:
-        in_full = gate.without_revealing_marks(gate.cleaner.with_controller_fields(candidate.live), candidate.live)
+        in_full = gate.secret_marks.remove_from(gate.cleaner.with_controller_fields(candidate.live), candidate.live)
         versions = replace(versions, controller_fields=dropped, with_controller_fields=in_full)
     return hotfixes.merge(versions, gate)
 

@@ -72,7 +72,7 @@ def _as_adopted(live: Obj, recorded: SecretRecord, gate: Gate) -> Obj:
         parent: Path = ("metadata", field) if field in MARK_FIELDS else (field,)
         for key in entries_of(recorded.base, field).keys() & entries_of(live, field).keys():
             secret = with_value(secret, (*parent, key), entries_of(live, field)[key])
-    return {"data": {}} | gate.without_revealing_marks(secret, live)
+    return {"data": {}} | gate.secret_marks.remove_from(secret, live)
 
 
 def _merge_outline(stand_in: StandIn, rendered: Obj, record: Record, recorded: SecretRecord) -> Rotation:

@@ -6,12 +6,13 @@ from gen import secrets
 from gen.clean.cleaner import Cleaner
 from gen.clean.controller_fields import ControllerField
 from gen.clean.kustomize_faults import kustomize_faults
+from gen.clean.secret_marks import SecretMarks
 from gen.credentials import Credential, describe, find_credentials
 from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import ABSENT, Path, format_path, get, without
+from gen.kube.paths import format_path, without
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.records import Record
@@ -19,7 +20,7 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.ownership.declarations import apps_by_owner_uid
 from gen.secrets.moving import commands_to_move
-from gen.secrets.own_values import has_value_in_a_key, revealing_marks
+from gen.secrets.own_values import has_value_in_a_key
 
 _TOKEN_TYPE = "kubernetes.io/service-account-token"
 
@@ -29,14 +30,10 @@ class Gate:
 
     def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
         self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
+        self.secret_marks = SecretMarks(sources, self.cleaner)
         self._salt = sources.salt
         self._overlay = sources.overlay
         self._objects = snapshot.objects
-        self._once_revealing = {
-            Ref.of(record.secret.base) if record.secret else ref: record.revealing
-            for ref, record in sources.records.items()
-            if record.revealing
-        }
         self._secret_names: dict[str, set[str]] = defaultdict(set)
         for ref in snapshot.objects:
             if ref.kind == kinds.SECRET:
@@ -45,25 +42,9 @@ class Gate:
     def clean(self, live: Obj) -> tuple[Obj, list[ControllerField]]:
         """Return the object as git may have it, and the fields of it that controllers wrote."""
         cleaned, fields = self.cleaner.clean_and_explain(live)
-        return self.without_revealing_marks(cleaned, live), fields
-
-    def without_revealing_marks(self, cleaned: Obj, live: Obj) -> Obj:
-        if Kind.of(live) != kinds.SECRET:
-            return cleaned
-        for path in self._revealing_marks(cleaned, live):
-            cleaned = without(cleaned, path)
-        if live.get("type") == _TOKEN_TYPE:  # the cluster fills it, and a token is good for one cluster only
-            cleaned = without(cleaned, ("data",))
-        return cleaned
-
-    def dropped_marks(self, secret: Obj) -> list[Path]:
-        """Return the labels and annotations that `clean` removes from a live Secret, since they would show a value."""
-        return self._revealing_marks(self.cleaner.with_controller_fields(secret), secret)
-
-    def _revealing_marks(self, cleaned: Obj, live: Obj) -> list[Path]:
-        earlier = [path for path in self._once_revealing.get(Ref.of(live), ()) if get(cleaned, path) is not ABSENT]
-        paths = dict.fromkeys([*revealing_marks(cleaned, live), *earlier])
-        return [path for path in paths if not self._overlay.adopt.allows(live, path)]
+        if Kind.of(live) == kinds.SECRET and live.get("type") == _TOKEN_TYPE:
+            cleaned = without(cleaned, ("data",))  # the cluster fills it, and a token is good for one cluster only
+        return self.secret_marks.remove_from(cleaned, live), fields
 
     def why_refused(self, live: Obj, cleaned: Obj) -> Reason | None:
         """Return why an object must not be written to git, or None. `cleaned` is `live` cleaned, or a part of that."""
@@ -111,7 +92,7 @@ class Gate:
         if maker and (cause := maker.why_left_out(live, self._objects)):
             return Reason(reasons.SECRET, cause)
         if has_value_in_a_key(live):
-            return Reason(reasons.SECRET, "the key of a label or an annotation has one of its values")
+            return Reason(reasons.SECRET, "the key of a label or an annotation has one of its values. Remove that")
         return None
 
     def _why_undecryptable(self, live: Obj) -> str | None:

@@ -43,7 +43,7 @@ def encrypt_if_secret(obj: Obj, policy: SecretPolicy, root: Path, path: str) -> 
         if fault is None:
             return encrypted | {"metadata": obj["metadata"]}
         complaint = f"its rule in {cipher.config_file} {fault}"
-    raise ProgramError(f"cannot encrypt {Ref.of(obj)}: {complaint}", cipher.advice_to_encrypt)
+    raise ProgramError(f"cannot encrypt {Ref.of(obj)} for {path}: {complaint}", cipher.advice_to_encrypt)
 
 
 def _fault_in(encrypted: Obj, cipher: Cipher) -> str | None:
@@ -61,17 +61,17 @@ def _fault_in(encrypted: Obj, cipher: Cipher) -> str | None:
 def encrypt_again(encrypted: Obj, before: Obj, after: Obj, policy: SecretPolicy, root: Path, path: str) -> Obj:
     """Return `encrypted`, whose plain text is `before`, with the content of `after`.
 
-    The values that stay keep their ciphertext, so that a review shows which one changed. Where the program is too old
-    for that, or more than the metadata and the values has changed, all is encrypted anew.
+    The values that stay keep their ciphertext, so that a review shows which one changed. All is encrypted anew where
+    the recipients have changed, where the program is too old, or where more than the metadata and the values differs.
     """
+    anew = encrypt_if_secret(after, policy, root, path)
     cipher = secrets.cipher_of(encrypted)
+    if cipher is None or not secrets.is_encrypted(anew) or cipher.recipients(anew) != cipher.recipients(encrypted):
+        return anew
     old, new = as_sent(before), as_sent(after)
-    has_same_rest = all(old.get(field) == new.get(field) for field in {*old, *new} - {"metadata", "data"})
-    if cipher and Kind.of(after) == SECRET and new.get("data") and has_same_rest:
-        changed = _change_values(encrypted | {"metadata": after["metadata"]}, old, new["data"], cipher, root)
-        if changed:
-            return changed
-    return encrypt_if_secret(after, policy, root, path)
+    if any(old.get(field) != new.get(field) for field in {*old, *new} - {"metadata", "data"}):
+        return anew
+    return _change_values(encrypted | {"metadata": after["metadata"]}, old, new["data"], cipher, root) or anew
 
 
 def _change_values(encrypted: Obj, old: Obj, values: Mapping[str, str], cipher: Cipher, root: Path) -> Obj | None:

@@ -6,7 +6,9 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from gen.credentials import credentials_in_text
 from gen.errors import ProgramError
+from gen.model.changes import HIDDEN
 
 
 def attempt(
@@ -32,7 +34,9 @@ def run(
 
 
 def complaint_of(done: subprocess.CompletedProcess[bytes]) -> str:
-    """Return what a program that failed has printed, or else how it ended."""
+    """Return what a program that failed has printed, without credentials, or else how it ended."""
     complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
+    for credential in credentials_in_text(complaint):  # programs quote what they could not read
+        complaint = complaint.replace(credential.value, HIDDEN)
     ending = signal.strsignal(-done.returncode) if done.returncode < 0 else f"exit status {done.returncode}"
     return complaint or str(ending)

@@ -113,7 +113,9 @@ def _resolve(environment: Environment, path: str, advice: str = "") -> str:
 def _certificate(environment: Environment, overlay: Overlay) -> str:
     if overlay.sealing is None:
         return ""
-    return _resolve(environment, overlay.sealing.cert, "`kubeseal --fetch-cert` prints the certificate.")
+    path = _resolve(environment, overlay.sealing.cert, "`kubeseal --fetch-cert` prints the certificate.")
+    environment.project.read(path)  # which names the cause if it cannot be read
+    return path
 
 
 def _lock(environment: Environment, will_replace: bool) -> LockFile:

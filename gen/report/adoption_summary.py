@@ -4,6 +4,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from gen.kube.kinds import SECRET
 from gen.kube.objects import Ref
 from gen.model import reasons
 from gen.model.changes import NoteCode
@@ -81,8 +82,9 @@ def _refreshed(result: Adopted) -> Iterator[str]:
         for ref, conflicts in result.conflicts.items():
             yield from _fields({ref: conflicts})
             yield from (f"    {line}" for line in result.remedies.get(ref, ()))
-        yield f"  `gitops-gen plan {result.env}` shows both values. Move a credential into a Secret."
-        yield "  Otherwise edit the file to keep the cluster's value, or sync to keep git's."
+        if any(ref.kind != SECRET for ref in result.conflicts):
+            yield f"  `gitops-gen plan {result.env}` shows both values. Move a credential into a Secret."
+        yield "  Edit the file to keep the cluster's value, or sync to keep git's."
 
 
 def _fields(fields_by_object: Mapping[Ref, Sequence[str]]) -> Iterator[str]:

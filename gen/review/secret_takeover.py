@@ -16,6 +16,7 @@ from gen.model.stood_in_for import has_recorded_ciphertext, has_recorded_values
 from gen.review import compare
 from gen.secrets.outlines import entries_of, outline_of
 from gen.secrets.policy import StandInKind
+from gen.secrets.sealed import is_unsealed
 from gen.words import short_list
 
 
@@ -43,7 +44,9 @@ def add_secret_takeovers(
         if live and (command := kind.command_to_consent(manifest.obj, live)):
             message = "the controller leaves the live Secret alone until it is annotated. Before the sync, run this"
             notes.append(Note(NoteCode.NEEDS_ANNOTATION, rendering.env, manifest.app, ref, message, command))
-        if live and record and (risks := list(_risks(kind, manifest, as_sent(live), record, rendering.env))):
+        if live is None or record is None:
+            continue
+        if risks := list(_risks(kind, manifest, snapshot.objects.get(ref), as_sent(live), record, rendering.env)):
             unchanged = Change(rendering.env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
             changes[ref] = compare.add_risks(changes.get(ref, unchanged), risks)
     return [*changes.values(), *notes]
@@ -55,14 +58,24 @@ def _changes_content(change: Change | None) -> bool:
     return change.action == Action.CREATE or any(field.path[0] == "spec" for field in change.fields)
 
 
-def _risks(kind: StandInKind, manifest: Manifest, live: Obj, record: Record, env: str) -> Iterator[Risk]:
+def _risks(
+    kind: StandInKind, manifest: Manifest, live_stand_in: Obj | None, live: Obj, record: Record, env: str
+) -> Iterator[Risk]:
     advice = f"To keep that, run `gitops-gen adopt {env} --refresh`"
     wanted, present = kind.outline(manifest.obj), outline_of(without_bookkeeping(live))
     for field in kind.replaces(manifest.obj, live):
         if lost := sorted(entries_of(present, field).keys() - entries_of(wanted, field).keys()):
             code = RiskCode.DATA_LOSS if field == "data" else RiskCode.FIELD_REMOVED
             yield Risk(code, f"the controller will erase {short_list(lost)} from the live Secret's {field}. {advice}")
-    # Where people have sealed other values themselves, they mean to replace the live ones.
-    if has_recorded_ciphertext(record, manifest.obj) and not has_recorded_values(record, live):
-        message = "the live Secret has changed since it was sealed, and the controller will put the old values back"
+    if not kind.values_unseen and _would_undo_a_rotation(manifest.obj, live_stand_in, live, record):
+        message = "the live Secret has changed since it was sealed, and the controller will overwrite that change"
         yield Risk(RiskCode.DATA_LOSS, f"{message}. {advice}")
+
+
+def _would_undo_a_rotation(stand_in: Obj, live_stand_in: Obj | None, live: Obj, record: Record) -> bool:
+    # Where people have sealed values themselves and the controller has unsealed them, the record is out of date.
+    if live_stand_in and is_unsealed(live_stand_in, live_stand_in):
+        is_outdated = not any(has_recorded_ciphertext(record, each) for each in (stand_in, live_stand_in))
+        if is_outdated:
+            return False
+    return not has_recorded_values(record, live)

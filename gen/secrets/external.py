@@ -27,6 +27,7 @@ _BRACES = "{{"
 _ESCAPED_BRACES = '{{ "{{" }}'
 _PLACEHOLDER = re.compile(r"\{(\w*)\}")
 _LONGEST_NAME = 253
+SEED_LABEL = "gitops-gen/seed"
 
 
 class SecretStore(Model):
@@ -192,7 +193,7 @@ def push_secret_for(stand_in: Obj) -> Obj:
     return {
         "apiVersion": f"{_GROUP}/v1alpha1",
         "kind": "PushSecret",
-        "metadata": {"name": name, "namespace": secret.namespace},
+        "metadata": {"name": name, "namespace": secret.namespace, "labels": {SEED_LABEL: "true"}},
         "spec": {
             "secretStoreRefs": [dig(stand_in, "spec", "secretStoreRef")],
             "selector": {"secret": {"name": secret.name}},

@@ -28,15 +28,21 @@ def commands_to_move(live: Obj, credentials: Iterable[Path], secret_names: Conta
     if ref.kind not in _EFFECTS:
         return []
     wanted = {tuple(step for step in path if isinstance(step, Item)) for path in credentials if "env" in path}
+    # Workloads of two kinds may have one name.
+    stem = ref.name if ref.kind == kinds.DEPLOYMENT else f"{ref.name}-{ref.kind.name}"
     commands = []
+    by_hand = []
     operations: list[Obj] = []
     made: list[str] = []
     for container_path, container in containers(live):
         for path, variable in find(live, "env[]", container_path):
             steps = (Item.of(container, ("name",)), Item.of(variable, ("name",)))
-            if steps not in wanted or not _can_move(variable):
+            if steps not in wanted or not _PLAIN_NAME.fullmatch(variable["name"]):
                 continue
-            name = _free_name(f"{ref.name}-{variable['name']}", secret_names, made)
+            if not _can_move(variable):
+                by_hand.append(f"Move {variable['name']} by hand: in a Secret, `$(NAME)` and `$$` are not expanded.")
+                continue
+            name = _free_name(f"{stem}-{variable['name']}", secret_names, made)
             made.append(name)
             commands.append(_command_to_copy(ref, container_path, container["name"], variable["name"], name))
             source = {"secretKeyRef": {"name": name, "key": variable["name"]}}
@@ -46,15 +52,20 @@ def commands_to_move(live: Obj, credentials: Iterable[Path], secret_names: Conta
                 {"op": "replace", "path": pointer, "value": {"name": variable["name"], "valueFrom": source}},
             ]
     if not commands:
-        return []
+        return by_hand
     patch = kubectl("patch", ref, "--type=json", "-p", json.dumps(operations, separators=(",", ":")))
     what = "the variable into a Secret" if len(commands) == 1 else "the variables into Secrets"
-    return [f"To move {what}, run this. {_EFFECTS[ref.kind]}.", *(f"  {each} &&" for each in commands), f"  {patch}"]
+    return [
+        f"To move {what}, run this. {_EFFECTS[ref.kind]}.",
+        *(f"  {each} &&" for each in commands),
+        f"  {patch}",
+        *by_hand,
+    ]
 
 
 def _can_move(variable: Obj) -> bool:
     """Say whether a variable would keep its meaning. The kubelet expands `$(NAME)` and `$$` only in a literal one."""
-    return bool(_PLAIN_NAME.fullmatch(variable["name"])) and not re.search(r"\$[($]", str(variable.get("value")))
+    return not re.search(r"\$[($]", str(variable.get("value")))
 
 
 def _free_name(wish: str, in_cluster: Container[str], made: Container[str]) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from gen.apiserver.normal_forms import as_sent
 from gen.credentials import credentials_in_text, find_credentials
-from gen.credentials.literals import decode_base64, is_name
+from gen.credentials.literals import decode_base64, is_name, looks_like_a_password
 from gen.credentials.telling_names import hint_of, words_of
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import Path, leaves
@@ -22,6 +22,7 @@ _PUBLIC_KEY = re.compile(
 )
 _SHORTEST = 6  # of a value that counts wherever it is in a text
 _SHORTEST_PASSWORD = 3  # of one under a telling key, which counts as a whole word
+_SHORTEST_TOKEN = 12
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}")
 
 
@@ -37,6 +38,16 @@ def revealing_marks(secret: Obj, *other_versions: Obj) -> list[Path]:
         if any(_has(spelling, value) for spelling in _spellings(text) for value in values)
     ]
     return list(dict.fromkeys([*paths, *(credential.path[:3] for credential in find_credentials(secret))]))
+
+
+def could_show_a_value(text: str) -> bool:
+    """Say whether a label or an annotation has a word that could be a password."""
+    return any(map(_looks_made_up, re.findall(r"[^\s\"',;=]+", text)))
+
+
+def _looks_made_up(word: str) -> bool:
+    is_token = len(word) >= _SHORTEST_TOKEN and bool(re.fullmatch(r"[\w+/=-]+", word)) and not is_name(word)
+    return is_token or looks_like_a_password(word)
 
 
 def has_value_in_a_key(secret: Obj) -> bool:
@@ -59,7 +70,10 @@ def _private_values(secret: Obj) -> Iterator[str]:
         shortest = _SHORTEST_PASSWORD if is_telling else _SHORTEST
         yield from (value for value in (plain, str(encoded or "").rstrip("=")) if len(value) >= shortest)
         if len(plain) >= _SHORTEST:
-            yield base64.b64encode(plain.encode()).decode().rstrip("=")
+            yield from (base64.b64encode(plain.encode()).decode().rstrip("="), plain.encode().hex())
+        if "\n" in plain:  # which a copy may have indented
+            lines = (line.strip() for line in plain.splitlines())
+            yield from (line for line in lines if len(line) >= _SHORTEST and " " not in line and _looks_made_up(line))
         if re.search(r"[\s:=]", plain):
             yield from (each.value for each in credentials_in_text(plain, key) if len(each.value) >= _SHORTEST)
 

@@ -43,6 +43,9 @@ class Cipher(Protocol):
     def is_envelope_complete(self, obj: Obj) -> bool:
         """Say whether the envelope has all that decrypting needs. If not, the values count as plain text."""
 
+    def recipients(self, obj: Obj) -> set[str]:
+        """Return what names the keys that can decrypt an object."""
+
     def is_ciphertext(self, value: object) -> bool:
         """Say whether one of a Secret's values is encrypted."""
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 
 from gen.fields import Model
 from gen.kube.controllers import SEALED_SECRET, SKIP_OWNER_ANNOTATION
 from gen.kube.kinds import SECRET
 from gen.kube.kubectl import kubectl
-from gen.kube.objects import Obj, Ref, annotations, dig, owner_references
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
 from gen.kube.paths import find, with_value
 from gen.secrets.outlines import MARK_FIELDS, entries_of, make_outline, mapping_at, outline_of, with_outline_in
 
@@ -17,6 +18,8 @@ _MANAGED = "sealedsecrets.bitnami.com/managed"
 _PATCH = "sealedsecrets.bitnami.com/patch"
 _FIELDS = ("data", *MARK_FIELDS)
 CIPHERTEXT = ("spec", "encryptedData")
+# Ciphertext is long base64, whose first two bytes are the size of the RSA key.
+_COULD_BE_CIPHERTEXT = re.compile(r"A[gQY][A-D]|[A-Za-z0-9+/]{340}")
 
 
 class Sealing(Model):
@@ -97,6 +100,14 @@ def _template_annotations(stand_in: Obj) -> Obj:
 
 def _consent_in(marks: Mapping[str, str]) -> list[str]:
     return [key for key in (_MANAGED, _PATCH) if marks.get(key) == "true"]
+
+
+def plain_values(obj: Obj) -> dict[str, str]:
+    """Return the entries of a SealedSecret's `encryptedData` that are plainly no ciphertext."""
+    if Kind.of(obj) != SEALED_SECRET:
+        return {}
+    values = {key: str(value) for key, value in mapping_at(obj, *CIPHERTEXT).items() if value}
+    return {key: value for key, value in values.items() if not _COULD_BE_CIPHERTEXT.match(value)}
 
 
 def is_unsealed(stand_in: Obj, live_stand_in: Obj | None) -> bool:

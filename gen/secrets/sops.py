@@ -4,9 +4,11 @@ import json
 from collections.abc import Sequence
 
 from gen.kube.objects import Kind, Obj, dig
+from gen.kube.paths import leaves
 
 _ENVELOPE = "sops"
 _AS_YAML = ["--input-type", "yaml", "--output-type", "yaml"]
+_NAMES_OF_KEYS = ("recipient", "fp", "arn", "resource_id", "key_id", "vault_url", "name", "vault_address", "key_name")
 # The cluster stores this kind with its envelope, and an operator decrypts it there.
 _STORED_ENCRYPTED = Kind("isindir.github.com", "SopsSecret")
 
@@ -17,7 +19,7 @@ class Sops:
     oldest_version = (3, 10)  # the first to decrypt standard input
     version_command: Sequence[str] = ("sops", "--version", "--disable-version-check")
     advice_to_encrypt = (
-        "Give .sops.yaml a creation rule for this file, or set SOPS_AGE_RECIPIENTS. "
+        "Give .sops.yaml a creation rule for that file, or set SOPS_AGE_RECIPIENTS. "
         "The rule must encrypt all of `data`, and leave `apiVersion`, `kind` and `metadata` plain."
     )
     advice_to_apply = (
@@ -46,6 +48,9 @@ class Sops:
 
     def is_envelope_complete(self, obj: Obj) -> bool:
         return bool(dig(obj, _ENVELOPE, "mac"))
+
+    def recipients(self, obj: Obj) -> set[str]:
+        return {str(value) for path, value in leaves(obj.get(_ENVELOPE)) if path and path[-1] in _NAMES_OF_KEYS}
 
     def is_ciphertext(self, value: object) -> bool:
         return str(value).startswith("ENC[")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gen import secrets
-from gen.adopt import adoption, notes
+from gen.adopt import adoption, notes, secret_notes
 from gen.adopt.adoption import Choice
 from gen.adopt.needed_secrets import missing_secrets
 from gen.adopt.refresh import Refreshed
@@ -83,14 +83,17 @@ def adopt(
             files.save(project.root, changes, ["adopt", env, *options.flags(), *dump_flag])
 
     selection, onto_templates = choice.selection, choice.onto_templates
-    warnings = [*notes.warnings_about(before, selection, snapshot, rendering), *notes.warnings_about_secrets(choice)]
+    warnings = [
+        *notes.warnings_about(before, selection, snapshot, rendering),
+        *secret_notes.warnings_about_secrets(choice),
+    ]
     return Adopted(
         env=env,
         cluster=cluster.description,
         taken=new_files,
         onto_templates={ref: patch.path if patch else "" for ref, patch in onto_templates.adopted.items()},
         lifted=onto_templates.lifted,
-        already_in_git=selection.in_git.difference(onto_templates.adopted),
+        already_in_git=secret_notes.already_in_git(choice),
         left_out=selection.left_out,
         refreshed=refreshed.taken,
         conflicts=refreshed.conflicts,
@@ -106,7 +109,7 @@ def adopt(
         tools=notes.tools(selection, snapshot),
         controller_fields=notes.controlled_fields(selection),
         remedies=refreshed.remedies,
-        to_keep_secrets=notes.to_keep_secrets(choice),
+        to_keep_secrets=secret_notes.to_keep_secrets(choice),
     )
 
 

@@ -221,6 +221,7 @@ def test_the_printed_commands_move_variables_into_secrets_and_restart_the_pods(c
 def test_no_command_is_printed_for_a_variable_that_would_change_its_meaning(offline):
     report = offline.adopt_dump(variable("DB", f"postgres://app:{V}@$(HOST)/shop")).stdout
     assert "a password in a URL" in report
+    assert "Move DB by hand" in report
     assert "kubectl" not in report
 
 

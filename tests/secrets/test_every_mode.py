@@ -87,7 +87,9 @@ def test_a_planted_value_is_in_no_file_and_no_output(
 
 def test_a_value_that_stays_in_an_annotation_after_a_rotation_is_not_taken_or_shown(offline, use_mode, age_key):
     def live(value, labels=None):
-        return offline.dump(secret(metadata={"annotations": {"note": f"first {V}"}, "labels": labels or {}}, key=value))
+        annotations = {"note": "first hunter2"} | ({} if value == V else {"previous": V})
+        values = {"a": value, "b": "hunter2" if value == V else value}
+        return offline.dump(secret(metadata={"annotations": annotations, "labels": labels or {}}, **values))
 
     use_mode(offline)
     offline.run("adopt", "prod", "--from", live(V))
@@ -100,7 +102,15 @@ def test_a_value_that_stays_in_an_annotation_after_a_rotation_is_not_taken_or_sh
             outputs.append(offline.run(*command, *source, status=None, env=age_key.env).output)
         offline.run("commit")
     assert "error" not in "".join(outputs)
-    assert V not in "".join(outputs) + str(offline.files())
+    assert [old for old in (V, "hunter2") if old in "".join(outputs) + str(offline.files())] == []
+
+
+def test_a_value_of_several_lines_is_known_when_it_is_indented_or_in_hex(offline, sealing_key):
+    sealing_key.use_in(offline)
+    annotations = {"indented": f"v: |\n  {V}\n  other", "hex": b"hunter2".hex(), "harmless": "other"}
+    offline.adopt_dump(secret(metadata={"annotations": annotations}, a=f"{V}\nother", b="hunter2"))
+    kept = offline.adopted()["SealedSecret/db"]["spec"]["template"]["metadata"]["annotations"]
+    assert kept.keys() & annotations.keys() == {"harmless"}
 
 
 def test_a_field_that_repeats_a_value_is_dropped_with_a_warning_unless_a_rule_names_it(offline, sealing_key):
@@ -109,7 +119,7 @@ def test_a_field_that_repeats_a_value_is_dropped_with_a_warning_unless_a_rule_na
     rules = [{"namespace": "shop"}, {"name": "b", "field": "metadata.labels.copy"}]
     offline.configure(adopt={"allowCredentials": rules})
     secrets = [secret(name, metadata={"labels": labels}, strategy="blue-green", username="shopper") for name in "ab"]
-    assert "Secret shop/a went to git without metadata.labels.copy" in offline.adopt_dump(*secrets).stderr
+    assert "metadata.labels.copy of Secret shop/a is not taken" in offline.adopt_dump(*secrets).stderr
     adopted = [obj["spec"]["template"]["metadata"]["labels"] for obj in offline.adopted().values()]
     assert adopted == [{"user": "shopper"}, labels]
 

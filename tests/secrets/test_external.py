@@ -53,6 +53,8 @@ def test_an_external_secret_syncs_and_its_push_secret_passes_the_real_crd(
     assert (push["updatePolicy"], push["deletionPolicy"]) == ("IfNotExists", "None")
     assert (push["selector"], push["secretStoreRefs"]) == ({"secret": {"name": "db"}}, [spec["secretStoreRef"]])
 
+    assert "Adopted 0 objects" in synced.run("adopt", "prod", "-n", namespace).stdout
+
     synced.configure(applier={"prune": True})
     synced.remove("ExternalSecret/db")
     assert codes(synced.plan()["changes"]["ExternalSecret/db"]) == set()

@@ -108,7 +108,9 @@ def test_a_rotation_on_both_sides_is_a_conflict_until_the_controller_has_unseale
     sealed.edit("SealedSecret/db", lambda obj: obj["spec"]["encryptedData"].update(password=ciphertext))
     edited = sealed.files("overlays/prod/adopted")
     sealed.run("adopt", "prod", "--refresh")
+    assert codes(sealed.plan()["changes"]["SealedSecret/db"]) == set()
     rotate(password="live")
+    assert codes(sealed.plan()["changes"]["SealedSecret/db"]) == {"data-loss"}
     sealed.sync()
     assert "data: changed both in the cluster and in git" in sealed.run("adopt", "prod", "--refresh", status=1).stdout
     assert sealed.files("overlays/prod/adopted") == edited
@@ -183,6 +185,30 @@ def test_diff_flags_a_key_that_leaves_and_shows_no_ciphertext(offline, sealing_k
     report = offline.run("diff", "--fail-on=data-loss", status=1).stdout
     assert "the controller erases b from the Secret" in report
     assert "spec.encryptedData.b: (hidden)" in report
+
+
+@pytest.mark.parametrize("value", [V, b64(V)], ids=["plain", "base64"])
+def test_a_value_typed_in_place_of_ciphertext_is_not_committed(offline, sealing_key, value):
+    sealing_key.use_in(offline)
+    offline.adopt_dump(secret(a="1"))
+    offline.run("commit")
+    offline.edit("SealedSecret/db", lambda obj: obj["spec"]["encryptedData"].update(a=value))
+    assert value not in offline.run("diff", "--fail-on=credential", status=1).stdout
+    assert "spec.encryptedData.a has a value that is not sealed" in offline.refuses("commit")
+
+
+def test_a_certificate_as_windows_saves_it_works(offline, sealing_key):
+    sealing_key.use_in(offline)
+    offline.write("overlays/prod/sealing.pem", "\ufeff" + sealing_key.certificate.replace("\n", "\r\n"))
+    offline.adopt_dump(secret(a=V))
+    assert sealing_key.unseal(offline.output()["SealedSecret/db"])["data"] == {"a": b64(V)}
+
+
+def test_a_sealed_secret_whose_record_was_never_saved_is_pointed_out(offline, sealing_key):
+    sealing_key.use_in(offline)
+    offline.adopt_dump(secret(a=V))
+    (offline.root / "overlays/prod/state/adopted/namespace-shop.jsonl").unlink()
+    assert "has no record, so `--refresh` will not follow" in offline.adopt_dump(secret(a=V)).stderr
 
 
 def test_the_hash_of_equal_values_differs_between_secrets(offline, sealing_key):

@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
 from tests.secrets.cases import V, b64, secret
+from tests.secrets.keys import new_age_key
 from tests.support import config_map, thing
 
 
@@ -69,6 +71,19 @@ def test_a_new_key_that_the_files_rule_leaves_plain_is_encrypted_all_the_same(of
     offline.run("commit")
     assert refresh(offline, age_key, secret(password="one", token=V))["data"]["token"] == b64(V)
     assert b64(V) not in str(offline.files())
+
+
+def test_a_file_that_people_wrote_with_string_data_keeps_its_unchanged_key(offline, age_key):
+    path = "overlays/prod/adopted/shop/db.yaml"
+    age_key.use_in(offline, encrypted_regex="^(data|stringData)$")
+    offline.write(path, thing("v1", "Secret", "db", stringData={"a": "1", "b": "2"}))
+    subprocess.run(["sops", "encrypt", "--in-place", path], cwd=offline.root, check=True)
+    before = offline.adopted()["Secret/db"]["stringData"]["a"]
+    offline.run("render")
+    offline.run("commit")
+    plain = refresh(offline, age_key, secret(a="1", b="3"))
+    assert (plain["stringData"], plain["data"]) == ({"a": "1"}, {"b": b64("3")})
+    assert offline.adopted()["Secret/db"]["stringData"] == {"a": before}
 
 
 def sops_that_fails(directory, version, pattern):
@@ -137,3 +152,23 @@ def test_a_copy_that_an_older_release_committed_gets_a_warning_and_is_hidden_as_
     offline.write(path, clean)
     assert "embedded Secret" not in offline.run("render").stderr
     assert '["kapp.k14s.io/original"]: (hidden)' in offline.run("diff").stdout
+
+
+def test_a_rotated_value_is_not_encrypted_for_a_recipient_that_has_been_removed(offline, age_key, tmp_path):
+    age_key.use_in(offline)
+    offline.adopt_dump(secret(a="1", b="2"))
+    offline.run("commit")
+    new_key = new_age_key(tmp_path)
+    new_key.use_in(offline)
+    offline.run("adopt", "prod", "--refresh", "--from", offline.dump(secret(a="1", b="3")), env=age_key.env)
+    path = offline.source_of("Secret/db")
+    assert new_key.decrypt(offline.root / path)["data"] == secret(a="1", b="3")["data"]
+    assert age_key.recipient not in offline.read(path)
+
+
+def test_a_private_key_given_as_a_recipient_is_not_echoed(offline, age_key):
+    private = age_key.path.read_text().split()[-1]
+    age_key.use_in(offline, age=private)
+    error = offline.refuses("adopt", "prod", "--from", offline.dump(secret(a="1")))
+    assert "for overlays/prod/adopted/shop/secret_db.yaml" in error
+    assert private[-30:] not in error
