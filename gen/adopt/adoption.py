@@ -102,7 +102,7 @@ def _with_revealing_marks(records: Mapping[Ref, Record], choice: Choice) -> dict
     """Return the records of the Secrets whose metadata shows a value, with those fields noted in them."""
     changed = {}
     for ref, record in records.items():
-        secret = Ref.of(record.secret.base) if record.secret else ref
+        secret = record.live_ref
         is_read = secret.kind == SECRET and (secret in choice.selection.taken or secret in choice.selection.in_git)
         if is_read and (paths := choice.gate.secret_marks.newly_found(choice.snapshot.objects[secret])):
             changed[ref] = replace(record, revealing=(*record.revealing, *paths))

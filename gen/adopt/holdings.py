@@ -14,7 +14,10 @@ from gen.model.stood_in_for import stand_ins_by_secret
 
 @dataclass(frozen=True)
 class Holdings:
-    """A Secret counts as being in git, or as deleted from it, where the stand-in that `adopt` wrote for it is."""
+    """The objects that are in git, and those that were deleted from it.
+
+    A Secret for which `adopt` wrote a stand-in counts as being wherever that stand-in is.
+    """
 
     apps: Mapping[Ref, str]  # of the objects in git
     deleted: frozenset[Ref]

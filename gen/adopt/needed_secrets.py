@@ -13,7 +13,7 @@ from gen.model.snapshot import Snapshot
 
 
 def missing_secrets(selection: Selection, rendering: Rendering, snapshot: Snapshot) -> dict[Ref, tuple[Ref, ...]]:
-    """Return those Secrets, with what needs them. This includes those that could not be listed."""
+    """Return the Secrets that a rebuild would lack, with what needs them. They need not have been listed."""
     users: dict[Ref, list[Ref]] = {}
     optional: set[Ref] = set()
     for ref in sorted({*selection.taken, *selection.in_git} & rendering.manifests.keys()):

@@ -123,8 +123,9 @@ def edit_files(
                 f"{document.path} has {format_path(frozen.path)}, which {', '.join(frozen.managers)} sets. "
                 "Remove it from the file, or a sync will undo that controller's next change."
             )
-        is_whole = edit_file(result, ref, document, merged, file_texts.get(document.path, ""))
-        if is_whole and merged.taken and not secrets.is_encrypted(merged.obj):  # a hash could confirm a guess
+        has_no_conflict = edit_file(result, ref, document, merged, file_texts.get(document.path, ""))
+        # An encrypted object gets no new base, since the hashes of its live values could confirm a guess.
+        if has_no_conflict and merged.taken and not secrets.is_encrypted(merged.obj):
             result.records[ref] = _new_record(candidate, gate)
     return result
 
@@ -151,8 +152,8 @@ def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, t
 def _new_record(candidate: Candidate, gate: Gate) -> Record:
     """Return the record with the live object as its base, so that the next hotfix is told from this one."""
     old = candidate.record
+    new = gate.record(gate.clean(candidate.live)[0], candidate.live, salt=old.salt if old else "")
     if old is None or not old.salt:
-        # The first revision was hashed without salt. The file has changed since, so it needs none.
-        return replace(gate.record(gate.clean(candidate.live)[0], candidate.live), revision="")
-    new = gate.record(gate.clean(candidate.live)[0], candidate.live, salt=old.salt)
+        # An unsalted revision does not fit a salted record. The file has changed since, so none is needed.
+        return replace(new, revision="")
     return replace(new, revision=old.revision, secret=old.secret, revealing=old.revealing)

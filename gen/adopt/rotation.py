@@ -9,7 +9,7 @@ from gen.adopt.hotfixes import Conflict, Merged, Versions
 from gen.adopt.refresh import Refreshed
 from gen.adopt.stand_ins import StandIn
 from gen.clean.gate import Gate
-from gen.kube.objects import Obj, Ref
+from gen.kube.objects import Obj, Ref, dig
 from gen.kube.paths import Path, with_value
 from gen.model.records import Record, SecretRecord, merge_base
 from gen.model.rendering import Rendering
@@ -31,10 +31,6 @@ class Rotation:
     record: Record  # of the stand-in
     needs_sealing: bool = False
 
-    @property
-    def secret_ref(self) -> Ref:
-        return Ref.of(self.stand_in.secret)
-
     def with_ciphertext(self, ciphertext: dict[str, str]) -> "Rotation":
         new = replace(self.stand_in, document=replace(self.stand_in.document, obj=self.merged.obj))
         new = new.with_ciphertext(ciphertext)
@@ -51,13 +47,12 @@ def rotations(
         record = so_far.records.get(ref) or sources.records.get(ref)
         if record is None or record.secret is None or ref not in rendering.manifests:
             continue
-        secret_ref = Ref.of(record.secret.base)
-        if secret_ref not in refs:
+        if record.live_ref not in refs:
             continue
         rendered = rendering.manifests[ref].unmarked
         if ref in so_far.documents:
             rendered = so_far.documents[ref].obj
-        secret = _as_adopted(snapshot.objects[secret_ref], record.secret, gate)
+        secret = _as_adopted(snapshot.objects[record.live_ref], record.secret, gate)
         stand_in = StandIn(secret, so_far.documents.get(ref, document))
         rotation = _merge_outline(stand_in, rendered, record, record.secret)
         if stand_in.needs_sealing:
@@ -101,7 +96,7 @@ def _merge_values(rotation: Rotation, rendered: Obj, live_stand_in: Obj | None, 
     if has_same_keys and has_recorded_values(record, secret):
         return rotation
     # Once the controller has unsealed git's change, the live values are no older than that.
-    if not has_recorded_ciphertext(record, rendered) and not sealed.is_unsealed(rendered, live_stand_in):
+    if not has_recorded_ciphertext(record, rendered) and not _has_been_unsealed(rendered, live_stand_in):
         cause = "changed both in the cluster and in git. To keep the cluster's values, undo the change in git"
     elif not secret["data"]:
         cause = "was emptied in the cluster"
@@ -113,3 +108,10 @@ def _merge_values(rotation: Rotation, rendered: Obj, live_stand_in: Obj | None, 
         return replace(rotation, needs_sealing=True)
     conflicts = (*rotation.merged.conflicts, Conflict(_VALUES, cause))
     return replace(rotation, merged=replace(rotation.merged, conflicts=conflicts))
+
+
+def _has_been_unsealed(in_git: Obj, live: Obj | None) -> bool:
+    """Say whether the controller has put the values of git's SealedSecret into the Secret."""
+    if live is None or dig(live, *sealed.CIPHERTEXT) != dig(in_git, *sealed.CIPHERTEXT):
+        return False
+    return sealed.is_unsealed(live)

@@ -40,7 +40,9 @@ def _is_stand_in(ref: Ref, sources: Sources) -> bool:
 
 def _unrecorded_stand_ins(sources: Sources, snapshot: Snapshot) -> Iterator[str]:
     """Warn of a new stand-in for a live Secret that has no record, as a run that was cut off can leave one."""
-    for document in sources.adopted if sources.overlay.secret_policy.stand_in else ():
+    if sources.overlay.secret_policy.stand_in is None:
+        return
+    for document in sources.adopted:
         ref = Ref.of(document.obj)
         is_new = ref.kind in STAND_INS and ref not in sources.records and ref not in snapshot.objects
         if is_new and ref._replace(kind=kinds.SECRET) in snapshot.objects:
@@ -50,6 +52,7 @@ def _unrecorded_stand_ins(sources: Sources, snapshot: Snapshot) -> Iterator[str]
             )
 
 
-def to_keep_secrets(choice: Choice) -> tuple[str, ...]:
+def secret_advice(choice: Choice) -> tuple[str, ...]:
+    """Return what the user must do about the new SealedSecrets or ExternalSecrets, if there are any."""
     kind = choice.sources.overlay.secret_policy.stand_in
     return tuple(kind.advice(choice.sources.env)) if kind and choice.stand_ins else ()

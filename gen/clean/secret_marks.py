@@ -18,20 +18,18 @@ class SecretMarks:
         self._rules = sources.overlay.adopt
         self._cleaner = cleaner
         self._records = {
-            Ref.of(record.secret.base) if record.secret else ref: record
-            for ref, record in sources.records.items()
-            if record.secret or ref.kind == SECRET
+            record.live_ref: record for ref, record in sources.records.items() if record.secret or ref.kind == SECRET
         }
 
     def remove_from(self, cleaned: Obj, live: Obj) -> Obj:
-        """Return a cleaned object without them. One of another kind has none."""
+        """Return a cleaned Secret without its revealing labels and annotations. Other kinds stay as they are."""
         if Kind.of(live) == SECRET:
             for path in self._revealing(cleaned, live):
                 cleaned = without(cleaned, path)
         return cleaned
 
     def newly_found(self, secret: Obj) -> list[Path]:
-        """Return those of a live Secret that its record does not have yet."""
+        """Return a live Secret's revealing labels and annotations that its record does not list yet."""
         record = self._records.get(Ref.of(secret))
         paths = self._revealing(self._cleaner.with_controller_fields(secret), secret)
         return [path for path in paths if record is None or path not in record.revealing]

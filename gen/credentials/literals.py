@@ -3,7 +3,7 @@
 import base64
 import re
 
-from gen.credentials.telling_names import Hint, is_telling_word, words_of
+from gen.credentials.telling_names import WORD, Hint, is_telling_word, words_of
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -43,7 +43,6 @@ _CIPHERTEXT = re.compile(
     # The hash of a password is as good as ciphertext.
     r"|\$(2[abxy]|[1567y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$|SCRAM-SHA-\d+\$|md5[0-9a-f]{32}$|(sha\d+|pbkdf2\w*)[:$]"
 )
-_WORD_IN_A_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{6}|[a-z]{19}", re.IGNORECASE)
 _GENERATED_SUFFIX = re.compile(r"-[24-9bcdfghkmt]{10}$|(?<=[a-z]-)(?P<word>[a-z]+)-[a-z0-9]{5,10}$")
 _PROSE = re.compile(r"\b(is|are|be|not|must|should|will|this|if|has|was|please|used?|from|for)\b", re.IGNORECASE)
@@ -82,15 +81,15 @@ def _is_four_words(value: str) -> bool:
 
 def looks_like_a_password(value: str) -> bool:
     """Say whether a text has letters with digits or punctuation, as no word, number, path or address has."""
-    if not re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z0-9])[^\s$/=-][^\s]{7,}", value) or re.search(
-        r"@.*\.|\.[a-z]{2,}", value
-    ):
+    has_mixed_characters = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z0-9])[^\s$/=-][^\s]{7,}", value)
+    is_address = re.search(r"@.*\.|\.[a-z]{2,}", value)
+    if not has_mixed_characters or is_address:
         return False
     return is_literal(value) and not is_name(value) and bool(re.search(r"[A-Z].*[0-9]|[0-9].*[A-Z]|[!#%^*+]", value))
 
 
 def is_literal(value: str) -> bool:
-    """Say whether a text stands for itself, and is neither ciphertext nor a stand-in for a value."""
+    """Say whether a text stands for itself, and is neither ciphertext nor a reference or a placeholder."""
     if is_ciphertext(value):
         return False
     if any(pattern.fullmatch(value) for pattern in (_SWITCH, _PLACEHOLDER, _SUBSTITUTION, _ADDRESS, _FILE_NAME)):
@@ -111,7 +110,7 @@ def is_name(value: str) -> bool:
     value = _GENERATED_SUFFIX.sub(r"\g<word>", value)
     if not re.fullmatch(r"[\w./:#,~-]+", value):
         return False
-    parts = [_WORD_IN_A_NAME.findall(part) for part in re.split(r"[\W_]+", value) if part]
+    parts = [WORD.findall(part) for part in re.split(r"[\W_]+", value) if part]
     if len(parts) == 1 and any(word.isdigit() for word in parts[0]):
         return value.lower() in ("oauth2", "s3", "k8s", "x509")
     return all(map(_is_one_part_of_a_name, parts))

@@ -12,8 +12,9 @@ from gen.credentials.telling_names import TELLING_PART, Hint, hint_of, is_derive
 from gen.credentials.token_shapes import find_tokens
 from gen.errors import InputError
 from gen.kube.kinds import CRD, SECRET
+from gen.kube.list_keys import elements_by_key
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import Item, Path, format_path, leaves
+from gen.kube.paths import Path, Step, format_path, leaves
 
 
 class Credential(NamedTuple):
@@ -122,11 +123,10 @@ class _Scanner:
     def _scan_list(
         self, elements: list[Any], path: Path, name: str, program: Sequence[Any] = ()
     ) -> Iterator[Credential]:
-        names = [element.get("name") if isinstance(element, dict) else None for element in elements]
-        has_keys = all(isinstance(each, str) for each in names) and len(set(names)) == len(names)
+        by_name = elements_by_key(elements, ("name",))
+        children: Iterable[tuple[Step, Any]] = by_name.items() if by_name else enumerate(elements)
         found: list[Credential] = []
-        for index, element in enumerate(elements):
-            step = Item((("name", names[index]),)) if has_keys else index
+        for step, element in children:
             found += self.scan(element, (*path, step), name if is_plural(name) or isinstance(element, str) else "")
         yield from found
         if all(isinstance(word, str) for word in (*program, *elements)):

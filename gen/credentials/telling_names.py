@@ -22,7 +22,7 @@ def _words(text: str) -> frozenset[str]:
 # Any name that tells something has one of these. Looking for them first spares most text all other work.
 TELLING_PART = re.compile(r"pass|pw|psk|secret|token|key|cred|auth|salt|pepper|sig|bearer|cookie|pat\b|encrypt", re.I)
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # The words that people run together with the one before, as in `PGPASSWORD` and `requirepass`.
 _RUN_TOGETHER = re.compile(
     r"(.+)(password|passwd|passphrase|secret|token|pwd)"
@@ -139,7 +139,7 @@ def is_telling_word(word: str) -> bool:
 def words_of(name: str) -> tuple[str, ...]:
     """Split a name in any of the usual styles into lower-case words."""
     words: list[str] = []
-    for word in map(str.lower, _WORD.findall(name)):
+    for word in map(str.lower, WORD.findall(name)):
         parts = _RUN_TOGETHER.fullmatch(word)
         words += filter(None, parts.groups()) if parts else [word]
     return tuple(words)

@@ -107,7 +107,9 @@ def makers_among(objects: Iterable[Obj]) -> dict[Ref, Ref]:
 def secrets_made_by_job(obj: Obj) -> Iterator[Ref]:
     """Yield the Secrets that a Job may make. One that speaks of a secret is taken to make whatever it names."""
     ref = Ref.of(obj)
-    for _, container in containers(obj) if ref.kind == kinds.JOB else ():
+    if ref.kind != kinds.JOB:
+        return
+    for _, container in containers(obj):
         command_line = f"{container.get('command')} {container.get('args')}"
         if "secret" in command_line.lower():
             yield from (Ref(kinds.SECRET, ref.namespace, word) for word in re.findall(r"[\w.-]+", command_line))

@@ -58,6 +58,11 @@ class Record:
         revision = "" if credentials else _salted_digest(digest_of(adopted), salt)
         return cls(base, revision, revision_of(live), salt)
 
+    @property
+    def live_ref(self) -> Ref:
+        """The live object that was adopted. For a stand-in, that is its Secret."""
+        return Ref.of(self.secret.base if self.secret else self.base)
+
     def is_as_adopted(self, digest: str) -> bool:
         """Say whether the object with this digest is certainly the one that was first adopted."""
         return self.revision == _salted_digest(digest, self.salt)

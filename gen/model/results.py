@@ -78,7 +78,7 @@ class Adopted:
     tools: Mapping[ToolHold, tuple[Ref, ...]] = field(default_factory=dict)  # with the new objects that each deploys
     controller_fields: Mapping[Ref, tuple[ControlledField, ...]] = field(default_factory=dict)  # of the new objects
     remedies: Mapping[Ref, tuple[str, ...]] = field(default_factory=dict)  # for the conflicts over a credential
-    to_keep_secrets: tuple[str, ...] = ()  # what the user must know about the new SealedSecrets or ExternalSecrets
+    secret_advice: tuple[str, ...] = ()  # what the user must know about the new SealedSecrets or ExternalSecrets
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def stand_ins_by_secret(records: Mapping[Ref, Record]) -> dict[Ref, list[Ref]]:
     found: dict[Ref, list[Ref]] = {}
     for ref, record in records.items():
         if record.secret:
-            found.setdefault(Ref.of(record.secret.base), []).append(ref)
+            found.setdefault(record.live_ref, []).append(ref)
     return found
 
 

@@ -88,7 +88,7 @@ def _change_values(encrypted: Obj, old: Obj, values: Mapping[str, str], cipher: 
         file = Path(directory, "secret.yaml")
         file.write_text(dump_object(encrypted), encoding="utf-8")
 
-        def is_set(key: str, value: str) -> bool:
+        def try_to_set(key: str, value: str) -> bool:
             command = cipher.set_command(str(file), "data", key)
             if process.attempt(command, root, json.dumps(value).encode()).returncode:
                 return False
@@ -96,8 +96,8 @@ def _change_values(encrypted: Obj, old: Obj, values: Mapping[str, str], cipher: 
 
         for key in to_set:
             # The file's own rule may not cover a new key, so a harmless value goes first.
-            is_covered = cipher.is_ciphertext(entries_of(encrypted, "data").get(key)) or is_set(key, "trial")
-            if not is_covered or not is_set(key, values[key]):
+            is_covered = cipher.is_ciphertext(entries_of(encrypted, "data").get(key)) or try_to_set(key, "trial")
+            if not is_covered or not try_to_set(key, values[key]):
                 return None
         if any(process.attempt(cipher.unset_command(str(file), *place), root).returncode for place in to_remove):
             return None

@@ -31,7 +31,7 @@ def seal_stand_ins(project: Project, choice: Choice) -> Choice:
 
 
 def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
-    """Return the objects that were taken, with Secrets encrypted or stood in for. A new file never replaces another."""
+    """Return the objects that were taken, each Secret encrypted or as its stand-in. No file replaces another."""
     for ref, patch in choice.onto_templates.adopted.items():
         if patch and project.exists(patch.path) and project.read(patch.path) != patch.text:
             raise InputError(
@@ -68,7 +68,7 @@ def _refresh_stand_ins(project: Project, choice: Choice, refs: Collection[Ref], 
             ciphertext = seal(rotation.stand_in.secret, choice.sources.certificate, project.root)
             rotation = rotation.with_ciphertext(ciphertext)
         document = rotation.stand_in.document
-        if refresh.edit_file(result, rotation.secret_ref, document, rotation.merged, project.read(document.path)):
+        if refresh.edit_file(result, rotation.record.live_ref, document, rotation.merged, project.read(document.path)):
             result.records[Ref.of(document.obj)] = rotation.record
 
 

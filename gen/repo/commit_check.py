@@ -92,8 +92,9 @@ class _Check:
 
     def in_files(self) -> Iterator[str]:
         """Yield a line for each new credential that no manifest has, such as one in a comment or an unused value."""
-        untouched = {each.path for each in self._sources.adopted if self._is_as_adopted(each.obj)}
-        untouched -= {each.path for each in self._sources.adopted if not self._is_as_adopted(each.obj)}
+        edited = {each.path for each in self._sources.adopted if not self._is_as_adopted(each.obj)}
+        # `adopt` has checked all that is in these files, except for comments that people have added.
+        untouched = {each.path for each in self._sources.adopted} - edited
         texts = {path: self._read(path) for path in self._written_by_people()}
         texts = {path: text for path, text in texts.items() if path not in untouched or "#" in text}
         old_texts = self._head.read(texts)

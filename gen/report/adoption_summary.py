@@ -214,7 +214,7 @@ def _stand_ins(result: Adopted) -> Iterator[str]:
     if commands := [note.command for note in result.verdict.notes if note.code == NoteCode.NEEDS_ANNOTATION]:
         yield "The controller takes over a live Secret only if it is annotated. Before the sync, run:"
         yield from (f"  {command}" for command in commands)
-    yield from result.to_keep_secrets
+    yield from result.secret_advice
 
 
 def _helm(result: Adopted) -> Iterator[str]:

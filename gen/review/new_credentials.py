@@ -27,9 +27,12 @@ def _credentials(obj: Obj, known_texts: Container[str] = ()) -> Iterator[Credent
 
 
 def was_accepted(credential: Credential, obj: Obj, record: Record | None, rules: Adoption) -> bool:
-    """Say whether `adopt` took a field, on the strength of something that only the cluster shows."""
+    """Say whether `adopt` let this field into git for a reason that cannot be checked without the cluster.
+
+    That is a rule about the live object, or a value that turned out to be the name of a live Secret.
+    """
     if record is None or not record.salt:
         return False
     if is_withheld(get(record.base, credential.path)):
         return any(rule.manager or rule.managed_by or rule.labels for rule in rules.allow_credentials)
-    return record.has_value(credential.path, get(obj, credential.path))  # it is the name of a live Secret
+    return record.has_value(credential.path, get(obj, credential.path))

@@ -74,7 +74,7 @@ def _risks(
 
 def _would_undo_a_rotation(stand_in: Obj, live_stand_in: Obj | None, live: Obj, record: Record) -> bool:
     # Where people have sealed values themselves and the controller has unsealed them, the record is out of date.
-    if live_stand_in and is_unsealed(live_stand_in, live_stand_in):
+    if live_stand_in and is_unsealed(live_stand_in):
         is_outdated = not any(has_recorded_ciphertext(record, each) for each in (stand_in, live_stand_in))
         if is_outdated:
             return False

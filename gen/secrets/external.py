@@ -70,7 +70,7 @@ class SecretStore(Model):
         store = Ref(Kind(_GROUP, self.kind), ref.namespace if self.kind == "SecretStore" else "", self.name)
         if store in cluster and ref in _secrets_named_by(cluster[store], ref.namespace):
             return f"{self.kind} {self.name} logs in with it, so it cannot come from there"
-        # Only a key with a character of a name between its parts can be the same for two Secrets.
+        # With `{namespace}-{name}`, the Secrets a-b/c and a/b-c would share an entry. A slash keeps them apart.
         if self.kind != "SecretStore" and "{namespace}/{name}" not in self.key:
             for other in cluster:
                 if other.kind == SECRET and other != ref and self._key_for(other, "") == self._key_for(ref, ""):

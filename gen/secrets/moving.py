@@ -23,7 +23,7 @@ _LONGEST_STEM = 240
 
 
 def commands_to_move(live: Obj, credentials: Iterable[Path], secret_names: Container[str]) -> list[str]:
-    """Return a sentence, and then the lines of one shell command. Empty if none of these fields can be moved."""
+    """Return the lines to print: one shell command, and which variables must be moved by hand."""
     ref = Ref.of(live)
     if ref.kind not in _EFFECTS:
         return []

@@ -49,6 +49,6 @@ def entries_of(secret: Obj, field: str) -> Obj:
 
 
 def mapping_at(obj: Obj, *keys: str) -> Obj:
-    """Return the mapping under these keys, or an empty one. No schema need have checked a stand-in."""
+    """Return the mapping under these keys, or an empty one. A hand-written stand-in may have any shape."""
     value = dig(obj, *keys)
     return value if isinstance(value, dict) else {}

@@ -44,7 +44,7 @@ class Cipher(Protocol):
         """Say whether the envelope has all that decrypting needs. If not, the values count as plain text."""
 
     def recipients(self, obj: Obj) -> set[str]:
-        """Return what names the keys that can decrypt an object."""
+        """Return the public names of the keys that can decrypt an object."""
 
     def is_ciphertext(self, value: object) -> bool:
         """Say whether one of a Secret's values is encrypted."""
@@ -81,7 +81,10 @@ class StandInMaker(Protocol):
     """A mode's settings in the overlay."""
 
     def stand_in_for(self, secret: Obj, live: Obj, env: str, cluster: Mapping[Ref, Obj]) -> Obj:
-        """Return the stand-in for a cleaned Secret, as yet without ciphertext. `live` has all that must stay."""
+        """Return the stand-in for a cleaned Secret, as yet without ciphertext.
+
+        `live` also has the entries that stay out of git, which the controller must not erase.
+        """
 
     def why_left_out(self, secret: Obj, cluster: Mapping[Ref, Obj]) -> str | None:
         """Return why a Secret can have no stand-in, or None."""

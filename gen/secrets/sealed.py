@@ -110,16 +110,14 @@ def plain_values(obj: Obj) -> dict[str, str]:
     return {key: value for key, value in values.items() if not _COULD_BE_CIPHERTEXT.match(value)}
 
 
-def is_unsealed(stand_in: Obj, live_stand_in: Obj | None) -> bool:
-    """Say whether the controller has put this ciphertext's values into the Secret."""
-    if live_stand_in is None or dig(live_stand_in, *CIPHERTEXT) != dig(stand_in, *CIPHERTEXT):
-        return False
+def is_unsealed(live_stand_in: Obj) -> bool:
+    """Say whether the controller reports that it has put a live SealedSecret's values into the Secret."""
     is_current = dig(live_stand_in, "status", "observedGeneration") == dig(live_stand_in, "metadata", "generation")
     conditions = [(dig(each, "type"), dig(each, "status")) for _, each in find(live_stand_in, "status.conditions[]")]
     return is_current and ("Synced", "True") in conditions
 
 
 def slow_hash(ref: Ref, data: Mapping[str, object], salt: str) -> str:
-    """Return a hash of all of a Secret's values. It takes 16 MiB and some 40 ms, which slows guessing."""
+    """Return a hash of all of a Secret's values. It is costly on purpose, to slow guessing."""
     text = json.dumps(data, sort_keys=True)
     return hashlib.scrypt(text.encode(), salt=f"{salt}/{ref.key}".encode(), n=1 << 14, r=8, p=1, dklen=16).hex()

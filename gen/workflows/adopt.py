@@ -109,7 +109,7 @@ def adopt(
         tools=notes.tools(selection, snapshot),
         controller_fields=notes.controlled_fields(selection),
         remedies=refreshed.remedies,
-        to_keep_secrets=secret_notes.to_keep_secrets(choice),
+        secret_advice=secret_notes.secret_advice(choice),
     )
 
 
