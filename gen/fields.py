@@ -64,7 +64,9 @@ def one_of(table: Iterable[str]) -> GetPydanticSchema:
     return GetPydanticSchema(lambda _type, _handler: literal_schema(list(table)))
 
 
-def _matching(pattern: str, rule: str) -> AfterValidator:
+def matching(pattern: str, rule: str) -> AfterValidator:
+    """Allow only text that matches the pattern. `rule` describes that in errors."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
             raise ValueError(f"{text!r} is not {rule}")
@@ -80,7 +82,7 @@ def _check_ref_key(text: str) -> str:
 
 
 RefKey = Annotated[str, AfterValidator(_check_ref_key)]
-Namespace = Annotated[str, _matching(DNS_LABEL, "the name of a namespace")]
-LabelKey = Annotated[str, _matching(LABEL_KEY, "a legal key")]
-LabelValue = Annotated[str, _matching(LABEL_VALUE, "a legal label value")]
-Duration = Annotated[str, _matching(r"(\d+(\.\d+)?(ms|s|m|h))+", "a duration such as 10m")]
+Namespace = Annotated[str, matching(DNS_LABEL, "the name of a namespace")]
+LabelKey = Annotated[str, matching(LABEL_KEY, "a legal key")]
+LabelValue = Annotated[str, matching(LABEL_VALUE, "a legal label value")]
+Duration = Annotated[str, matching(r"(\d+(\.\d+)?(ms|s|m|h))+", "a duration such as 10m")]

@@ -1,7 +1,7 @@
 """Replays the API calls of Flux's kustomize-controller against a real server.
 
 Only Flux's command line is packaged, so the controller itself is not run. The steps are those of version 1.8:
-build, then for each stage dry-run, take over kubectl's fields and apply, then prune.
+build, then for each stage dry-run, take over kubectl's fields and apply, prune, and wait.
 """
 
 import json
@@ -49,6 +49,13 @@ class Kustomization:
             live = self.plane.get(before[ref])
             if live and self._marks.items() <= labels(live).items() and not _says(live, "prune", "disabled"):
                 self.plane.request("DELETE", f"{self.plane.path_of(live)}?propagationPolicy=Background")
+
+    def await_jobs(self) -> None:
+        """Wait as `wait: true` does. No other kind that has a status ever turns healthy without a kubelet."""
+        jobs = [obj for obj in self.inventory.values() if obj["kind"] == "Job"]
+        wait_for(
+            lambda: all(dig(self.plane.get(job), "status", "completionTime") for job in jobs), f"{self.name}'s Jobs"
+        )
 
     @property
     def _marks(self) -> dict[str, str]:
@@ -115,6 +122,9 @@ class Flux:
                 kustomization.reconcile(map(self._decrypted, objects) if "decryption" in specs[name] else objects)
             except ApiRefusal as refusal:
                 failures[name] = str(refusal)
+                continue
+            if specs[name].get("wait"):
+                kustomization.await_jobs()
         return failures
 
     def _decrypted(self, obj: Obj) -> Obj:

@@ -23,26 +23,30 @@ PACKAGES = (
     "kubeseal 0.27.1.*",
     "actionlint",
 )
+# The program must be called `helm`, since its field manager is named for its file.
+HELM_3 = PREFIX / "helm-3" / "bin"
+_OLDER_PACKAGES = ("kubernetes-helm 3.19.0.*",)
 _RECEIPT = PREFIX / "installed"
 _REFUSAL = PREFIX / "unavailable"
 
 
 def install() -> None:
-    """Install PACKAGES, or record that conda-forge has no build of them for this platform."""
+    """Install the packages, or record that conda-forge has no build of them for this platform."""
     from rattler import VirtualPackage, install, solve
     from rattler.exceptions import SolverError
 
-    wanted = "\n".join(PACKAGES)
+    wanted = "\n".join((*PACKAGES, *_OLDER_PACKAGES))
     if _RECEIPT.exists() and _RECEIPT.read_text() == wanted:
         return
     print("Installing the control plane from conda-forge...", file=sys.stderr)
     PREFIX.mkdir(exist_ok=True)
-    try:
-        records = asyncio.run(solve(["conda-forge"], PACKAGES, virtual_packages=VirtualPackage.detect()))
-    except SolverError as error:
-        _REFUSAL.write_text(f"conda-forge has no control plane for this platform: {error}")
-        return
-    asyncio.run(install(records, PREFIX, show_progress=False))
+    for prefix, packages in ((PREFIX, PACKAGES), (HELM_3.parent, _OLDER_PACKAGES)):
+        try:
+            records = asyncio.run(solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect()))
+        except SolverError as error:
+            _REFUSAL.write_text(f"conda-forge has no control plane for this platform: {error}")
+            return
+        asyncio.run(install(records, prefix, show_progress=False))
     _REFUSAL.unlink(missing_ok=True)
     _RECEIPT.write_text(wanted)
 

@@ -1,6 +1,6 @@
 """The two stages of `adopt`: `choose`, then `settle`.
 
-`choose` adopts onto templates first, since what they render is then in git. Plain files take what is left.
+`choose` adopts onto charts and templates first, since what they render is then in git. Plain files take what is left.
 The caller then encrypts or seals Secrets and fetches what a refresh needs, because that is I/O.
 `settle` adds the plain files to the sources, records them, and renders.
 """
@@ -9,8 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gen.adopt.holdings import Holdings
+from gen.adopt.onto_charts import OntoCharts, Surroundings, adopt_onto_charts
 from gen.adopt.onto_templates import OntoTemplates, adopt_onto_templates
 from gen.adopt.refresh import Refreshed
+from gen.adopt.releases import Recovery
 from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter, Selection
 from gen.adopt.stand_ins import StandIn, make_stand_ins
@@ -18,7 +20,6 @@ from gen.clean.gate import Gate
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Ref
 from gen.model.documents import Document
-from gen.model.manifest import OriginKind
 from gen.model.records import Record
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
@@ -39,35 +40,36 @@ class Choice:
     snapshot: Snapshot
     gate: Gate
     onto_templates: OntoTemplates
+    onto_charts: OntoCharts
     selection: Selection
     stand_ins: Mapping[Ref, StandIn]  # by the Secrets among the objects that were taken
 
 
-def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request) -> Choice:
+def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request, recovery: Recovery) -> Choice:
     """Decide about each live object. `rendering` is of the sources as they were loaded."""
     object_filter = ObjectFilter(sources, snapshot)
     sources = observation.observe_cluster(sources, snapshot)
-    onto_templates = OntoTemplates(sources)
+    onto_charts = adopt_onto_charts(sources, recovery, Surroundings(rendering, snapshot, object_filter))
+    onto_templates = onto_charts.adopted
+    sources = onto_templates.sources
     if depends_on_cluster(sources):
         # The first rendering used old facts. New ones can change which objects it has, and so which are left to adopt.
         sources = observation.observe_objects(sources, pipeline.assemble(sources), snapshot)
-        onto_templates = adopt_onto_templates(sources, snapshot, object_filter.gate)
+        onto_templates = adopt_onto_templates(replace(onto_templates, sources=sources), snapshot, object_filter.gate)
         sources = onto_templates.sources
         rendering = pipeline.render(sources)
 
-    # A previous owner is rendered from the decisions until it has a file. It does not count, so that it gets one.
-    in_git = {
-        ref: manifest
-        for ref, manifest in rendering.manifests.items()
-        if manifest.origin.kind is not OriginKind.PREVIOUS_OWNER
-    }
-    selection = object_filter.select(request, Holdings.of(sources, in_git, request.restore))
+    holdings = Holdings.of(sources, rendering, request.restore)
+    selection = object_filter.select(
+        request, replace(holdings, held_back={**holdings.held_back, **onto_charts.held_back})
+    )
     return Choice(
         sources=sources,
         rendering=rendering,
         snapshot=snapshot,
         gate=object_filter.gate,
         onto_templates=onto_templates,
+        onto_charts=onto_charts,
         selection=selection,
         stand_ins=make_stand_ins(sources, selection.taken, snapshot),
     )

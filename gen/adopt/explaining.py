@@ -26,7 +26,7 @@ def explain_from_git(
     """Explain an object that is or was in git. Return None for any other."""
     if ref := find_one(name, namespace, rendering.manifests):
         return _in_git(ref, sources, rendering)
-    holdings = Holdings.of(sources, rendering.manifests)
+    holdings = Holdings.of(sources, rendering)
     if secret := find_one(name, namespace, holdings.stand_ins):
         return _in_git(holdings.stand_ins[secret], sources, rendering)
     if ref := find_one(name, namespace, holdings.deleted):
@@ -43,7 +43,7 @@ def scope_to_explain(name: ObjectName, namespace: str | None, served: Mapping[Ki
 def explain_live(ref: Ref, sources: Sources, rendering: Rendering, snapshot: Snapshot) -> Explanation:
     if ref in rendering.manifests:  # the user gave a short name that only the server knows
         return _in_git(ref, sources, rendering)
-    selection = ObjectFilter(sources, snapshot).select(Request(), Holdings.of(sources, rendering.manifests))
+    selection = ObjectFilter(sources, snapshot).select(Request(), Holdings.of(sources, rendering))
     if ref in selection.taken:
         return NotYetAdopted(ref, selection.taken[ref].app)
     return LeftOut(ref, selection.left_out[ref])

@@ -13,6 +13,7 @@ from gen.model.overlay import Group
 
 _CRDS_APP = "crds"
 _CLUSTER_APP = "cluster"
+SHARED_APPS = (_CRDS_APP, _CLUSTER_APP)
 
 # Where a cluster-scoped kind names the namespaces that it serves.
 _NAMESPACE_FIELDS = {

@@ -3,11 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from gen.clean.helm_marks import helm_release_of
 from gen.errors import InputError
 from gen.kube.controllers import makers_among
-from gen.kube.objects import Ref
-from gen.model.manifest import Manifest
+from gen.kube.kinds import SECRET
+from gen.kube.objects import Obj, Ref
+from gen.model import reasons
+from gen.model.manifest import OriginKind
 from gen.model.object_name import ObjectName
+from gen.model.reasons import Reason
+from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.model.stood_in_for import stand_ins_by_secret
 
@@ -23,9 +28,16 @@ class Holdings:
     deleted: frozenset[Ref]
     makers: Mapping[Ref, Ref]  # each Secret that a controller makes from an object in git, with that object
     stand_ins: Mapping[Ref, Ref]  # the part of `makers` that `adopt` wrote
+    chart_apps: Mapping[tuple[str, str], str]  # by the namespace and the name of their releases
+    chart_secrets: Mapping[Ref, str]  # which are not rendered, each with its app
+    held_back: Mapping[Ref, Reason]  # the other objects of charts that are not rendered
 
     @classmethod
-    def of(cls, sources: Sources, manifests: Mapping[Ref, Manifest], restore: Sequence[ObjectName] = ()) -> "Holdings":
+    def of(cls, sources: Sources, rendering: Rendering, restore: Sequence[ObjectName] = ()) -> "Holdings":
+        # A previous owner is rendered from the decisions until it has a file. It does not count, so that it gets one.
+        manifests = {
+            ref: each for ref, each in rendering.manifests.items() if each.origin.kind is not OriginKind.PREVIOUS_OWNER
+        }
         apps = {ref: manifest.app for ref, manifest in manifests.items()}
         makers = makers_among(manifest.obj for manifest in manifests.values())
         ever_written = stand_ins_by_secret(sources.records)
@@ -39,7 +51,24 @@ class Holdings:
             for ref in refs:
                 if kind and ref.kind == kind.kind and ref not in apps and secret not in apps:
                     groups.append({secret, ref})
-        return cls(apps, _without_restored(groups, restore), makers, stand_ins)
+        return cls(
+            apps,
+            _without_restored(groups, restore),
+            makers,
+            stand_ins,
+            chart_apps={sources.release_of(app): app for app in sources.charts},
+            chart_secrets={ref: each.app for ref, each in rendering.left_out.items() if ref.kind == SECRET},
+            held_back={
+                ref: Reason(reasons.CREDENTIAL, f"{each.from_chart.withheld_field} has a withheld value")
+                for ref, each in rendering.left_out.items()
+                if each.from_chart and each.from_chart.withheld_field
+            },
+        )
+
+    def app_of_release(self, live: Obj) -> str | None:
+        """Return the app whose chart installed a live object, if there is one."""
+        release = helm_release_of(live)
+        return self.chart_secrets.get(Ref.of(live)) or (self.chart_apps.get(release) if release else None)
 
 
 def _without_restored(deleted: Sequence[set[Ref]], restore: Sequence[ObjectName]) -> frozenset[Ref]:

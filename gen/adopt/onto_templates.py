@@ -2,30 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from posixpath import relpath
 from typing import Any
 
-from gen import yaml
+from gen.adopt.overlay_edits import with_first_patches, with_setting
 from gen.apiserver.normal_forms import as_authored
+from gen.charts.live_fields import Versions, patch_and_pins
 from gen.clean.gate import Gate
 from gen.equality import is_same
 from gen.errors import InputError
-from gen.kube.kinds import SECRET
-from gen.kube.objects import Obj, Ref, dig, labels
-from gen.kube.paths import ABSENT, get, with_value
-from gen.kube.strategic_merge import patch_between
+from gen.kube.kinds import RUN_ONCE, SECRET
+from gen.kube.objects import Obj, Ref, labels
+from gen.kube.paths import ABSENT, get
+from gen.kube.strategic_merge import DIRECTIVE, patch_between
 from gen.model import names
 from gen.model.documents import Document, TextFile, dump_object
 from gen.model.manifest import Manifest, OriginKind
-from gen.model.overlay import Patch
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe import recognition
 from gen.render.gathering import gather_app
-
-_PATCH_HEADER = (
-    "# How {ref} differed from the template when it was adopted.\n# Delete a line to take the template's value.\n"
-)
+from gen.render.hooks import is_hook
+from gen.render.patches import read_patches
+from gen.words import printable
 
 
 @dataclass(frozen=True)
@@ -35,30 +33,58 @@ class OntoTemplates:
     replaced_files: Sequence[str] = ()  # adopted files whose objects now come from a template
     lifted: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the values that changed, by app
     warnings: Sequence[str] = ()
+    deletions: Sequence[TextFile] = ()  # the patches that hold objects back
+
+    @property
+    def patches(self) -> list[TextFile]:
+        return [*filter(None, self.adopted.values()), *self.deletions]
 
 
-def adopt_onto_templates(sources: Sources, snapshot: Snapshot, gate: Gate) -> OntoTemplates:
-    result = OntoTemplates(sources)
-    files = {Ref.of(document.obj): document for document in sources.adopted}
-    for name, app in sorted(sources.overlay.apps.items()):
-        if not (app.template or app.directory):
+def adopt_onto_templates(result: OntoTemplates, snapshot: Snapshot, gate: Gate) -> OntoTemplates:
+    """Adopt onto each app's template, chart or kustomization whatever `result` has not adopted yet."""
+    for name, app in sorted(result.sources.overlay.apps.items()):
+        if not app.has_source:
             continue
-        manifests = _template_manifests(result.sources, name)
+        files = _files_of(result.sources)
+        manifests = _adoptable(result.sources, name)
         waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
         if any(manifest.component for manifest in waiting) and _is_first_adoption(manifests, result.sources, files):
             result = _lift_values(result, name, files, snapshot)
         if name in result.lifted:  # the template gives other objects with those values
-            manifests = _template_manifests(result.sources, name)
-        for manifest in reversed(manifests):  # each patch is listed before the others, so they end up in order
-            if _is_waiting(manifest.ref, result.sources, files, snapshot):
-                result = _adopt(result, manifest, files.pop(manifest.ref, None), snapshot, gate)
+            manifests = _adoptable(result.sources, name)
+            waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
+        result = adopt_objects(result, waiting, snapshot, gate)
     return result
 
 
-def _template_manifests(sources: Sources, app: str) -> list[Manifest]:
-    """Return the objects as the template alone gives them. The user's own patches are changes that they want."""
+def source_manifests(sources: Sources, app: str) -> list[Manifest]:
+    """Return the objects as the app's source alone gives them. The user's own patches are changes that they want."""
     manifests = [each for each in gather_app(sources, app) if each.origin.kind is not OriginKind.COMPONENT_INDEX]
     return sorted(manifests, key=lambda manifest: manifest.ref)
+
+
+def _adoptable(sources: Sources, app: str) -> list[Manifest]:
+    """Return those of the source's objects that are rendered under their own names."""
+    manifests = source_manifests(sources, app)
+    if app not in sources.charts:
+        return manifests
+    patches = [
+        each
+        for listed in sources.overlay.apps[app].patches
+        for each in read_patches(sources.patches[listed.path], listed.target)
+    ]
+    deletions = [patch for patch in patches if patch.deletes_object]
+    return [
+        manifest
+        for manifest in manifests
+        if not manifest.is_left_out
+        and not (is_hook(manifest) and (manifest.ref.kind in RUN_ONCE or not sources.overlay.charts[app].hooks))
+        and not any(patch.matches(manifest) for patch in deletions)
+    ]
+
+
+def _files_of(sources: Sources) -> dict[Ref, Document]:
+    return {Ref.of(document.obj): document for document in sources.adopted}
 
 
 def _is_waiting(ref: Ref, sources: Sources, files: Mapping[Ref, Document], snapshot: Snapshot) -> bool:
@@ -97,77 +123,87 @@ def _lift_values(result: OntoTemplates, app: str, files: Mapping[Ref, Document],
                 f"{key} of app {app} is now {value}, as installed. After the first sync, set it back to {in_overlay}."
             )
         lifted[key] = value
-        sources = _set_value(sources, app, path, value)
+        sources = with_setting(sources, ("apps", app, "values", *path), value)
     if not lifted:
         return result
     return replace(result, sources=sources, lifted={**result.lifted, app: lifted}, warnings=warnings)
 
 
-def _adopt(
-    result: OntoTemplates, manifest: Manifest, file: Document | None, snapshot: Snapshot, gate: Gate
+def adopt_objects(
+    result: OntoTemplates, manifests: Sequence[Manifest], snapshot: Snapshot, gate: Gate
 ) -> OntoTemplates:
-    """Adopt one object onto its template, from its plain file if it has one and otherwise from the cluster."""
-    sources, ref = result.sources, manifest.ref
-    live = snapshot.objects.get(ref, {"metadata": {}})
-    replaced_files = list(result.replaced_files)
-    if file:
-        if not sources.is_alone(file):
+    """Adopt objects of one app onto its source, each from its plain file or else from the cluster."""
+    if not manifests:
+        return result
+    sources = result.sources
+    files = _files_of(sources)
+    moving = {manifest.ref for manifest in manifests if manifest.ref.kind != SECRET}
+    replaced_files = {files[ref].path: ref for ref in sorted(moving & files.keys())}
+    staying = tuple(document for document in sources.adopted if Ref.of(document.obj) not in moving)
+    for document in staying:
+        if ref := replaced_files.get(document.path):
             raise InputError(
-                f"{file.path} holds {ref}, which moves onto a template, and other objects", "Give it a file of its own."
+                f"{document.path} holds {ref}, which moves onto a template, and other objects",
+                "Give it a file of its own.",
             )
-        target = file.obj
-        replaced_files.append(file.path)
-        sources = replace(sources, adopted=tuple(other for other in sources.adopted if other is not file))
-    else:
-        target = gate.clean_or_raise(live)
 
-    schema = gate.cleaner.schemas.schema(target)
-    patch = _patch_file(sources, manifest, target, schema)
-    if patch:
-        sources = _add_patch(sources, manifest.app, patch)
-    sources = replace(sources, records={**sources.records, ref: gate.record(target, live)})
-    return replace(result, sources=sources, adopted={**result.adopted, ref: patch}, replaced_files=replaced_files)
+    adopted: dict[Ref, TextFile | None] = {}
+    records, pins = dict(sources.records), dict(sources.decisions.pinned_fields)
+    for manifest in manifests:
+        ref = manifest.ref
+        adopted[ref] = None
+        if ref not in moving:
+            continue
+        live = snapshot.objects.get(ref, {"metadata": {}})
+        target = files[ref].obj if ref in files else gate.clean_or_raise(live)
+        records[ref] = gate.record(target, live)
+        schema = gate.cleaner.schemas.schema(target)
+        if manifest.from_chart:
+            cleaned = gate.clean(live)[0] if ref in files and ref in snapshot.objects else target
+            patch, pinned = patch_and_pins(Versions(manifest.obj, target, live, cleaned), manifest.from_chart, schema)
+            if pinned:
+                pins[ref.key] = pinned
+        else:
+            wanted = as_authored(target | {"apiVersion": manifest.obj["apiVersion"]}, schema)
+            patch = patch_between(ref.kind, as_authored(manifest.obj, schema), wanted)
+        if patch:
+            adopted[ref] = _patch_file(sources, manifest, patch)
+
+    sources = replace(
+        sources, adopted=staying, records=records, decisions=replace(sources.decisions, pinned_fields=pins)
+    )
+    sources = with_first_patches(sources, manifests[0].app, [patch for patch in adopted.values() if patch])
+    return replace(
+        result,
+        sources=sources,
+        adopted={**result.adopted, **adopted},
+        replaced_files=[*result.replaced_files, *replaced_files],
+    )
 
 
-def _patch_file(sources: Sources, manifest: Manifest, target: Obj, schema: Obj | None) -> TextFile | None:
-    """Return the patch that turns the template's object into `target`, or None if they are the same."""
-    ref, api_version = manifest.ref, manifest.obj["apiVersion"]
-    wanted = as_authored(target | {"apiVersion": api_version}, schema)
-    patch = patch_between(ref.kind, as_authored(manifest.obj, schema), wanted)
-    if not patch:
-        return None
+def patch_that_deletes(sources: Sources, manifest: Manifest, why: str) -> TextFile:
+    """Return a patch that keeps one of the source's objects out of the output."""
+    header = f"{manifest.ref} was held back at adoption: {why}."
+    return _as_file(sources, manifest, {DIRECTIVE: "delete"}, [header, "Remove this patch to have it rendered."])
+
+
+def _patch_file(sources: Sources, manifest: Manifest, patch: Obj) -> TextFile:
+    ref = manifest.ref
+    source = "chart" if manifest.from_chart else "template"
+    header = [
+        f"How {ref} differed from the {source} when it was adopted.",
+        f"Delete a line to take the {source}'s value.",
+    ]
+    return _as_file(sources, manifest, patch, header)
+
+
+def _as_file(sources: Sources, manifest: Manifest, patch: Obj, header: Sequence[str]) -> TextFile:
+    ref = manifest.ref
     identity = {"name": ref.name}
     if ref.namespace:
         identity["namespace"] = ref.namespace
-    patch |= {"apiVersion": api_version, "kind": ref.kind.name, "metadata": identity | patch.get("metadata", {})}
+    metadata = identity | (patch.get("metadata") or {})
+    patch = patch | {"apiVersion": manifest.obj["apiVersion"], "kind": ref.kind.name, "metadata": metadata}
+    comment = "".join(f"# {printable(line)}\n" for line in header)
     path = sources.layout.patch_file(ref, manifest.app, sources.namespace_of(manifest.app))
-    printable_ref = ascii(str(ref))[1:-1]
-    return TextFile(path, _PATCH_HEADER.format(ref=printable_ref) + dump_object(patch))
-
-
-def _set_value(sources: Sources, name: str, path: tuple[str, ...], value: Any) -> Sources:
-    app = sources.overlay.apps[name]
-    overlay = sources.overlay.with_app(name, app.with_values(with_value(app.values, path, value)))
-    return replace(
-        sources, overlay=overlay, overlay_text=_edit_overlay(sources, ("apps", name, "values", *path), value)
-    )
-
-
-def _add_patch(sources: Sources, name: str, patch: TextFile) -> Sources:
-    app = sources.overlay.apps[name]
-    listed_as = relpath(patch.path, sources.layout.directory)
-    sources = replace(sources, patches={**sources.patches, listed_as: patch})
-    if any(listed.path == listed_as for listed in app.patches):  # by a run that was cut off
-        return sources
-    own_patches = dig(yaml.load(sources.overlay_text, sources.layout.overlay), "apps", name, "patches") or ()
-    return replace(
-        sources,
-        overlay=sources.overlay.with_app(name, app.with_first_patch(Patch(path=listed_as))),
-        overlay_text=_edit_overlay(sources, ("apps", name, "patches"), [listed_as, *own_patches]),
-    )
-
-
-def _edit_overlay(sources: Sources, path: tuple[str, ...], value: Any) -> str:
-    """Return the text of the overlay's own file with one value set."""
-    data = yaml.load(sources.overlay_text, sources.layout.overlay)
-    return yaml.edit(sources.overlay_text, sources.layout.overlay, data, with_value(data, path, value))
+    return TextFile(path, comment + dump_object(patch))

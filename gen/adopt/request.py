@@ -8,6 +8,7 @@ from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Ref
 from gen.kube.selectors import Selector
 from gen.model import names
+from gen.model.chart_settings import check_repository
 from gen.model.object_name import ObjectName
 from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Scope, Snapshot
@@ -24,6 +25,7 @@ class Request:
     selector: Selector = Selector()
     restore: Sequence[ObjectName] = ()
     is_narrowed: bool = False  # whether the user gave namespaces or a selector
+    helm_repos: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,12 @@ class Options:
     selector: str
     refresh: bool
     restore: Sequence[str]
+    charts: bool = False
+    helm_repos: Sequence[str] = ()
 
     def parse(self) -> Request:
+        if self.helm_repos and not self.charts:
+            raise InputError("--helm-repo needs --charts", "Give both.")
         if self.namespaces and self.all_namespaces:
             raise InputError("-n and -A contradict each other", "Give one of them.")
         for namespace in self.namespaces:
@@ -47,6 +53,7 @@ class Options:
             restore=[ObjectName.parse(text) for text in self.restore],
             selector=Selector.parse(self.selector),
             is_narrowed=bool(self.namespaces or self.selector),
+            helm_repos=[_repository(url) for url in self.helm_repos],
         )
 
     def add_default_namespaces(self, request: Request, rendering: Rendering, of_context: str | None) -> Request:
@@ -69,7 +76,16 @@ class Options:
             flags.append(f"--selector={self.selector}")
         if self.refresh:
             flags.append("--refresh")
+        if self.charts:
+            flags += ["--charts", *(f"--helm-repo={url}" for url in self.helm_repos)]
         return flags + [f"--restore={name}" for name in sorted(self.restore)]
+
+
+def _repository(url: str) -> str:
+    try:
+        return check_repository(url)
+    except ValueError as error:
+        raise InputError(f"--helm-repo {error}", "Correct it.") from None
 
 
 def scope_for_request(request: Request, sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:

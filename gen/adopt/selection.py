@@ -56,9 +56,13 @@ class ObjectFilter:
                 continue
             if ref in in_git:
                 wanted[ref] = live
+            elif ref in holdings.held_back:
+                left_out[ref] = holdings.held_back[ref]
             elif ref in deleted:
                 left_out[ref] = Reason(reasons.DELETED)
-            elif reason := self._reason_to_leave(live, holdings.makers.get(ref)):
+            elif reason := self.reason_to_leave(
+                live, holdings.makers.get(ref), is_from_chart=ref in holdings.chart_secrets
+            ):
                 left_out[ref] = reason
             else:
                 wanted[ref] = live
@@ -73,7 +77,7 @@ class ObjectFilter:
             if refusal := refusal or self._why_no_stand_in(cleaned, in_git):
                 left_out[ref] = refusal
             else:
-                app = self._app_for(wanted[ref], served[ref], in_git)
+                app = self._app_for(wanted[ref], served[ref], holdings)
                 taken[ref] = Document(app, self._layout.adopted_file(ref, app), cleaned)
                 if fields:
                     controller_fields[ref] = fields
@@ -92,11 +96,14 @@ class ObjectFilter:
                 found[ref] = reason
         return found
 
-    def _reason_to_leave(self, live: Obj, maker_in_git: Ref | None) -> Reason | None:
+    def reason_to_leave(
+        self, live: Obj, maker_in_git: Ref | None = None, *, is_from_chart: bool = False
+    ) -> Reason | None:
         if any(rule.matches(live) for rule in self._rules.exclude):
             return Reason(reasons.EXCLUDED)
         for reason in self._provenance.reasons_against(live, maker_in_git):
-            if not self._is_overruled(reason, live):
+            # A chart's Secret is needed for good, even if the chart makes it in a hook.
+            if not self._is_overruled(reason, live) and not (is_from_chart and reason.cause == reasons.HELM_HOOK):
                 return reason
         return None
 
@@ -121,12 +128,13 @@ class ObjectFilter:
         cleaned, fields = self.gate.clean(live)
         return cleaned, fields, self.gate.why_refused(live, cleaned)
 
-    def _app_for(self, live: Obj, served_namespace: str, in_git: Mapping[Ref, str]) -> str:
+    def _app_for(self, live: Obj, served_namespace: str, holdings: Holdings) -> str:
         groups = self._rules.groups
         return (
             self._app_of_owner(live)
             or grouping.chosen_app(live, groups)
-            or grouping.default_app(Ref.of(live), served_namespace, groups, in_git)
+            or holdings.app_of_release(live)
+            or grouping.default_app(Ref.of(live), served_namespace, groups, holdings.apps)
         )
 
     def _app_of_owner(self, live: Obj) -> str | None:

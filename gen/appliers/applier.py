@@ -117,6 +117,18 @@ class Applier(Protocol):
     def spell_out_defaults(self, manifest: Obj) -> Obj:
         """Add the defaults of a built-in kind without which it would never take the object to be in sync."""
 
+    # Whether marks can order the objects of one app. If not, each stage of a chart's hooks becomes an app.
+    orders_inside_an_app: bool
+
+    def mark_hook(self, manifest: Obj, position: int) -> Obj:
+        """Mark a chart's hook so that it is applied once. The app's other objects have the position 0."""
+
+    def wait_until_finished(self, sync_object: Obj) -> Obj:
+        """Make the apps that depend on this one wait until its Jobs have finished."""
+
+    def allow_takeover(self, sync_object: Obj) -> Obj:
+        """Let an app apply objects that another has applied before."""
+
     # What objects tell it, for `adopt`, `plan` and `diff`
 
     instruction_words: frozenset[str]  # a file that bears on an instruction has one of these in its text

@@ -8,7 +8,7 @@ from gen.apiserver.managed_fields import Manager, managers_of
 from gen.appliers.applier import UNNAMED, Effect, Evidence, Instruction, Tracker
 from gen.fields import Duration, Model
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, with_metadata
-from gen.kube.paths import Path, find, without
+from gen.kube.paths import Path, find, with_value, without
 
 _PREFIX = "kustomize.toolkit.fluxcd.io/"
 _HELM_PREFIX = "helm.toolkit.fluxcd.io/"
@@ -51,6 +51,7 @@ class Flux:
     instruction_words = frozenset({f"{_PREFIX}force", "force: true"})
     dry_runs_before_takeover = True
     syncs_without_a_commit = True
+    orders_inside_an_app = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         for kind, prefix in _TRACKER_PREFIXES.items():
@@ -109,6 +110,16 @@ class Flux:
 
     def spell_out_defaults(self, manifest: Obj) -> Obj:
         return manifest
+
+    def mark_hook(self, manifest: Obj, position: int) -> Obj:
+        return manifest
+
+    def wait_until_finished(self, sync_object: Obj) -> Obj:
+        waiting: Obj = with_value(sync_object, ("spec", "wait"), True)
+        return waiting
+
+    def allow_takeover(self, sync_object: Obj) -> Obj:
+        return sync_object
 
     def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
         # Flux takes any invalid manifest for a change to an immutable field.

@@ -141,11 +141,16 @@ def _assigned_fields(live: Obj, people: Sequence[Manager], *, has_managers: bool
             if path == ("spec", "clusterIP") and value == "None":
                 continue
             if has_managers:
-                is_pinned = any(person.owns(live, path) for person in people)
+                is_pinned = any(person.owns(live, path) or _applied_as_text(person, path) for person in people)
             else:
                 is_pinned = not row.looks_assigned(value) or get(last_applied(live), path) not in (ABSENT, "")
             if not is_pinned:
                 yield path
+
+
+def _applied_as_text(manager: Manager, path: Path) -> bool:
+    """Say whether a manager gave a Secret's value in `stringData`. Server-side apply records it under that name."""
+    return path[0] == "data" and dig(manager.fields, "f:stringData", f"f:{path[-1]}") is not None
 
 
 def _has_default_policy_types(live: Obj, people: Sequence[Manager]) -> bool:

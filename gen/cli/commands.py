@@ -14,6 +14,7 @@ import click
 
 from gen import parallel
 from gen.cli import terminal
+from gen.cli.helm_commands import helm
 from gen.cli.olm_commands import olm
 from gen.cli.options import (
     ApplierChoice,
@@ -114,6 +115,8 @@ def init(**arguments: Any) -> None:
 @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, and all cluster-scoped objects.")
 @click.option("-l", "--selector", default="", metavar="SELECTOR", help="Only objects with these labels.")
 @click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
+@click.option("--charts", is_flag=True, help="Adopt Helm releases as their charts and values.")
+@click.option("--helm-repo", "helm_repos", metavar="URL", multiple=True, help="Search it before `helm repo list`.")
 @click.option("--refresh", is_flag=True, help="Also merge live changes into adopted files. Exits 1 on a conflict.")
 @new_cluster_option
 @ask_server_option
@@ -257,5 +260,5 @@ def seed_store(**arguments: Any) -> None:
     terminal.write("---\n".join(map(dump_object, workflows.seed_store(**arguments))))
 
 
-for command in (olm, schema, completion):
+for command in (helm, olm, schema, completion):
     cli.add_command(command)

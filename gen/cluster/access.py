@@ -9,7 +9,8 @@ from typing import Protocol
 from gen.cluster.dump import Dump
 from gen.cluster.kubeconfig import Target
 from gen.errors import ClusterError, InputError
-from gen.kube.objects import Kind, Obj
+from gen.kube.objects import Kind, Obj, Ref
+from gen.model.capabilities import Capabilities
 from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import Resource, Scope, Snapshot
@@ -53,6 +54,12 @@ class Cluster(Protocol):
 
     def version(self) -> tuple[int, int] | None:
         """Return the major and minor version of Kubernetes, or None if that is not known."""
+
+    def capabilities(self, known: Capabilities | None) -> Capabilities | None:
+        """Return what a chart may ask about the cluster. What cannot be seen now is taken from `known`."""
+
+    def get(self, ref: Ref) -> Obj | None:
+        """Get one object in full, or return None if it is not there. Raise ClusterError if it cannot be read."""
 
     def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
         """Send dry runs. The cluster must have been opened for that, which a dump cannot be."""

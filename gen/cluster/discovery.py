@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from gen.cluster.transport import RequestFailed, Transport
 from gen.errors import ClusterError
 from gen.kube.objects import Kind, Obj
+from gen.kube.paths import find
 from gen.model.snapshot import EVERYWHERE, Gap, Resource
 
 _AGGREGATED = ",".join(
@@ -21,12 +22,14 @@ class Discovery:
 
     resources: dict[Kind, Resource]
     gaps: tuple[Gap, ...]
+    api_versions: tuple[str, ...]  # as a chart sees them, with the kinds that cannot be listed
 
 
 def discover(transport: Transport) -> Discovery:
     """Return the kinds that the server can list, each with its versions."""
     resources: dict[Kind, Resource] = {}
     gaps = set()
+    api_versions: set[str] = set()
     for group in (*_groups(transport, "/api"), *_groups(transport, "/apis")):
         group_name = group["metadata"].get("name", "")
         for version in group.get("versions") or ():  # the preferred one first
@@ -34,7 +37,15 @@ def discover(transport: Transport) -> Discovery:
                 gaps.add(Gap(Kind(group_name, ""), EVERYWHERE, "unavailable"))
             else:
                 _add_version(resources, group_name, version)
-    return Discovery(resources, tuple(sorted(gaps)))
+                api_versions.update(_api_versions(group_name, version))
+    return Discovery(resources, tuple(sorted(gaps)), tuple(sorted(api_versions)))
+
+
+def _api_versions(group: str, version: Obj) -> list[str]:
+    api_version = f"{group}/{version['version']}".lstrip("/")
+    patterns = ("resources[].responseKind.kind", "resources[].subresources[].responseKind.kind")
+    kinds = [kind for pattern in patterns for _, kind in find(version, pattern) if kind]
+    return [api_version, *(f"{api_version}/{kind}" for kind in kinds)]
 
 
 def _add_version(resources: dict[Kind, Resource], group: str, version: Obj) -> None:

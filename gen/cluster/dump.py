@@ -15,6 +15,7 @@ from gen.kube.kinds import CRD, NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig, version_of
 from gen.kube.references import defined_kind
 from gen.kube.shapes import Shape, check_shape
+from gen.model.capabilities import Capabilities
 from gen.model.documents import objects_in
 from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
@@ -56,6 +57,12 @@ class Dump:
 
     def version(self) -> tuple[int, int] | None:
         return None
+
+    def capabilities(self, known: Capabilities | None) -> Capabilities | None:
+        return known
+
+    def get(self, ref: Ref) -> Obj | None:
+        return self._snapshot.objects.get(ref)
 
     def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
         raise RuntimeError("a dump cannot be opened for dry runs")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -13,8 +14,10 @@ from gen.cluster.kubeconfig import Target, find_context
 from gen.cluster.listing import Listing
 from gen.cluster.login import CONNECTIONS
 from gen.cluster.transport import RequestFailed, Transport
+from gen.errors import ClusterError
 from gen.kube.kinds import NAMESPACE, RUNTIME_KINDS
 from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.model.capabilities import Capabilities
 from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import EVERYWHERE, Gap, Resource, Scope, Snapshot
@@ -73,11 +76,28 @@ class Server:
         return documents
 
     def version(self) -> tuple[int, int] | None:
-        try:
-            found = re.match(r"v(\d+)\.(\d+)", str(self._transport.get("/version").get("gitVersion")))
-        except RequestFailed:
-            return None
+        found = re.match(r"v(\d+)\.(\d+)", self._git_version)
         return (int(found[1]), int(found[2])) if found else None
+
+    def capabilities(self, known: Capabilities | None) -> Capabilities | None:
+        if self.version() is None:
+            return known
+        seen = Capabilities(self._git_version, self._discovery.api_versions)
+        return seen.with_groups_of(known, {gap.kind.group for gap in self._discovery.gaps}) if known else seen
+
+    @cached_property
+    def _git_version(self) -> str:
+        try:
+            return str(self._transport.get("/version").get("gitVersion"))
+        except RequestFailed:
+            return ""
+
+    def get(self, ref: Ref) -> Obj | None:
+        listing = Listing(self._transport, self.resources[ref.kind], EVERYWHERE, Scope())
+        try:
+            return listing.get(ref.namespace or EVERYWHERE, ref.name)
+        except RequestFailed as failure:
+            raise ClusterError(f"cannot read {ref}: {failure.cause}", "Ask for the right to get it.") from None
 
     def dry_run(self, runs: Sequence[DryRun]) -> DryRunResults:
         return send_dry_runs(self._transport, self.resources, runs)

@@ -44,6 +44,9 @@ POD_TEMPLATES: dict[Kind, tuple[str, ...]] = {
     STATEFUL_SET: ("spec", "template"),
 }
 
+# These run to their end once they are created.
+RUN_ONCE = (JOB, POD)
+
 # Deleting one of these deletes data, or every object of a namespace or a kind.
 HOLDS_DATA = frozenset({NAMESPACE, CRD, PV, PVC})
 

@@ -55,6 +55,8 @@ class NoteCode(StrEnum):
     NOT_SYNCED = "not-synced"  # an object is in git, and will not be applied
     NOT_RESTARTED = "not-restarted"  # pods will keep the old values of a ConfigMap or a Secret
     RUNS_AGAIN = "runs-again"  # the applier will run a Job again
+    RUNS_HOOK = "runs-hook"  # the sync creates one of a chart's hooks
+    CHART_SECRET = "chart-secret"  # a chart has a Secret or a certificate that no sync will write
     NEEDS_ANNOTATION = "needs-annotation"  # a controller will leave a live Secret alone until that is annotated
 
 
@@ -131,6 +133,15 @@ class ServerCheck:
 
 
 @dataclass(frozen=True)
+class ChartBump:
+    env: str
+    app: str
+    chart: str
+    before: str  # the version
+    after: str
+
+
+@dataclass(frozen=True)
 class Review:
     title: str
     changes: tuple[Change, ...] = ()
@@ -142,6 +153,7 @@ class Review:
     server_check: ServerCheck | None = None
     admission: tuple[str, ...] = ()  # the webhooks and policies that match, where the server was not asked
     newer_server: str = ""  # its version, if that is newer than our model of it
+    charts: tuple[ChartBump, ...] = ()  # only in `diff`
 
     @property
     def differences(self) -> list[Change]:

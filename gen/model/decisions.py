@@ -1,6 +1,6 @@
 """`state/decisions.yaml`: what `render` needs and `observe` could not find again in the cluster."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, with_config
@@ -9,6 +9,7 @@ from gen import yaml
 from gen.errors import InputError
 from gen.fields import FILE_RULES, RefKey
 from gen.kube.objects import Obj
+from gen.kube.paths import parse_path
 from gen.kube.shapes import check_identity
 from gen.model import parsing
 from gen.model.lock import BundleId, Lock, OwnerIdentity
@@ -49,6 +50,36 @@ class PreviousOwner:
     settings: OwnerSettings | None = None  # the object, as adoption would write it
 
 
+@dataclass(frozen=True, kw_only=True)
+class ReleaseState:
+    """Where a chart's release started, which decides the hooks that are due."""
+
+    is_installed: bool = False  # whether it has been seen in the cluster
+    first_version: str = ""  # at which it was adopted or installed. Empty once a return to that would be an upgrade.
+    runs_install_hooks: bool = False  # at that version
+    dormant_hooks: dict[RefKey, str] = field(default_factory=dict)  # those that wait to be due, with their digests then
+    # The digests of the keys that each live Secret was last known to be in line with.
+    secrets: dict[RefKey, dict[str, str]] = field(default_factory=dict)
+    takes_over: bool = False  # whether some of its objects have yet to move over from other apps
+
+
+@dataclass(frozen=True, kw_only=True)
+class PinnedField:
+    """A checksum or a timestamp that keeps its live value for as long as the chart gives `rendered`."""
+
+    rendered: str
+    live: str
+
+
+def _check_paths(fields: dict[str, PinnedField]) -> dict[str, PinnedField]:
+    for text in fields:
+        parse_path(text)
+    return fields
+
+
+PinnedFields = Annotated[dict[str, PinnedField], AfterValidator(_check_paths)]
+
+
 @with_config(FILE_RULES)
 @dataclass(frozen=True, kw_only=True)
 class Decisions:
@@ -57,6 +88,8 @@ class Decisions:
     previous_owners: dict[str, PreviousOwner] = field(default_factory=dict)  # by app, or by `APP/INSTANCE`
     # What a shared Subscription had in its spec when we took it over, besides its package and channel.
     subscription_settings: dict[RefKey, dict[str, Any]] = field(default_factory=dict)
+    releases: dict[str, ReleaseState] = field(default_factory=dict)  # by `NAMESPACE/NAME`
+    pinned_fields: dict[RefKey, PinnedFields] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str, source: str) -> "Decisions":
@@ -93,11 +126,15 @@ class Decisions:
             )
 
     def merged_over(self, older: "Decisions") -> "Decisions":
-        return Decisions(
+        return replace(
+            self,
             pins=older.pins | self.pins,
             previous_owners=older.previous_owners | self.previous_owners,
             subscription_settings=older.subscription_settings | self.subscription_settings,
         )
+
+    def with_release(self, key: str, state: ReleaseState) -> "Decisions":
+        return replace(self, releases=dict(sorted((self.releases | {key: state}).items())))
 
     def text(self) -> str:
         return _HEADER + yaml.dump({"version": self.version} | parsing.to_data(self))

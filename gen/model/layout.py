@@ -14,6 +14,7 @@ from gen.model import names
 OVERLAYS = "overlays"
 MANIFESTS = "manifests"
 TEMPLATES = "templates"
+CHARTS = "charts"
 SCRATCH = ".gitops-gen"  # holds a file lock and files on their way in, and ignores itself in git
 
 OVERLAY_FILE = "overlay.yaml"
@@ -22,6 +23,7 @@ KUSTOMIZATION_FILE = "kustomization.yaml"
 SERVED_FILE = "served.json"
 RECORDS_SUFFIX = ".jsonl"
 SCHEMA_SUFFIX = ".json"
+SUMMARY_SUFFIX = ".summary"  # and not .yaml, which tools would take for a manifest
 
 SYNC_TEMPLATE = "_sync"  # the template of the applier's own objects
 SYNC_APP = "sync"  # what a review calls their app
@@ -80,6 +82,10 @@ class Layout:
         return f"{self.schemas}/{SERVED_FILE}"
 
     @property
+    def capabilities(self) -> str:
+        return f"{self.state}/capabilities.json"
+
+    @property
     def output(self) -> str:
         return f"{MANIFESTS}/{self.env}"
 
@@ -100,6 +106,9 @@ class Layout:
     def crd_manifests(self) -> str:
         """Return a glob for the manifests of all CRDs."""
         return f"{self.app_output('*')}/customresourcedefinition_*.yaml"
+
+    def chart_summary(self, app: str) -> str:
+        return f"{self.output}/{CHARTS}/{app}{SUMMARY_SUFFIX}"
 
     def sync_manifest(self, ref: Ref) -> str:
         return f"{self.sync}/{file_name(ref, '')}"
@@ -140,6 +149,20 @@ def template_spec(name: str) -> str:
     return f"{template_directory(name)}/{TEMPLATE_SPEC_FILE}"
 
 
+def chart_archive(name: str, version: str) -> str:
+    return f"{CHARTS}/{name}-{version}.tgz"
+
+
+def archive_lock(archive: str) -> str:
+    """Return the path of the file that has an archive's digest and repository."""
+    return f"{archive.removesuffix('.tgz')}.lock"
+
+
+def is_fetched_chart(path: str) -> bool:
+    """Say whether a path is that of an archive in the usual place, or of its lock."""
+    return bool(re.fullmatch(rf"{CHARTS}/[^/]+\.(tgz|lock)", path))
+
+
 def file_name(ref: Ref, usual_namespace: str) -> str:
     """Return the name of an object's file, which leaves out the namespace where that is the usual one.
 
@@ -162,6 +185,7 @@ class Area(Enum):
 
     APP_MANIFEST = auto()
     SYNC_MANIFEST = auto()
+    CHART_SUMMARY = auto()
     OTHER_OUTPUT = auto()  # such as a kustomization.yaml
     ADOPTED = auto()
     STATE = auto()
@@ -200,6 +224,8 @@ def _locate_output(env: str, parts: list[str]) -> Location:
             return Location(Area.APP_MANIFEST, env, app, name)
         case ["sync", name] if name != KUSTOMIZATION_FILE:
             return Location(Area.SYNC_MANIFEST, env, SYNC_APP, name)
+        case ["charts", name] if name.endswith(SUMMARY_SUFFIX):
+            return Location(Area.CHART_SUMMARY, env, name.removesuffix(SUMMARY_SUFFIX), name)
         case ["apps" | "sync", *_]:
             return Location(Area.OTHER_OUTPUT, env)
     return Location(Area.ELSEWHERE, env)

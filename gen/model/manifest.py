@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import Path
 from gen.model.names import TOOL_NAME
+from gen.model.rendered_charts import ChartObject, Stage
 
 
 class OriginKind(Enum):
@@ -46,6 +47,8 @@ class Manifest(NamedTuple):
     instances: tuple[str, ...] = ()  # those that rendered it
     default_namespace: str = ""  # which it gets if it needs one
     version: str = ""  # of the template's product
+    from_chart: ChartObject | None = None
+    stage: Stage | None = None  # of a chart's hook, and of what must be there before one
 
     @classmethod
     def of(cls, app: str, origin: Origin, obj: Obj) -> "Manifest":
@@ -71,6 +74,16 @@ class Manifest(NamedTuple):
     def is_templated(self) -> bool:
         """Whether it comes from the app's template, chart or kustomization."""
         return self.origin.kind in (OriginKind.TEMPLATE, OriginKind.BUILT, OriginKind.COMPONENT_INDEX)
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether it is a part of a chart that must not reach git."""
+        return self.from_chart is not None and self.from_chart.is_left_out
+
+    @property
+    def made_up_fields(self) -> list[Path]:
+        """The fields that its chart makes up, which stay live and out of git."""
+        return self.from_chart.made_up_fields if self.from_chart else []
 
     def after_edit(self, obj: Obj, cause: str) -> "Manifest":
         """Return the manifest after a change that people asked for."""

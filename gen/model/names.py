@@ -23,6 +23,8 @@ RECOMMENDED_LABELS = tuple(
 
 OWNERS_ANNOTATION = f"{PREFIX}owners"
 ROLE_ANNOTATION = f"{PREFIX}role"
+HOOK_ANNOTATION = f"{PREFIX}hook"
+KEYS_ANNOTATION = f"{PREFIX}keys"
 OWNER_ROLE = "owner"
 RETIRED_OWNER_ROLE = "retired-owner"
 
@@ -63,7 +65,7 @@ def as_list(given: Sequence[str]) -> list[str]:
 def app_for_namespace(namespace: str) -> str:
     if is_name(namespace):
         return namespace
-    return _shorten(f"{simplify(namespace).replace('.', '-')}-namespace")
+    return shorten(f"{simplify(namespace).replace('.', '-')}-namespace")
 
 
 def sync_name(env: str, app: str) -> str:
@@ -72,12 +74,12 @@ def sync_name(env: str, app: str) -> str:
     The environment is part of it because one Argo CD may serve several clusters, and so that an app
     called `flux-system` does not replace the Kustomization that runs Flux.
     """
-    return _shorten(f"{env}-{app}")
+    return shorten(f"{env}-{app}")
 
 
 def root_sync_name(env: str) -> str:
     """Return the name of the object that applies `sync/`, which our AppProject or GitRepository has too."""
-    return _shorten(f"{TOOL_NAME}-{env}")
+    return shorten(f"{TOOL_NAME}-{env}")
 
 
 def simplify(text: str) -> str:
@@ -85,7 +87,7 @@ def simplify(text: str) -> str:
     return re.sub(r"[^a-z0-9.-]", "-", text.lower())
 
 
-def _shorten(name: str) -> str:
+def shorten(name: str) -> str:
     """Return the name or, if it is too long for a label's value, a unique one that is not."""
     if len(name) <= 63:
         return name

@@ -1,22 +1,26 @@
 """`overlay.yaml`: one cluster, how to reach it, its applier and what to take from it."""
 
 import re
+from dataclasses import replace
+from posixpath import dirname, join, relpath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_snake
 
 from gen.appliers import APPLIERS
 from gen.fields import LabelKey, LabelValue, Model, Namespace, one_of, one_or_list, short_for
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import Path, format_path
+from gen.kube.paths import Path, find, format_path, with_value
 from gen.model import names
 from gen.model.app import Owned
 from gen.model.applier_settings import ApplierSettings
+from gen.model.chart_settings import Chart
 from gen.model.matching import Match
 from gen.model.names import Name
 from gen.model.olm_settings import Olm
+from gen.model.parsing import Layer
 from gen.secrets import POLICIES, modes_for_any_applier
 from gen.secrets.external import SecretStore
 from gen.secrets.policy import SecretPolicy, StandInMaker
@@ -25,11 +29,12 @@ from gen.secrets.sealed import Sealing
 # Lists that an overlay adds to its base's. It replaces any other.
 APPENDED = frozenset({"patches", "images", "include", "exclude", "groups", "allowCredentials", "unprotected"})
 # Fields that are paths, relative to the file that has them.
-PATHS = (
+_PATHS = (
     "apps.*.patches[]",
     "apps.*.patches[].path",
     "apps.*.helm",
     "apps.*.helm.chart",
+    "apps.*.valuesFiles[]",
     "apps.*.kustomize",
     "olm.catalogs.*",
     "olm.catalogs.*.path",
@@ -86,13 +91,6 @@ class ImageOverride(Model):
     digest: str | None = None
 
 
-class Chart(Model):
-    chart: str
-    """A directory or an archive in the project."""
-    release_name: Name | None = None
-    """The app's name unless given."""
-
-
 class Instance(Owned):
     namespace: Namespace | None = None
     """The instance's name unless given."""
@@ -107,6 +105,8 @@ class App(Owned):
     namespace: Namespace | None = None
     """The app's name unless given."""
     values: dict[str, Any] = {}
+    values_files: tuple[str, ...] = ()
+    """Files of values for a chart. Each goes over the one before it, and `values` over them all."""
     instances: dict[Name, Instance] = {}
     patches: tuple[Annotated[Patch, short_for("path")], ...] = ()
     images: tuple[ImageOverride, ...] = ()
@@ -122,18 +122,13 @@ class App(Owned):
             raise ValueError("takes one of template, helm and kustomize")
         if (self.instances and not self.template) or (self.values and not (self.template or self.helm)):
             raise ValueError("has values or instances, but no template to give them to")
+        if self.values_files and not self.helm:
+            raise ValueError("has valuesFiles, but no chart to give them to")
         return self
 
     @property
-    def directory(self) -> str | None:
-        """The directory of its chart or kustomization."""
-        return self.helm.chart if self.helm else self.kustomize
-
-    def with_values(self, values: dict[str, Any]) -> Self:
-        return BaseModel.model_copy(self, update={"values": values})
-
-    def with_first_patch(self, patch: Patch) -> Self:
-        return BaseModel.model_copy(self, update={"patches": (patch, *self.patches)})
+    def has_source(self) -> bool:
+        return bool(self.template or self.helm or self.kustomize)
 
 
 class Repo(Model):
@@ -203,9 +198,21 @@ class Overlay(Model):
         maker: StandInMaker | None = getattr(self, to_snake(kind.settings_key)) if kind else None
         return maker
 
+    @property
+    def charts(self) -> dict[str, Chart]:
+        """The chart of each app that has one."""
+        return {name: app.helm for name, app in self.apps.items() if app.helm}
+
     def prunes(self, app: str) -> bool:
         own = self.apps[app].prune if app in self.apps else None
         return self.applier.prune if own is None else own
 
-    def with_app(self, name: str, app: App) -> Self:
-        return BaseModel.model_copy(self, update={"apps": self.apps | {name: app}})
+
+def relative_to(layer: Layer, directory: str) -> Layer:
+    """Make each path in a file of settings relative to an environment's directory."""
+    data = layer.data
+    for pattern in _PATHS:
+        for field, value in find(layer.data, pattern):
+            if isinstance(value, str) and not value.startswith("/"):
+                data = with_value(data, field, relpath(join(dirname(layer.source), value), directory))
+    return replace(layer, data=data)

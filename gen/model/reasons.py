@@ -78,5 +78,8 @@ CREDENTIAL = Cause(
 UNAPPLIABLE = Cause(
     "unappliable", "cannot be applied as it is", advice="Mend the field in the cluster, then adopt again."
 )
+NOT_LIVE = Cause("not-live", "in the chart, and not in the cluster")
+IN_OTHER_APP = Cause("in-other-app", "rendered by another app")
+IN_OTHER_RELEASE = Cause("in-other-release", "part of another release")
 NOT_SELECTED = Cause("not-selected", "does not match the label selector")
 ELSEWHERE = Cause("elsewhere", "cluster-scoped, and serves none of these namespaces alone", advice="Adopt it with -A.")

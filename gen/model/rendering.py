@@ -1,12 +1,13 @@
 """What `render` makes of an environment, before it is laid out as files."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gen.appliers.applier import Applier
 from gen.errors import InputError
 from gen.kube.objects import Obj, Ref
 from gen.model import names
+from gen.model.chart_summary import ChartSummary
 from gen.model.manifest import Manifest
 
 
@@ -21,6 +22,10 @@ class Rendering:
     autoscaled: Collection[Ref]
     pending: tuple[str, ...]  # steps that wait for a sync
     warnings: tuple[str, ...]
+    left_out: Mapping[Ref, Manifest] = field(default_factory=dict)  # the parts of charts that must not reach git
+    charts: Mapping[str, ChartSummary] = field(default_factory=dict)  # by app
+    stage_apps: Mapping[str, str] = field(default_factory=dict)  # each with the app whose hooks it has
+    taking_over: Collection[str] = ()  # the apps that may take objects over from our other apps
     # What reading the cluster, or adopting, may yet mend. Where there are any, the manifests are a best guess: good
     # enough to learn what to read, and never to be saved.
     problems: tuple[InputError, ...] = ()
@@ -28,6 +33,10 @@ class Rendering:
     def raise_for_problems(self) -> None:
         if self.problems:
             raise self.problems[0]
+
+    def source_app(self, manifest: Manifest) -> str:
+        """Return the app in the overlay from which a manifest comes."""
+        return self.stage_apps.get(manifest.app, manifest.app)
 
     def sync_object_of(self, app: str) -> Obj | None:
         """Return the Application or Kustomization of an app."""

@@ -56,6 +56,24 @@ class ControlledField:
 
 
 @dataclass(frozen=True)
+class ReleaseOutcome:
+    """What `adopt --charts` made of one Helm release."""
+
+    namespace: str
+    name: str
+    app: str = ""  # empty if it was adopted as plain files
+    chart: str = ""
+    version: str = ""
+    origin: str = ""  # where the chart came from
+    objects: tuple[Ref, ...] = ()
+    patches: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()  # the values that are not in git
+    held_back: Mapping[Ref, str] = field(default_factory=dict)  # the chart's objects that are not rendered, and why
+    why_not: str = ""
+    next_step: str = ""
+
+
+@dataclass(frozen=True)
 class Adopted:
     env: str
     cluster: str
@@ -79,6 +97,8 @@ class Adopted:
     controller_fields: Mapping[Ref, tuple[ControlledField, ...]] = field(default_factory=dict)  # of the new objects
     remedies: Mapping[Ref, tuple[str, ...]] = field(default_factory=dict)  # for the conflicts over a credential
     secret_advice: tuple[str, ...] = ()  # what the user must know about the new SealedSecrets or ExternalSecrets
+    releases: tuple[ReleaseOutcome, ...] = ()  # with `charts`
+    recoverable: tuple[tuple[str, str], ...] = ()  # without it, the releases that it would try, by namespace and name
 
 
 @dataclass(frozen=True)
@@ -128,3 +148,25 @@ class Resolved:
 class Upgraded:
     outcomes: Mapping[str, str]  # by package, in words
     rendered: Rendered
+
+
+@dataclass(frozen=True)
+class Pulled:
+    fetched: tuple[str, ...]  # the paths of the archives
+    present: tuple[str, ...]  # those that were there already
+
+
+@dataclass(frozen=True)
+class ChartUpgraded:
+    app: str
+    chart: str
+    before: str  # the version
+    after: str
+    rendered: Rendered
+    # Each of these has a line of text for each finding.
+    lost_values: tuple[str, ...] = ()  # which the user sets, and the chart no longer has
+    changed_defaults: tuple[str, ...] = ()
+    stale_patches: tuple[str, ...] = ()  # which match nothing now, and were taken off the overlay's list
+    pins: tuple[str, ...] = ()  # patches, values and overrides that hold an image, or hide another change
+    hooks: tuple[str, ...] = ()  # which the next sync runs
+    is_held_by_helm: bool = False  # as far as the last read of the cluster showed

@@ -7,13 +7,16 @@ from typing import Any
 from gen.appliers.applier import Applier
 from gen.kube.objects import Ref
 from gen.model.app import AppSpec
+from gen.model.capabilities import Capabilities
 from gen.model.catalog import Catalog
 from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, digest_of
 from gen.model.layout import Layout
 from gen.model.lock import AppFacts, Lock
 from gen.model.overlay import Overlay
+from gen.model.parsing import Layer
 from gen.model.records import Record
+from gen.model.rendered_charts import RenderedChart
 from gen.model.saved_schemas import SavedSchemas
 from gen.model.values import merge_values
 
@@ -36,12 +39,16 @@ class Sources:
     salt: str = ""  # for new records
     certificate: str = ""  # the path of the one to seal Secrets with, if the overlay names one
     overlay_text: str = ""  # of the environment's own file
+    overlay_bases: tuple[Layer, ...] = ()  # the files that it extends
     templates: Mapping[str, Template] = field(default_factory=dict)
     patches: Mapping[str, TextFile] = field(default_factory=dict)  # by their paths as the overlay has them
-    built: tuple[Document, ...] = ()  # by helm or kustomize
+    built: tuple[Document, ...] = ()  # by kustomize
+    charts: Mapping[str, RenderedChart] = field(default_factory=dict)  # by app
+    capabilities: Capabilities | None = None  # None until a cluster has been read
     schemas: SavedSchemas = field(default_factory=SavedSchemas)
     catalogs: tuple[Catalog, ...] = ()
     other_paths: frozenset[str] = frozenset()  # of bases, charts and the like
+    outside_paths: frozenset[str] = frozenset()  # of the bases of kustomizations that are outside the project
 
     @property
     def layout(self) -> Layout:
@@ -82,6 +89,18 @@ class Sources:
 
     def namespace_of(self, app: str) -> str:
         return self.overlay.apps[app].namespace or app
+
+    def release_of(self, app: str) -> tuple[str, str]:
+        """Return the namespace and the name of the release for which an app's chart is rendered."""
+        return self.namespace_of(app), self.overlay.charts[app].release_name or app
+
+    def release_key(self, app: str) -> str:
+        return "/".join(self.release_of(app))
+
+    def takes_over(self, app: str) -> bool:
+        """Say whether objects have yet to move from other apps onto this app's chart."""
+        state = self.decisions.releases.get(self.release_key(app)) if app in self.charts else None
+        return state is not None and state.takes_over
 
     def values_of(self, app: str) -> dict[str, Any]:
         values: dict[str, Any] = merge_values(self.spec_of(app).values, self.overlay.apps[app].values)

@@ -29,7 +29,9 @@ def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
         key: OwnerFacts(declaration=facts.declaration, step=HandoverStep.DONE if facts.step else None)
         for key, facts in sources.lock.owners.items()
     }
-    decisions = Decisions(previous_owners=sources.decisions.previous_owners)
+    decisions = Decisions(
+        previous_owners=sources.decisions.previous_owners, pinned_fields=sources.decisions.pinned_fields
+    )
     return replace(sources, lock=Lock(apps=apps, owners=owners), decisions=decisions)
 
 

@@ -17,6 +17,7 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe import facts, recognition
 from gen.observe.handover import OwnerObserver
+from gen.observe.releases_seen import observe_releases
 from gen.ownership.owner_references import Owners
 from gen.render import pipeline
 from gen.render.pipeline import Assembly
@@ -57,7 +58,7 @@ def observe_objects_and_render(sources: Sources, snapshot: Snapshot) -> Observat
 def observe_objects(sources: Sources, assembly: Assembly, snapshot: Snapshot) -> Sources:
     """Record the owners of the assembled objects, what others do to them, and what the generators need."""
     in_git = {ref: manifest.unmarked for ref, manifest in assembly.manifests.items()}
-    observed = _observe_owners(sources, assembly, snapshot)
+    observed = observe_releases(_observe_owners(sources, assembly, snapshot), assembly, snapshot)
     for generator in GENERATORS:
         observed = generator.observe(observed, snapshot, in_git)
     lock = replace(

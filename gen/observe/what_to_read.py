@@ -35,7 +35,7 @@ def depends_on_cluster(sources: Sources) -> bool:
     """Say whether what is live can change which objects are rendered."""
     has_owner = any(app.owner for app in sources.overlay.apps.values())
     has_generator = any(generator.is_used(sources) for generator in GENERATORS)
-    return bool(sources.templates or sources.built or has_owner or has_generator)
+    return bool(sources.templates or sources.built or sources.charts or has_owner or has_generator)
 
 
 def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:
@@ -61,6 +61,7 @@ def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) 
     namespaces.update(sources.namespace_of(app) for app in sources.overlay.apps)
     namespaces.update(declaration.namespace for declaration in declarations)
     namespaces.update(Ref.of(obj).namespace for obj in objects)
+    namespaces.update(ref.namespace for ref in rendering.left_out)
 
     # A handover must see everything that refers to the previous owner, and even a Lease can.
     has_handover = any(declaration.previous_owners for declaration in declarations)

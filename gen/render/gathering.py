@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gen.errors import InputError
+from gen.kube.kinds import SECRET
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
 from gen.ownership.declarations import OwnerDeclaration, owner_declarations
 from gen.render import components, templates
+from gen.render.chart_apps import chart_manifests, with_pinned_fields
 from gen.render.checks import two_sources
 from gen.render.components import Choices
 from gen.render.namespacing import Scopes, scopes_of, set_namespace
@@ -29,7 +31,10 @@ def gather(sources: Sources) -> Gathered:
 
     manifests = [manifest for app in made for manifest in _settle_names(sources, app, made[app], scopes, choices[app])]
     problems = [problem for choice in choices.values() for problem in choice.problems]
-    templated = {manifest.ref: manifest for manifest in manifests}
+    # A Secret that was adopted has its values, and so goes before a chart's empty one.
+    secrets = {manifest.ref for manifest in adopted if manifest.ref.kind == SECRET}
+    manifests = [each for each in manifests if each.is_left_out or not (each.from_chart and each.ref in secrets)]
+    templated = {manifest.ref: manifest for manifest in manifests if not manifest.is_left_out}
     for manifest in adopted:
         if manifest.ref in templated:  # `adopt` moves such a file onto the template
             problems.append(two_sources(templated[manifest.ref], manifest))
@@ -51,6 +56,8 @@ def _run_source(
 ) -> list[Manifest]:
     if template := sources.template_of(app):
         return templates.run_template(sources, app, template, declarations, choices.installed)
+    if app in sources.charts:
+        return chart_manifests(sources, app)
     manifests = []
     for document in sources.built:
         if document.app == app:
@@ -64,6 +71,8 @@ def _settle_names(
 ) -> list[Manifest]:
     """Give each object its namespace, merge those that instances share, and fit components to the live ones."""
     placed = [set_namespace(manifest, scopes) for manifest in manifests]
+    if app in sources.charts:
+        return [with_pinned_fields(sources, manifest) for manifest in placed]
     if sources.template_of(app) is None:
         return placed
     return components.fit_to_installed(sources, app, templates.merge_shared(placed), choices.installed)

@@ -26,6 +26,8 @@ def output_files(rendering: Rendering) -> dict[str, str]:
         names_by_directory.setdefault(directory, []).append(name)
     for directory, names in names_by_directory.items():
         files[f"{directory}/{KUSTOMIZATION_FILE}"] = GENERATED + yaml.dump(_kustomization(names))
+    for app, summary in rendering.charts.items():
+        files[layout.chart_summary(app)] = summary.text()
     return files
 
 

@@ -21,8 +21,11 @@ from gen.ownership import owner_references
 from gen.ownership.owner_references import Owners
 from gen.ownership.progress import pending_steps
 from gen.render import checks, safeguards
+from gen.render.chart_apps import summaries, warnings_about_charts
 from gen.render.customising import customise
 from gen.render.gathering import gather
+from gen.render.hook_order import order_hooks
+from gen.render.hooks import Hook, arrange_hooks
 from gen.render.labels import Labeller
 from gen.render.namespacing import Scopes
 from gen.render.needed_defaults import NeededDefaults
@@ -36,6 +39,8 @@ class Assembly:
     """An environment's objects before our marks. It does not depend on the lock's labels, autoscalers or defaults."""
 
     manifests: Mapping[Ref, Manifest]
+    left_out: Mapping[Ref, Manifest]  # the parts of charts that must not reach git
+    hooks: Mapping[str, Sequence[Hook]]  # by app, whether or not they are due
     apps: tuple[str, ...]
     scopes: Scopes
     warnings: tuple[str, ...]
@@ -47,17 +52,25 @@ def render(sources: Sources, *, without_owners: bool = False) -> Rendering:
 
 
 def assemble(sources: Sources) -> Assembly:
-    """Gather the objects of every source, run the generators, and apply the overlay's patches and images."""
+    """Gather the objects of every source, run the generators, and apply the overlay's patches and images.
+
+    Hooks come last, so that a patch names a Job as its chart does, and a patched Job runs again.
+    """
     gathered = gather(sources)
     generated = _generate(sources, gathered.manifests)
     customised = customise(sources, [*gathered.manifests, *generated.manifests])
-    manifests = checks.by_ref(customised.manifests)
+    arranged = arrange_hooks(sources, customised.manifests)
+    manifests = checks.by_ref(manifest for manifest in arranged.manifests if not manifest.is_left_out)
+    left_out = checks.by_ref(manifest for manifest in arranged.manifests if manifest.is_left_out)
+    chart_warnings = warnings_about_charts(sources, [each for ref, each in left_out.items() if ref not in manifests])
     apps = {manifest.app for manifest in customised.manifests}.union(sources.overlay.apps, generated.apps)
     return Assembly(
         manifests=manifests,
+        left_out=left_out,
+        hooks=arranged.hooks,
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
-        warnings=(*warnings_about(sources, customised.manifests), *generated.warnings),
+        warnings=(*warnings_about(sources, customised.manifests), *chart_warnings, *generated.warnings),
         problems=(*gathered.problems, *generated.problems, *customised.problems),
     )
 
@@ -77,16 +90,25 @@ def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False
         checks.check_secret(manifest, sources.overlay.secret_policy)
         checks.check_namespace(manifest, assembly.scopes)
         manifests[ref] = manifest
+    for manifest in assembly.left_out.values():  # a patch may have given it a value
+        checks.check_secret(manifest, sources.overlay.secret_policy)
+
+    ordered = order_hooks(sources, manifests, assembly.hooks)
+    apps = tuple(sorted({*assembly.apps, *ordered.stage_apps}))
     return Rendering(
         env=sources.env,
         applier=sources.applier,
-        manifests=manifests,
-        apps=assembly.apps,
-        sync=sync_objects(sources, assembly.apps, manifests, autoscaled),
+        manifests=ordered.manifests,
+        apps=apps,
+        sync=sync_objects(sources, apps, ordered, autoscaled),
         has_repository=sources.has_repository,
         autoscaled=autoscaled,
         pending=tuple(_pending_steps(owners, {manifest.app for manifest in manifests.values()})),
         warnings=assembly.warnings,
+        left_out=assembly.left_out,
+        charts=summaries(sources, manifests, assembly.left_out),
+        stage_apps=ordered.stage_apps,
+        taking_over={*filter(sources.takes_over, sources.charts), *ordered.stage_apps},
         problems=(*_disagreements_with_lock(sources, owners), *assembly.problems),
     )
 

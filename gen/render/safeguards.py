@@ -1,6 +1,7 @@
 """Marks on each object that keep the applier from harming it."""
 
 from gen import appliers
+from gen.clean.helm_marks import is_kept_by_helm
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, annotations, with_metadata
 from gen.kube.paths import find, without
@@ -21,7 +22,8 @@ _CA_INJECTORS = (
 
 def add_safeguards(sources: Sources, manifest: Manifest, *, is_autoscaled: bool) -> Manifest:
     obj = _remove_injected_fields(manifest.obj)
-    if Kind.of(obj) in kinds.HOLDS_DATA or appliers.why_deletion_cascades(obj):
+    is_kept = manifest.from_chart is not None and is_kept_by_helm(obj)
+    if is_kept or Kind.of(obj) in kinds.HOLDS_DATA or appliers.why_deletion_cascades(obj):
         obj = _protect_from_pruning(sources, obj)
     if is_autoscaled:
         obj = sources.applier.leave_replicas_to_autoscaler(obj)

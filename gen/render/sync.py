@@ -13,26 +13,39 @@ from gen.model import layout, names
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
 from gen.render.checks import by_ref
+from gen.render.hook_order import Ordered
 from gen.render.jinja import Templates
 
 
 def sync_objects(
-    sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
+    sources: Sources, apps: Sequence[str], ordered: Ordered, autoscaled: Collection[Ref]
 ) -> dict[Ref, Obj]:
     """Run the bootstrap template once, and the app template for `sync/` itself and for each app."""
     bootstrap_template = _template_name(sources, "bootstrap")
     app_template = _template_name(sources, "app")
     common = _common_variables(sources)
     runs = [(bootstrap_template, common), (app_template, common | _root_variables(sources))]
-    runs += [(app_template, common | own) for own in _app_variables(sources, apps, manifests, autoscaled)]
+    runs += [(app_template, common | own) for own in _app_variables(sources, apps, ordered, autoscaled)]
 
     jinja = Templates(sources.sync_templates)
     made = []
     for template, variables in runs:
         origin = Origin(OriginKind.SYNC, sources.sync_templates[template].path)
         for obj in jinja.objects(template, variables):
+            obj = _for_chart(sources, ordered, variables.get("app"), obj)
             made.append(Manifest.of("", origin, with_metadata(obj, "labels", {names.SYNC_LABEL: sources.env})))
     return {ref: manifest.obj for ref, manifest in sorted(by_ref(made).items())}
+
+
+def _for_chart(sources: Sources, ordered: Ordered, app: str | None, obj: Obj) -> Obj:
+    """Add what a chart needs of its sync objects. That is not left to the templates, of which users have old copies."""
+    if app is None or Kind.of(obj) != sources.applier.sync_kind:
+        return obj
+    if app in ordered.stage_apps:
+        return sources.applier.wait_until_finished(obj)
+    if sources.takes_over(app):
+        return sources.applier.allow_takeover(obj)
+    return obj
 
 
 def _template_name(sources: Sources, role: str) -> str:
@@ -71,9 +84,10 @@ def _root_variables(sources: Sources) -> Obj:
 
 
 def _app_variables(
-    sources: Sources, apps: Sequence[str], manifests: Mapping[Ref, Manifest], autoscaled: Collection[Ref]
+    sources: Sources, apps: Sequence[str], ordered: Ordered, autoscaled: Collection[Ref]
 ) -> Iterator[Obj]:
-    dependencies = _dependencies(manifests)
+    manifests = ordered.manifests
+    dependencies = _dependencies(manifests, ordered.waits_for)
     kinds_by_app: dict[str, set[Kind]] = defaultdict(set)
     for ref, manifest in manifests.items():
         kinds_by_app[manifest.app].add(ref.kind)
@@ -83,7 +97,7 @@ def _app_variables(
             "app": app,
             "name": names.sync_name(sources.env, app),
             "path": _path_in_repository(sources, sources.layout.app_output(app)),
-            "prune": sources.overlay.prunes(app),
+            "prune": sources.overlay.prunes(ordered.stage_apps.get(app, app)),
             "dependsOn": [names.sync_name(sources.env, other) for other in sorted(dependencies.get(app, ()))],
             "autoscaled": [
                 {"group": ref.kind.group, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name}
@@ -98,8 +112,8 @@ def _path_in_repository(sources: Sources, path: str) -> str:
     return normpath(join(sources.overlay.repo.path, path))
 
 
-def _dependencies(manifests: Mapping[Ref, Manifest]) -> dict[str, set[str]]:
-    """Return the other apps that hold each app's CRDs and Namespaces."""
+def _dependencies(manifests: Mapping[Ref, Manifest], waits_for: Mapping[str, str]) -> dict[str, set[str]]:
+    """Return the other apps that hold each app's CRDs and Namespaces, or hooks that come before it."""
     providers: dict[Kind | str, str] = {}  # by kind, and by the name of a namespace
     for ref, manifest in manifests.items():
         if ref.kind == NAMESPACE:
@@ -112,7 +126,7 @@ def _dependencies(manifests: Mapping[Ref, Manifest]) -> dict[str, set[str]]:
         for needed in (ref.kind, ref.namespace)
         if needed in providers and providers[needed] != manifest.app
     }
-    dependencies: dict[str, set[str]] = defaultdict(set)
+    dependencies: dict[str, set[str]] = defaultdict(set, {app: {earlier} for app, earlier in waits_for.items()})
     for app, provider in sorted(edges):
         dependencies[app].add(provider)
         try:

@@ -63,12 +63,13 @@ def _overwritten_components(sources: Sources, app: str, manifests: Sequence[Mani
 
 def _pinned_images(manifest: Manifest, patch_paths: Container[str]) -> Iterator[str]:
     """Warn of images that a patch holds in place, so that the template's version no longer moves them."""
+    source = "chart" if manifest.from_chart else "template"
     for before, after in pairwise(manifest.history):
         if after.cause not in patch_paths:
             continue
         for path, old, new in differences(manifest.ref.kind, before.obj, after.obj):
             if _holds_image(path) and isinstance(old, str) and isinstance(new, str):
-                yield f"{after.cause} pins {new}, where the template has {old}. It will not follow an upgrade."
+                yield f"{after.cause} pins {new}, where the {source} has {old}. It will not follow an upgrade."
 
 
 def _holds_image(path: Path) -> bool:

@@ -32,11 +32,9 @@ def seal_stand_ins(project: Project, choice: Choice) -> Choice:
 
 def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
     """Return the objects that were taken, each Secret encrypted or as its stand-in. No file replaces another."""
-    for ref, patch in choice.onto_templates.adopted.items():
-        if patch and project.exists(patch.path) and project.read(patch.path) != patch.text:
-            raise InputError(
-                f"the patch for {ref} belongs in {patch.path}, which holds something else", "Rename that file."
-            )
+    for patch in choice.onto_templates.patches:
+        if project.exists(patch.path) and project.read(patch.path) != patch.text:
+            raise InputError(f"a new patch belongs in {patch.path}, which holds something else", "Rename that file.")
     policy = choice.sources.overlay.secret_policy
     documents = {}
     for live_ref, taken in choice.selection.taken.items():
@@ -103,9 +101,8 @@ def source_changes(
     texts = parallel_map(dump_object, [document.obj for document in documents])
     changes: dict[str, str | None] = {document.path: text for document, text in zip(documents, texts, strict=True)}
 
-    edited = {patch.path: patch.text for patch in onto_templates.adopted.values() if patch}
+    edited = {patch.path: patch.text for patch in onto_templates.patches}
     edited |= refreshed.texts
-    if onto_templates.adopted or onto_templates.lifted:
-        edited |= project.differing({environment.layout.overlay: onto_templates.sources.overlay_text})
+    edited |= project.differing({environment.layout.overlay: onto_templates.sources.overlay_text})
     changes |= {path: project.with_its_line_ends(path, text) for path, text in edited.items()}
     return changes | dict.fromkeys(onto_templates.replaced_files)

@@ -19,8 +19,8 @@ from gen.model.layout import SCRATCH
 LOCK_WAIT_SECONDS = 600
 FILE_LIMIT = 64 << 20  # etcd refuses objects above 1.5 MiB
 
-# New text by path from the project's root. None deletes the file.
-Changes = Mapping[str, str | None]
+# New content by path from the project's root. None deletes the file.
+Changes = Mapping[str, str | bytes | None]
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
             for number, text in enumerate(changes.values()):
                 if text is not None:
                     with open(f"{staging}/{number}", "wb") as file:
-                        file.write(text.encode())
+                        file.write(text if isinstance(text, bytes) else text.encode())
             (staging / "mark").write_bytes(line)
             (staging / "mark").replace(mark)
         for number, (path, text) in enumerate(changes.items()):

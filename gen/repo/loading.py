@@ -3,53 +3,62 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from posixpath import dirname, join, normpath, relpath
+from posixpath import dirname, join, relpath
 from secrets import token_hex
 
 from gen.errors import InputError
 from gen.generators import GENERATORS
 from gen.kube.objects import Ref, dig
-from gen.kube.paths import find, with_value
 from gen.model import layout, lock_file, names, parsing
 from gen.model.app import AppSpec
+from gen.model.capabilities import Capabilities
 from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, load_objects
 from gen.model.lock import Lock
 from gen.model.lock_file import LockFile
-from gen.model.overlay import APPENDED, PATHS, App, Overlay
+from gen.model.overlay import APPENDED, Overlay, relative_to
 from gen.model.parsing import Layer
 from gen.model.records import Record, parse_records
 from gen.model.saved_schemas import SavedSchemas
 from gen.model.sources import Sources, Template
 from gen.parallel import parallel_map
-from gen.programs import helm, kustomize
+from gen.programs import kustomize
 from gen.repo import shipped
+from gen.repo.building import build_charts
 from gen.repo.data_trees import read_tree
 from gen.repo.files import is_inside
+from gen.repo.kustomize_bases import with_bases
 from gen.repo.project import Environment, Project
 
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def load_sources(environment: Environment, *, will_replace_lock: bool = False) -> Sources:
+def load_sources(environment: Environment, *, will_replace_lock: bool = False, with_charts: bool = True) -> Sources:
     """Read an environment's files, and run its charts and kustomizations.
 
-    A caller that is about to write the lock anew says so, and may then have a merge conflict in it.
+    A caller that is about to write the lock anew says so, and may then have a merge conflict in it. One that is
+    about to change what the charts are rendered from leaves them out, and calls `build_charts` itself.
     """
     project = environment.project
     layers = list(_layers(environment, environment.layout.overlay, ()))
     overlay = parsing.parse_layers(Overlay, layers, APPENDED)
     apps = overlay.apps
-    patches = {patch.path: _resolve(environment, patch.path) for app in apps.values() for patch in app.patches}
-    directories = {name: _resolve(environment, app.directory) for name, app in apps.items() if app.directory}
+    patches = {patch.path: environment.resolve(patch.path) for app in apps.values() for patch in app.patches}
+    directories = {name: environment.resolve(app.kustomize) for name, app in apps.items() if app.kustomize}
+    built = [
+        Document(name, path, obj) for name, path in directories.items() for obj in kustomize.build(project.root, path)
+    ]
+    bases = {base for path in directories.values() for base in with_bases(project, path)}
+    outside = {base for base in bases if not is_inside(project.root, base)}
     stored_lock = _lock(environment, will_replace_lock)
     records = load_records(environment)
     certificate = _certificate(environment, overlay)
-    other_paths = {*(layer.source for layer in layers), *directories.values(), certificate} - {""}
+    other_paths = {*(layer.source for layer in layers), *(bases - outside), certificate} - {""}
     sources = Sources(
         env=environment.name,
         overlay=overlay,
         overlay_text=layers[-1].text,
+        overlay_bases=tuple(layers[:-1]),
         lock=stored_lock.lock,
         decisions=_decisions(environment, overlay, stored_lock),
         adopted=_adopted(environment),
@@ -59,13 +68,16 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False) -
         sync_templates=_sync_templates(project),
         templates={app.template: _template(project, app.template) for app in apps.values() if app.template},
         patches={listed_as: TextFile(path, project.read(path)) for listed_as, path in patches.items()},
-        built=tuple(each for name, path in directories.items() for each in _build(project, name, apps[name], path)),
+        built=tuple(built),
+        capabilities=_capabilities(environment),
         schemas=SavedSchemas.parse(
             {path: project.read(path) for path in environment.schema_paths()}, environment.layout
         ),
         other_paths=frozenset(other_paths),
+        outside_paths=frozenset(outside),
     )
-    return _load_generators_data(environment, sources)
+    sources = _load_generators_data(environment, sources)
+    return build_charts(environment, sources) if with_charts else sources
 
 
 def load_overlay(environment: Environment) -> Overlay:
@@ -78,42 +90,19 @@ def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -
         raise InputError(" extends ".join((*extended_by, path)), "Break the circle.")
     layer = Layer.of(environment.project.read(path), path)
 
-    def from_environment(relative_path: str) -> str:
-        return relpath(join(dirname(path), relative_path), environment.layout.directory)
-
     base = dig(layer.data, "extends")
     if isinstance(base, str):
-        base = _resolve(environment, from_environment(base))
+        base = environment.resolve(relpath(join(dirname(path), base), environment.layout.directory))
         if (environment.project.root / base).is_dir():
             base = join(base, layout.OVERLAY_FILE)
         yield from _layers(environment, base, (*extended_by, path))
-    data = layer.data
-    for pattern in PATHS:
-        for field, value in find(layer.data, pattern):
-            if isinstance(value, str) and not value.startswith("/"):
-                data = with_value(data, field, from_environment(value))
-    yield replace(layer, data=data)
-
-
-def _resolve(environment: Environment, path: str, advice: str = "") -> str:
-    """Turn a path in the overlay into one from the project's root.
-
-    What is outside the project is refused, since it could differ from one machine to the next.
-    """
-    overlay_path = environment.layout.overlay
-    resolved = normpath(join(environment.layout.directory, path))
-    if "\0" in path or not is_inside(environment.project.root, resolved) or resolved.startswith(("/", "..")):
-        raise InputError(f"{overlay_path}: {path!r} is outside the project", "Copy it into the project.")
-    if not environment.project.exists(resolved):
-        advice = f"{advice} A path is relative to the file that names it.".lstrip()
-        raise InputError(f"{overlay_path}: there is no {resolved}", advice)
-    return resolved
+    yield relative_to(layer, environment.layout.directory)
 
 
 def _certificate(environment: Environment, overlay: Overlay) -> str:
     if overlay.sealing is None:
         return ""
-    path = _resolve(environment, overlay.sealing.cert, "`kubeseal --fetch-cert` prints the certificate.")
+    path = environment.resolve(overlay.sealing.cert, "`kubeseal --fetch-cert` prints the certificate.")
     environment.project.read(path)  # which names the cause if it cannot be read
     return path
 
@@ -183,19 +172,14 @@ def _template(project: Project, name: str) -> Template:
     return Template(parsing.parse(AppSpec, spec_file.text, spec_file.path), files)
 
 
-def _build(project: Project, name: str, app: App, directory: str) -> list[Document]:
-    if app.helm:
-        objects = helm.template(
-            project.root, directory, app.helm.release_name or name, app.namespace or name, app.values
-        )
-    else:
-        objects = kustomize.build(project.root, directory)
-    return [Document(name, directory, obj) for obj in objects]
+def _capabilities(environment: Environment) -> Capabilities | None:
+    project, path = environment.project, environment.layout.capabilities
+    return Capabilities.parse(project.read(path), path) if project.exists(path) else None
 
 
 def _load_generators_data(environment: Environment, sources: Sources) -> Sources:
     for generator in GENERATORS:
-        paths = {name: _resolve(environment, path) for name, path in generator.data_paths(sources.overlay).items()}
+        paths = {name: environment.resolve(path) for name, path in generator.data_paths(sources.overlay).items()}
         data = {name: read_tree(environment.project.root / path, path) for name, path in paths.items()}
         sources = replace(generator.load(sources, data), other_paths=sources.other_paths.union(paths.values()))
     return sources

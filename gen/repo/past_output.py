@@ -55,13 +55,13 @@ def _past_manifests(environment: Environment, manifest: Manifest, revision: str)
         yield from load_old_objects(text, path)
 
 
-def changed_revisions(project: Project, base: Base, directories: Sequence[str]) -> Iterator[Revisions]:
-    """Yield both revisions of each environment whose output below these directories differs from the base's.
+def changed_revisions(project: Project, base: Base, changed_paths: Sequence[str]) -> Iterator[Revisions]:
+    """Yield both revisions of each environment that has manifests among the paths that differ from the base.
 
     Only the files that differ are read, and those that bear on them.
     """
     paths_by_env: dict[str, list[str]] = defaultdict(list)
-    for path in base.changed(directories):
+    for path in changed_paths:
         if _is_manifest(path):
             paths_by_env[layout.locate(path).env].append(path)
     for env, paths in paths_by_env.items():

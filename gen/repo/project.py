@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from posixpath import join, normpath
 
 from gen.appliers import APPLIERS
 from gen.errors import InputError
 from gen.model import layout, names
 from gen.model.documents import GENERATED
 from gen.model.layout import Layout
-from gen.repo.files import read_text, reporting, walk
+from gen.repo.files import is_inside, read_text, reporting, walk
 from gen.repo.git import Git
 
 
@@ -80,7 +81,7 @@ class Project:
 
     def generated_text(self, path: str) -> str | None:
         """Return the text of an output file, or None if it is somebody else's."""
-        if not path.endswith(".yaml"):
+        if not path.endswith((".yaml", layout.SUMMARY_SUFFIX)):
             return None
         with reporting("read", path):
             text = (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
@@ -105,6 +106,19 @@ class Environment:
     @property
     def layout(self) -> Layout:
         return Layout(self.name)
+
+    def resolve(self, path: str, advice: str = "", *, may_be_missing: bool = False) -> str:
+        """Turn a path in the overlay into one from the project's root.
+
+        What is outside the project is refused, since it could differ from one machine to the next.
+        """
+        resolved = normpath(join(self.layout.directory, path))
+        if "\0" in path or not is_inside(self.project.root, resolved) or resolved.startswith(("/", "..")):
+            raise InputError(f"{self.layout.overlay}: {path!r} is outside the project", "Copy it into the project.")
+        if not may_be_missing and not self.project.exists(resolved):
+            advice = f"{advice} A path is relative to the file that names it.".lstrip()
+            raise InputError(f"{self.layout.overlay}: there is no {resolved}", advice)
+        return resolved
 
     def schema_paths(self) -> list[str]:
         return [path for path in self.project.walk(self.layout.schemas) if path.endswith(layout.SCHEMA_SUFFIX)]

@@ -62,6 +62,8 @@ def state_changes(environment: Environment, sources: Sources) -> Changes:
     layout, project = environment.layout, environment.project
     files = record_files(sources.records, layout) | sources.schemas.files(layout)
     obsolete = [path for path in environment.schema_paths() if path not in files]
+    if sources.capabilities:
+        files[layout.capabilities] = sources.capabilities.text()
     if not sources.decisions.is_empty:
         files[layout.decisions] = sources.decisions.text()
     if sources.lock:

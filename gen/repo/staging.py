@@ -35,6 +35,12 @@ def files_to_commit(project: Project, environments: Iterable[Sources]) -> Stagin
                 states[path] = state
             elif state is FileState.ADDED:
                 not_ours.append(path)
+        _require_committed(project, sources.outside_paths)
+    # An archive that `helm upgrade` has removed is no environment's input any more.
+    for path, state in project.git.status([layout.CHARTS]).items():
+        if state is FileState.REMOVED and layout.is_fetched_chart(path):
+            states[path] = state
+            roots.add(path)
     _require_complete(project, states)
     used_roots = {root for path in states if (root := _root_of(path, roots))}
     return Staging(states, sorted(used_roots), not_ours)
@@ -69,6 +75,16 @@ def _was_written_by_us(project: Project, sources: Sources, path: str) -> bool:
     if path.startswith(f"{sources.layout.output}/"):
         return project.generated_text(path) is not None
     return sources.layout.is_state_file(path) or path in (sources.layout.overlay, sources.layout.lock)
+
+
+def _require_committed(project: Project, outside_paths: Iterable[str]) -> None:
+    """Refuse a kustomization's base that is outside the project, unless the repository has it as it is."""
+    for path in sorted(outside_paths):
+        if project.git.try_run("status", "--porcelain", "--ignored", "--", f":(literal){path}") != "":
+            raise InputError(
+                f"a kustomization builds on {path}, which is outside the project and not committed",
+                "Commit it with git first, or move it into the project.",
+            )
 
 
 def _require_complete(project: Project, states: Mapping[str, FileState]) -> None:

@@ -1,6 +1,5 @@
 """The lines that `adopt` prints: what it took, what it left and why, and what needs a decision."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -10,7 +9,7 @@ from gen.model import reasons
 from gen.model.changes import NoteCode
 from gen.model.reasons import Cause
 from gen.model.results import Adopted, ControlledField
-from gen.report import summaries
+from gen.report import chart_reports, summaries
 from gen.report.verdict import verdict_lines
 from gen.words import count, short_list
 
@@ -23,6 +22,7 @@ _MOST_LINES = 10  # in a section, without -v
 def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     yield from _taken(result, dry_run, verbose)
     sections = (
+        chart_reports.of_releases(result.releases, dry_run=dry_run),
         _onto_templates(result),
         _refreshed(result),
         _left_out(result, verbose),
@@ -33,7 +33,7 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
         _secrets(result),
         _stand_ins(result),
         summaries.of_gaps(result.unread),
-        _helm(result),
+        chart_reports.of_helms_hold(result),
         _tools(result, verbose),
     )
     for section in sections:
@@ -215,12 +215,3 @@ def _stand_ins(result: Adopted) -> Iterator[str]:
         yield "The controller takes over a live Secret only if it is annotated. Before the sync, run:"
         yield from (f"  {command}" for command in commands)
     yield from result.secret_advice
-
-
-def _helm(result: Adopted) -> Iterator[str]:
-    for namespace, name in result.helm_releases:
-        records = shlex.join(["secret", "-n", namespace, "-l", f"owner=helm,name={name}"])
-        yield f"Helm still holds {namespace}/{name}. Never run `helm uninstall`: it deletes the adopted objects."
-        yield "  1. Let the applier sync."
-        yield f"  2. Save the release's history, outside git: kubectl get {records} -o yaml"
-        yield f"  3. Make Helm forget it: kubectl delete {records}"

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 from gen.kube.paths import ABSENT, Path, leaves
 from gen.model.changes import Action, Change, Note, NoteCode, Review, RiskCode
 from gen.report.field_lines import field_lines
-from gen.words import count
+from gen.words import count, short_list
 
 K = TypeVar("K")
+_MOST_BUMPS = 10
+_VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version", "version", "app-version", "appVersion")
 _NOTE_TITLES = {
     NoteCode.NOT_CHECKED: "Not checked",
     NoteCode.SERVER_WARNING: "The server warns",
@@ -19,6 +21,8 @@ _NOTE_TITLES = {
     NoteCode.NOT_SYNCED: "In git, and will not be applied",
     NoteCode.NOT_RESTARTED: "Will keep old settings",
     NoteCode.RUNS_AGAIN: "Will run again",
+    NoteCode.RUNS_HOOK: "Hooks that will run",
+    NoteCode.CHART_SECRET: "In the chart, and no sync will write it",
     NoteCode.NEEDS_ANNOTATION: "Will not take over the live Secret",
 }
 
@@ -32,6 +36,7 @@ class Entry:
     message: str = ""
     lines: tuple[str, ...] = ()
     command: str = ""  # for the reader to run, so it is shown whole or not at all
+    is_folded: bool = False  # one line, however many its subjects are
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,12 @@ def summary_line(review: Review) -> str:
     return line + unchecked_sentence(review)
 
 
+def bumps_sentence(review: Review) -> str:
+    """Return a sentence to put before the summary, if charts change their versions."""
+    bumps = dict.fromkeys(f"{each.chart} {each.before} -> {each.after}" for each in review.charts)
+    return f"{short_list(bumps, _MOST_BUMPS)}. " if bumps else ""
+
+
 def unchecked_sentence(review: Review) -> str:
     """Return a sentence to put after a verdict, if some objects were not checked."""
     unchecked = {note.ref for note in review.notes if note.code == NoteCode.NOT_CHECKED}
@@ -82,7 +93,7 @@ def sections(review: Review) -> list[Section]:
         Section("Images", _image_entries(changes, show_env)),
         Section("Unknown", _unknown_entries(review)),
         *(Section(_NOTE_TITLES[code], _note_entries(review.notes, code, show_env)) for code in NoteCode),
-        Section(f"Details of {count(len(changes), 'object')}", _detail_entries(changes, show_env), is_detail=True),
+        Section(f"Details of {count(len(changes), 'object')}", _detail_entries(review, show_env), is_detail=True),
     ]
     return [section for section in found if section.entries]
 
@@ -131,15 +142,30 @@ def _note_entries(notes: Sequence[Note], code: NoteCode, show_env: bool) -> tupl
     return tuple(Entry("", subjects, message, command=command) for (message, command), subjects in groups.items())
 
 
-def _detail_entries(changes: Sequence[Change], show_env: bool) -> tuple[Entry, ...]:
-    """Return one entry for each distinct action and diff."""
+def _detail_entries(review: Review, show_env: bool) -> tuple[Entry, ...]:
+    """Return one entry for each distinct action and diff, and last one for all that only follows a chart's version."""
     pairs = []
-    for change in changes:
+    folded = []
+    for change in review.differences:
+        if _changes_only_version_labels(change):
+            folded.append(("", change))
+            continue
         diff = tuple(line for field in change.fields for line in field_lines(field))
         pairs.append(((change.action, diff), change))
     groups = _group_subjects(pairs, show_env)
     entries = [Entry(action, subjects, lines=lines) for (action, lines), subjects in groups.items()]
-    return tuple(sorted(entries, key=_detail_order))
+    entries.sort(key=_detail_order)
+    for subjects in _group_subjects(folded, show_env).values():
+        entries.append(Entry(Action.UPDATE, subjects, "only the chart's version labels change", is_folded=True))
+    return tuple(entries)
+
+
+def _changes_only_version_labels(change: Change) -> bool:
+    """Say whether only a chart's labels on the object itself change. In a pod template, they restart the pods."""
+    paths = [field.path for field in change.fields]
+    has_new_chart = any(path[-1] in _VERSION_LABELS[:2] for path in paths)
+    are_labels = all(path[:2] == ("metadata", "labels") and path[-1] in _VERSION_LABELS for path in paths)
+    return change.action == Action.UPDATE and has_new_chart and are_labels and not change.risks
 
 
 def _detail_order(entry: Entry) -> tuple[int, int]:

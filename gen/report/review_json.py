@@ -1,6 +1,7 @@
 """Writes a review as JSON for programs. Its keys are part of the interface."""
 
 import json
+from dataclasses import asdict
 
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, format_path
@@ -13,6 +14,8 @@ def as_json(review: Review) -> str:
         "notes": [_note(note) for note in review.notes],
         "unknown": [{**_identity(ref), "cause": cause} for ref, cause in review.unknown.items()],
     }
+    if review.charts:
+        document["charts"] = [asdict(bump) for bump in review.charts]
     if review.bootstrap:
         document["bootstrap"] = review.bootstrap
     if review.server_check:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from gen.model.changes import Review
-from gen.report.outline import Entry, Section, sections, summary_line
+from gen.report.outline import Entry, Section, bumps_sentence, sections, summary_line
 from gen.words import count, printable
 
 LIMIT = 65_536  # GitHub's. Counted in bytes here, which is never fewer than it counts.
@@ -25,7 +25,7 @@ _WORD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^ ]+?))(?P<stop>[,.;:]?)(?
 
 def as_markdown(review: Review) -> str:
     """Return the review as Markdown. From the first entry that does not fit, entries are counted and not shown."""
-    parts = [f"### {_prose(review.title)}\n\n**{summary_line(review)}**\n"]
+    parts = [f"### {_prose(review.title)}\n\n**{_prose(bumps_sentence(review))}{summary_line(review)}**\n"]
     closing = [f"\n{_prose(remark)}\n" for remark in review.remarks[:_MAX_REMARKS]]
     room = LIMIT - _RESERVED - _size("".join(parts + closing))
     is_full = False
@@ -72,6 +72,8 @@ def _list_entry(entry: Entry) -> str:
 
 def _detail_entry(entry: Entry) -> str:
     """Format an entry as a paragraph, with its lines in a diff block."""
+    if entry.is_folded:
+        return f"\n{_entry_heading(entry, _MAX_SUBJECTS)}: {_prose(entry.message)}\n"
     if not entry.lines:
         return f"\n{_entry_heading(entry, _MAX_SUBJECTS_WITHOUT_DIFF)}\n"
     lines = [_safe_line(line) for line in entry.lines[:_MAX_DIFF_LINES]]

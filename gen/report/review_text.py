@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from gen.model.changes import Action, Review
-from gen.report.outline import Entry, Section, sections, summary_line
+from gen.report.outline import Entry, Section, bumps_sentence, sections, summary_line
 from gen.words import printable, short_list
 
 # Gives text a colour, or `bold`.
@@ -15,7 +15,7 @@ _MOST_SUBJECTS = 5
 
 
 def as_text(review: Review, paint: Paint) -> str:
-    lines = [paint(f"{printable(review.title)}: {summary_line(review)}", "bold")]
+    lines = [paint(f"{printable(review.title)}: {printable(bumps_sentence(review))}{summary_line(review)}", "bold")]
     for section in sections(review):
         lines += ["", *section_lines(section, paint)]
     if review.remarks:
@@ -30,7 +30,7 @@ def section_lines(section: Section, paint: Paint = lambda text, _: text) -> Iter
 
 
 def _entry_lines(entry: Entry, is_detail: bool, paint: Paint) -> Iterator[str]:
-    lists_every_subject = is_detail and not entry.lines
+    lists_every_subject = is_detail and not (entry.lines or entry.is_folded)
     heading = printable(short_list(entry.subjects, len(entry.subjects) if lists_every_subject else _MOST_SUBJECTS))
     if len(entry.subjects) > 1:
         heading = f"{len(entry.subjects):,} objects: {heading}"

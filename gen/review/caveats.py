@@ -15,6 +15,7 @@ from gen.observe.observation import observe
 from gen.observe.what_to_read import depends_on_cluster
 from gen.review.compare import add_risks
 from gen.review.next_sync import NextSync
+from gen.review.retiring import releases_with_fields
 from gen.words import short_list
 
 _BOOTSTRAP_REMARKS = {
@@ -80,6 +81,11 @@ def _remarks(review: Review, sync: NextSync, is_output_stale: bool) -> Iterator[
     yield from rendering.pending
     yield from rendering.warnings
     yield from _missing_keys(sync)
+    if releases := releases_with_fields(sync):
+        yield (
+            f"Helm still holds the fields of {short_list(releases)}, so those that git drops will linger. "
+            f"After the first sync, run `gitops-gen helm retire {layout.env}`."
+        )
     if is_output_stale:
         yield f"{layout.output} is stale, and this plan is for the sources. Run `gitops-gen render {layout.env}`."
     if rendering.has_repository:

@@ -108,7 +108,7 @@ class _References:
         target = self._transition.before.get(need.target)
         if target is None:
             return not self._transition.can_tell(need.target)
-        return _has_key(target, need.key) is not False
+        return has_key(target, need.key) is not False
 
     def _will_be_met(self, need: Need) -> bool | None:
         """Say whether what is needed will be there, or return None where that cannot be told."""
@@ -119,7 +119,7 @@ class _References:
         if target in self._gone:
             is_met = False
         elif target in self._transition.after:
-            is_met = _has_key(self._transition.after[target], need.key)
+            is_met = has_key(self._transition.after[target], need.key)
         elif self._transition.can_tell(target):
             is_met = False
         if not is_met and self._will_be_made(target):
@@ -181,7 +181,7 @@ def _written_keys(obj: Obj) -> set[str]:
     return {str(path[-1]) for field in DATA_FIELDS for path, _ in find(obj, f"{field}.*")}
 
 
-def _has_key(obj: Obj, key: str) -> bool | None:
+def has_key(obj: Obj, key: str) -> bool | None:
     """Say whether a ConfigMap or a Secret has a key. Where only its metadata was read, its managers name the keys."""
     if not key:
         return True

@@ -91,6 +91,13 @@ def command_to_free(live: Obj, paths: Sequence[Path], field_manager: str) -> str
     return _patch_command(live, operations)
 
 
+def with_nodes(tree: FieldTree, fields: Iterable[list[str]]) -> FieldTree:
+    """Return a manager's tree with these fields too, each given by the names that lead to it."""
+    result = deepcopy(tree)
+    list(_add_nodes(result, fields))
+    return result
+
+
 def without_freed_fields(live: Obj) -> Obj:
     """Return the object without the entry that such a command has made, which is no sign that anything applies it."""
     entries = live["metadata"].get("managedFields") or []
@@ -105,15 +112,13 @@ def _is_own(entry: Obj, field_manager: str) -> bool:
 
 
 def _new_entry(live: Obj, freed: Iterable[list[str]], field_manager: str) -> Obj:
-    tree: FieldTree = {}
-    list(_add_nodes(tree, freed))
     return {
         "manager": field_manager,
         "operation": "Apply",
         "apiVersion": live["apiVersion"],
         "time": _NEVER,
         "fieldsType": "FieldsV1",
-        "fieldsV1": tree,
+        "fieldsV1": with_nodes({}, freed),
     }
 
 

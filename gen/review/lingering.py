@@ -27,8 +27,8 @@ def describe(paths: Sequence[Path], holders: Collection[str]) -> str:
     return f"{short_list(map(format_path, paths))}, held by {short_list(sorted(holders)) or 'no manager'}"
 
 
-def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Collection[Path]) -> Lingering | None:
-    """Describe the fields that people wrote, that git lacks, and that the applier cannot remove.
+def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Collection[Path]) -> list[Path]:
+    """Return the fields that people wrote, that git lacks, and that the applier cannot remove.
 
     `cleaned` is the live object as adoption would write it.
     """
@@ -36,7 +36,7 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
     found = differences(Kind.of(live), as_authored(takeover.manifest, schema), as_authored(cleaned, schema))
     only_live = [each.path for each in found if each.before is ABSENT and each.path not in ignored]
     if not only_live:
-        return None
+        return []
     before, after, wanted = (as_stored(obj, schema) for obj in (live, outcome, takeover.manifest))
     staying = [
         path
@@ -58,8 +58,10 @@ def lingering_fields(takeover: Takeover, cleaned: Obj, outcome: Obj, ignored: Co
             for path in staying
             if get(takeover.manifest, path) is ABSENT or any(manager.owns(live, path) for manager in others)
         ]
-    if not staying:
-        return None
+    return staying
+
+
+def describe_lingering(takeover: Takeover, staying: Sequence[Path]) -> Lingering:
     message = _describe_live(takeover, staying)
     command = _command_for(takeover, staying)
     if command:

@@ -19,6 +19,7 @@ from gen.parallel import parallel_map
 from gen.review import compare, pruning
 from gen.review.admission import matching_admission
 from gen.review.asking import Questions, ServerAnswers
+from gen.review.chart_notes import SecretNotes, hook_notes
 from gen.review.garbage_collection import unseen_owners
 from gen.review.instructed_objects import follow_instructions
 from gen.review.limits import limits_of, newer_than_model
@@ -81,6 +82,7 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     findings += [note for each in predictions.values() for note in each.notes]
     findings += _left_behind(sync, predictions, plain_changes, departures)
     findings = add_secret_takeovers(findings, rendering, snapshot, sync.sources.records)
+    findings += _chart_notes(sync, plain_changes)
     findings += server.notes(rendering) if server else ()
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     review = Review(
@@ -95,6 +97,15 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
         newer_server=newer_than_model(sync.server_version),
     )
     return replace(review, remarks=tuple(limits_of(review, snapshot, rendering.applier)))
+
+
+def _chart_notes(sync: NextSync, changes: Sequence[Change]) -> list[Note]:
+    sources, rendering = sync.sources, sync.rendering
+    notes = list(hook_notes(changes, {ref: each.obj for ref, each in rendering.manifests.items() if each.stage}))
+    for app, summary in rendering.charts.items():
+        secrets = SecretNotes(rendering.env, app, summary, sources.overlay.secret_policy, sources.decisions)
+        notes += secrets.against_cluster(sync.snapshot)
+    return notes
 
 
 def _left_behind(

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from gen import appliers, secrets
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.normal_forms import as_sent
-from gen.appliers.applier import Effect, Instruction
+from gen.appliers.applier import Effect, Instruction, Tracker
 from gen.clean.cleaner import Cleaner
-from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
-from gen.kube.paths import ABSENT, get, with_value
+from gen.clean.helm_marks import HOOK
+from gen.kube.kinds import SECRET
+from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, version_of
+from gen.kube.paths import ABSENT, Path, get, with_value
 from gen.model import names
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.manifest import Manifest
@@ -20,10 +22,10 @@ from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.review import compare
 from gen.review.allocations import Allocations
-from gen.review.freeing import without_freed_fields
+from gen.review.freeing import outermost_missing, without_freed_fields
 from gen.review.garbage_collection import stale_references
 from gen.review.kept_by_server import account_fields, stale_fields
-from gen.review.lingering import causes_of_refusals, lingering_fields, with_remedies
+from gen.review.lingering import causes_of_refusals, describe_lingering, lingering_fields, with_remedies
 from gen.review.replacing import outcome_of_replacing, with_controllers_records
 from gen.review.server_replies import Answer
 from gen.review.takeover import Takeover
@@ -203,23 +205,54 @@ class Predictor:
             return
         if names.APP_LABEL in labels(live) and not tracker.is_certain:
             return
+        if self._is_handed_over(manifest, live, tracker):
+            return
         failure = self._applier.why_blocked_by(tracker, manifest.ref)
         fight = f"{tracker} applies it too. Take it out of there, with pruning off"
         yield Risk(RiskCode.OWNED_ELSEWHERE, failure or fight)
 
+    def _is_handed_over(self, manifest: Manifest, live: Obj, tracker: Tracker) -> bool:
+        """Say whether an object moves onto a chart from another of our apps, which lets it go without deleting it."""
+        old_app = labels(live).get(names.APP_LABEL, "")
+        if manifest.app not in self.rendering.taking_over or tracker.name != names.sync_name(
+            self.rendering.env, old_app
+        ):
+            return False
+        old = self.rendering.sync_object_of(old_app)
+        return old is None or not self._applier.prunes(old) or bool(self._applier.why_not_pruned(live, None))
+
+    def fields_to_free(self, manifest: Manifest) -> list[Path]:
+        """Return the live fields that git lacks, and that only another manager keeps in place."""
+        takeover = self._takeover(manifest)
+        if takeover is None or manifest.ref.kind == SECRET:
+            return []
+        paths = []
+        for path in self._lingering_fields(manifest, takeover, takeover.outcome()):
+            whole = outermost_missing(takeover.manifest, path)
+            holds_made_up_field = any(field[: len(whole)] == whole for field in manifest.made_up_fields)
+            paths.append(path if holds_made_up_field else whole)
+        return list(dict.fromkeys(paths))
+
     def _lingering(self, manifest: Manifest, takeover: Takeover, outcome: Obj) -> tuple[Note, ...]:
         if manifest.ref in self._just_adopted:
             return ()
+        paths = self._lingering_fields(manifest, takeover, outcome)
+        if not paths:
+            return ()
+        found = describe_lingering(takeover, paths)
+        return (self._note(NoteCode.LINGERING, manifest, found.message, found.command),)
+
+    def _lingering_fields(self, manifest: Manifest, takeover: Takeover, outcome: Obj) -> list[Path]:
         cleaned = self._cleaner.clean(takeover.live)
         if cleaned == manifest.unmarked:  # which has the same fields, whatever their values
-            return ()
-        ignored = account_fields(manifest.ref.kind)  # which no command can free
+            return []
+        ignored: list[Path] = [*account_fields(manifest.ref.kind)]  # which no command can free
         if manifest.ref in self.rendering.autoscaled:
             ignored.append(_REPLICAS)
-        found = lingering_fields(takeover, cleaned, outcome, ignored)
-        if found is None:
-            return ()
-        return (self._note(NoteCode.LINGERING, manifest, found.message, found.command),)
+        ignored += manifest.made_up_fields
+        if manifest.stage:  # whose marks only tell Helm when to make it
+            ignored += [("metadata", "annotations", key) for key in annotations(cleaned) if key.startswith(HOOK)]
+        return lingering_fields(takeover, cleaned, outcome, ignored)
 
 
 def _restart_during_takeover(takeover: Takeover, stored: Obj) -> list[Risk]:

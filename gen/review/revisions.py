@@ -9,6 +9,7 @@ from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
 from gen.review import compare, outages
+from gen.review.chart_notes import hook_notes
 from gen.review.garbage_collection import Cascades
 from gen.review.instructions import deletes_it, follow
 from gen.review.transition import Transition
@@ -48,6 +49,7 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
             if change:
                 changes[ref] = change
     ordered = [change for _, change in sorted(changes.items())]
+    notes += hook_notes(ordered, {ref: document.obj for ref, document in after.items()})
     return [*outages.add_outages(ordered, _transition(revisions, ordered, outcomes)), *notes]
 
 

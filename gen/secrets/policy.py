@@ -99,3 +99,7 @@ class SecretPolicy:
     cipher: Cipher | None = None
     stand_in: StandInKind | None = None
     needs_applier_to_decrypt: bool = False  # if so, only an applier that lists the mode under `decrypts` can have it
+
+    @property
+    def keeps_values_in_git(self) -> bool:
+        return self.cipher is not None or (self.stand_in is not None and not self.stand_in.values_unseen)

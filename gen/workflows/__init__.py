@@ -6,6 +6,9 @@ from gen.workflows.adopt import adopt
 from gen.workflows.commit import commit
 from gen.workflows.diff import diff
 from gen.workflows.explain import explain
+from gen.workflows.helm_pull import helm_pull
+from gen.workflows.helm_scripts import helm_retire, helm_secrets
+from gen.workflows.helm_upgrade import helm_upgrade
 from gen.workflows.init import init
 from gen.workflows.observe import observe
 from gen.workflows.olm import olm_resolve, olm_upgrade
@@ -20,6 +23,10 @@ __all__ = [
     "commit",
     "diff",
     "explain",
+    "helm_pull",
+    "helm_retire",
+    "helm_secrets",
+    "helm_upgrade",
     "init",
     "observe",
     "olm_resolve",

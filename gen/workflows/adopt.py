@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from gen import secrets
-from gen.adopt import adoption, notes, secret_notes
+from gen.adopt import adoption, notes, releases, secret_notes
 from gen.adopt.adoption import Choice
 from gen.adopt.needed_secrets import missing_secrets
 from gen.adopt.refresh import Refreshed
 from gen.adopt.request import Options, check_visible, scope_for_request
+from gen.charts.release_records import Records
 from gen.cluster.access import Access, Cluster, open_cluster
+from gen.cluster.helm_records import read_records
 from gen.model import names
 from gen.model.changes import Review
 from gen.model.rendering import Rendering
@@ -22,10 +24,12 @@ from gen.observe.other_managers import held_fields
 from gen.observe.schemas_in_use import observe_schemas, schemas_needed
 from gen.render import pipeline
 from gen.repo import adopted_files, files
+from gen.repo.building import build_for_cluster
 from gen.repo.held_files import held_changes
 from gen.repo.loading import load_sources
 from gen.repo.past_output import apps_ever_rendered
 from gen.repo.project import Environment, Project
+from gen.repo.recovering import recover_releases
 from gen.repo.saving import prepare_output, state_changes
 from gen.review.next_sync import NextSync, departed_apps, predict
 
@@ -38,6 +42,8 @@ def adopt(
     selector: str = "",
     refresh: bool = False,
     restore: Sequence[str] = (),
+    charts: bool = False,
+    helm_repos: Sequence[str] = (),
     new_cluster: bool = False,
     dry_run: bool = False,
     ask_server: bool = False,
@@ -47,23 +53,39 @@ def adopt(
     """Adopt what is not in git yet. With no namespace given, that is the context's, or all of a dump.
 
     With `refresh`, also merge live changes into what is in git. That defaults to the namespaces that are there.
+    With `charts`, adopt Helm's releases as charts and values. `helm_repos` are searched before the user's own.
     With `ask_server`, the API server checks each object of the verdict in a dry run.
     """
-    options = Options(names.as_list(namespaces), all_namespaces, selector, refresh, names.as_list(restore))
+    options = Options(
+        names.as_list(namespaces),
+        all_namespaces,
+        selector,
+        refresh,
+        names.as_list(restore),
+        charts,
+        names.as_list(helm_repos),
+    )
     request = options.parse()
     environment = Project.find(directory).environment(env)
     project = environment.project
     with nullcontext() if dry_run else files.exclusive(project.root):
-        before = load_sources(environment, will_replace_lock=True)
-        rendering = pipeline.render(before)
+        before = load_sources(environment, will_replace_lock=True, with_charts=False)
         with open_cluster(before, access, new_cluster=new_cluster, may_dry_run=ask_server) as cluster:
+            before = build_for_cluster(environment, before, cluster.capabilities(before.capabilities))
+            rendering = pipeline.render(before)
             request = options.add_default_namespaces(request, rendering, cluster.default_namespace)
-            snapshot = cluster.read(scope_for_request(request, before, rendering, cluster.resources))
+            records = read_records(cluster, request.namespaces) if charts else Records()
+            scope = scope_for_request(request, before, rendering, cluster.resources)
+            snapshot = cluster.read(releases.widen_scope(scope, records))
             check_visible(request, before, snapshot, cluster.description)
             if new_cluster:
                 before = move_to_cluster(before, cluster.id)
 
-            choice = adopted_files.seal_stand_ins(project, adoption.choose(before, rendering, snapshot, request))
+            wanted = releases.peoples_releases(before, snapshot, request)
+            records = releases.records_to_recover(wanted if charts else (), records, snapshot)
+            recovery = recover_releases(environment, before, snapshot, records, request.helm_repos)
+            choice = adoption.choose(before, rendering, snapshot, request, recovery)
+            choice = adopted_files.seal_stand_ins(project, choice)
             new_files = adopted_files.prepare_new_files(project, choice)
             refreshed = Refreshed()
             if refresh:
@@ -78,11 +100,18 @@ def adopt(
             # Files come before their records, since a record without a file means that the object was deleted.
             changes = adopted_files.source_changes(environment, new_files, choice.onto_templates, refreshed)
             held = held_changes(environment, rendering.manifests, held_fields(rendering, snapshot))
-            changes = {**changes, **state_changes(environment, sources), **held, **output.changes}
+            changes = {
+                **choice.onto_charts.files,
+                **changes,
+                **state_changes(environment, sources),
+                **held,
+                **output.changes,
+            }
             dump_flag = [f"--from={access.dump}"] if access.dump else []
             files.save(project.root, changes, ["adopt", env, *options.flags(), *dump_flag])
 
     selection, onto_templates = choice.selection, choice.onto_templates
+    on_charts = {ref for outcome in choice.onto_charts.outcomes for ref in outcome.objects}
     warnings = [
         *notes.warnings_about(before, selection, snapshot, rendering),
         *secret_notes.warnings_about_secrets(choice),
@@ -91,7 +120,9 @@ def adopt(
         env=env,
         cluster=cluster.description,
         taken=new_files,
-        onto_templates={ref: patch.path if patch else "" for ref, patch in onto_templates.adopted.items()},
+        onto_templates={
+            ref: patch.path if patch else "" for ref, patch in onto_templates.adopted.items() if ref not in on_charts
+        },
         lifted=onto_templates.lifted,
         already_in_git=secret_notes.already_in_git(choice),
         left_out=selection.left_out,
@@ -110,6 +141,8 @@ def adopt(
         controller_fields=notes.controlled_fields(selection),
         remedies=refreshed.remedies,
         secret_advice=secret_notes.secret_advice(choice),
+        releases=tuple(choice.onto_charts.outcomes),
+        recoverable=() if charts else releases.deployed(wanted, snapshot),
     )
 
 

@@ -7,6 +7,7 @@ from gen.model import layout
 from gen.model.changes import Change, Note, Review
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay
+from gen.repo.past_charts import changed_charts
 from gen.repo.past_output import changed_revisions
 from gen.repo.project import Project
 from gen.review.revisions import changes_between
@@ -20,9 +21,11 @@ def diff(envs: Sequence[str] = (), *, base: str | None = None, directory: Path =
     merge_base = Base.find(project.git, base, followed_branch)
     # With no names given, the output of an environment that has been removed counts too.
     directories = [environment.layout.output for environment in environments] if envs else [layout.MANIFESTS]
-    findings: list[Change | Note] = []
-    for revisions in changed_revisions(project, merge_base, directories):
+    changed_paths = merge_base.changed(directories)
+    charts = changed_charts(project, merge_base, changed_paths)
+    findings: list[Change | Note] = [*charts.notes]
+    for revisions in changed_revisions(project, merge_base, changed_paths):
         findings += changes_between(revisions)
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     notes = tuple(finding for finding in findings if isinstance(finding, Note))
-    return Review(f"Manifests against {merge_base.name}", changes, notes)
+    return Review(f"Manifests against {merge_base.name}", changes, notes, charts=tuple(charts.bumps))

@@ -38,10 +38,10 @@ _SEQUENCE_TAG = f"{TAG}seq"
 _TAG_ADVICE = "Remove the tag or, if the ! is part of the value, put the value in quotes."
 
 
-def yaml_documents(text: str) -> Iterator[tuple[int, Any]]:
+def yaml_documents(text: str, last_key_wins: bool = False) -> Iterator[tuple[int, Any]]:
     """Yield the first line number and the data of each document that is not empty."""
     try:
-        yield from _Builder(text).documents()
+        yield from _Builder(text, last_key_wins).documents()
     except MarkedYAMLError as error:
         raise _syntax_fault(text, error) from None
     except ReaderError as error:
@@ -104,7 +104,8 @@ def scalar_of(event: Any) -> Scalar:
 class _Builder:
     """Builds the documents of one text. Each method consumes the events of the value that it returns."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, last_key_wins: bool) -> None:
+        self.last_key_wins = last_key_wins
         self.next_event: Callable[[], Any] = partial(next, events_of(text), None)
         self.anchors: dict[str, Any] = {}
         self.aliased_values = 0
@@ -162,7 +163,7 @@ class _Builder:
                 if key is None:
                     advice = "Put the key in quotes, or the whole value if it starts with {{."
                     raise Fault(line_at(event), "a key that is null, a list or a mapping", advice)
-            if key in mapping:
+            if key in mapping and not self.last_key_wins:
                 if key not in merged:
                     raise Fault(line_at(event), f"duplicate key {key[:100]!r}", "Remove one of the two.")
                 merged.remove(key)

@@ -10,13 +10,13 @@ from gen.yaml.from_yaml import yaml_documents
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def load_all(text: str, source: str) -> list[tuple[int, Any]]:
+def load_all(text: str, source: str, *, last_key_wins: bool = False) -> list[tuple[int, Any]]:
     """Return the first line number and the data of each document that is not empty.
 
-    `source` names the text in errors.
+    `source` names the text in errors. A repeated key is one, unless `last_key_wins`, as it does in Helm.
     """
     try:
-        return _documents(text.removeprefix("\ufeff"))
+        return _documents(text.removeprefix("\ufeff"), last_key_wins)
     except Fault as fault:
         # The parsers' own errors hold the text, so this one is raised where none is attached as its context.
         error = fault.error(source)
@@ -33,14 +33,14 @@ def load(text: str, source: str) -> Any:
     return documents[0][1] if documents else None
 
 
-def _documents(text: str) -> list[tuple[int, Any]]:
+def _documents(text: str, last_key_wins: bool) -> list[tuple[int, Any]]:
     if not text.isascii() and (surrogate := _SURROGATE.search(text)):
         raise Fault(text.count("\n", 0, surrogate.start()) + 1, "not valid UTF-8", "Save the file as UTF-8.")
     try:
         return list(json_documents(text))
     except NotJson as json_fault:
         try:
-            return list(yaml_documents(text))
+            return list(yaml_documents(text, last_key_wins))
         except Fault as yaml_fault:
             # The reader that got further knows better what the text was meant to be.
             if json_fault.line > yaml_fault.line:

@@ -35,6 +35,7 @@ class Courier:
     instruction_words: frozenset[str] = frozenset()
     dry_runs_before_takeover = False
     syncs_without_a_commit = False
+    orders_inside_an_app = False
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         if PARCEL in labels(live):
@@ -76,6 +77,15 @@ class Courier:
 
     def spell_out_defaults(self, manifest: Obj) -> Obj:
         return manifest
+
+    def mark_hook(self, manifest: Obj, position: int) -> Obj:
+        return manifest
+
+    def wait_until_finished(self, sync_object: Obj) -> Obj:
+        return sync_object
+
+    def allow_takeover(self, sync_object: Obj) -> Obj:
+        return sync_object
 
     def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
         return None

@@ -12,13 +12,14 @@ from gen.fields import Model
 from gen.kube import kinds
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels, owner_references, with_metadata
-from gen.kube.paths import Path, find
+from gen.kube.paths import Path, find, with_value
 
 _PREFIX = "argocd.argoproj.io/"
 _TRACKING_ID = f"{_PREFIX}tracking-id"
 _APPLICATION_SET = Kind("argoproj.io", "ApplicationSet")
 _RESOURCES_FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _TRACKING_LABELS = (f"{_PREFIX}instance", "app.kubernetes.io/instance")
+_HOOK_WAVES = 1000  # which leaves room for the waves that charts and people give to other objects
 _PROTECTION = {"Prune": "false", "Delete": "false"}
 # In the `resource.exclusions` that Argo CD ships with.
 _EXCLUDED_KINDS = (kinds.ENDPOINTS, kinds.ENDPOINT_SLICE)
@@ -58,6 +59,7 @@ class ArgoCD:
     instruction_words = sync_options.WORDS
     dry_runs_before_takeover = False
     syncs_without_a_commit = False
+    orders_inside_an_app = True
 
     def tracker_of(self, live: Obj) -> Tracker | None:
         ref = Ref.of(live)
@@ -121,6 +123,21 @@ class ArgoCD:
 
     def spell_out_defaults(self, manifest: Obj) -> Obj:
         return comparing.with_unknown_defaults(manifest)
+
+    def mark_hook(self, manifest: Obj, position: int) -> Obj:
+        wave = position + (_HOOK_WAVES if position > 0 else -_HOOK_WAVES)
+        # The Job of the last upgrade stays while pruning is off, and must not make the app OutOfSync.
+        marks = {f"{_PREFIX}sync-wave": str(wave), f"{_PREFIX}compare-options": "IgnoreExtraneous"}
+        return with_metadata(sync_options.without_reruns(manifest), "annotations", marks)
+
+    def wait_until_finished(self, sync_object: Obj) -> Obj:
+        return sync_object
+
+    def allow_takeover(self, sync_object: Obj) -> Obj:
+        options = sync_options.options_of_application(sync_object)
+        kept = [option for option in options if option != "FailOnSharedResource=true"]
+        allowed: Obj = with_value(sync_object, ("spec", "syncPolicy", "syncOptions"), kept)
+        return allowed
 
     def instruction(self, manifest: Obj, live: Obj | None, sync_object: Obj | None) -> Instruction | None:
         return sync_options.instruction_in(manifest, live, sync_object)

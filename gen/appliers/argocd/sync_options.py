@@ -36,6 +36,15 @@ def with_options(obj: Obj, options: dict[str, str]) -> Obj:
     return with_metadata(obj, "annotations", {_SYNC_OPTIONS: text})
 
 
+def without_reruns(obj: Obj) -> Obj:
+    """Remove the marks that make Argo CD create an object anew on every sync."""
+    for key in (_HOOK, f"{_HOOK}-delete-policy"):
+        obj = without(obj, ("metadata", "annotations", key))
+    return with_options(
+        obj, {name: value for name, value in options_of(obj).items() if name not in ("Force", "Replace")}
+    )
+
+
 def options_of_application(application: Obj | None) -> list[str]:
     return [str(option) for _, option in find(application, "spec.syncPolicy.syncOptions[]")]
 

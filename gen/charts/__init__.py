@@ -1,0 +1,1 @@
+"""What there is to know about Helm's charts, their output and the records of their releases. No I/O."""

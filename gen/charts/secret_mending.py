@@ -1,0 +1,176 @@
+"""Works out the writes that bring a chart's live Secrets, and the certificates that it makes up, into line with it.
+
+A value that the chart has made up is never replaced. Where a new value quotes one, it gets the live one.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from jsonpointer import JsonPointer
+
+from gen.charts import secret_values
+from gen.charts.secret_changes import Keys, annotation_for, key_changes
+from gen.charts.secret_values import PEM, Slot
+from gen.errors import InputError
+from gen.kube.kinds import CONFIG_MAP
+from gen.kube.objects import Obj, Ref, with_metadata
+from gen.kube.paths import ABSENT, Path, format_path, get, locate
+
+_NAME_IN_LINE = re.compile(r"[^:=]+[:=]")
+
+
+@dataclass(frozen=True, repr=False)
+class WantedSecret:
+    obj: Obj  # without values
+    keys: Keys
+    known_keys: Keys | None  # what the live one was last in line with, if that is known
+    is_in_git: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Writes:
+    creations: list[Obj] = field(default_factory=list)
+    merge_patches: dict[Ref, Obj] = field(default_factory=dict)
+    json_patches: dict[Ref, list[Obj]] = field(default_factory=dict)
+    waiting: list[Ref] = field(default_factory=list)  # objects that need a certificate, and are not live yet
+
+
+class Mender:
+    def __init__(
+        self, runs: Sequence[Mapping[Ref, Obj]], placeholders: Mapping[str, Path], live: Mapping[Ref, Obj]
+    ) -> None:
+        """`runs` are two runs of the chart, by the names that the objects have in the cluster."""
+        self._objects = runs[0]
+        self._runs = [secret_values.values_in(run.values()) for run in runs]
+        self._made_up = secret_values.made_up_slots(self._runs)
+        self._placeholders = placeholders
+        self._live = live
+        self._live_values = secret_values.values_in(live.values())
+        self._replacements = {
+            fresh: self._live_values[slot]
+            for slot, fresh in self._runs[0].items()
+            if slot in self._live_values and (slot in self._made_up or fresh in placeholders)
+        }
+
+    def writes(self, secrets: Sequence[WantedSecret], certificates: Mapping[Ref, Sequence[Path]]) -> Writes:
+        writes = Writes()
+        for secret in secrets:
+            ref = Ref.of(secret.obj)
+            if ref in self._live:
+                if patch := self._patch_for(ref, secret):
+                    writes.merge_patches[ref] = patch
+            elif not secret.is_in_git:
+                data = {key: secret_values.encode(self._value((ref, key))) for key in secret.keys}
+                writes.creations.append(
+                    with_metadata(secret.obj, "annotations", annotation_for(secret.keys)) | {"data": data}
+                )
+        for ref, paths in certificates.items():
+            self._add_certificates(writes, ref, paths)
+        return writes
+
+    def _patch_for(self, ref: Ref, secret: WantedSecret) -> Obj | None:
+        known = secret.keys if secret.known_keys is None else secret.known_keys
+        added, changed, _ = key_changes(known, secret.keys)
+        missing = [
+            key for key in (secret.keys if secret.known_keys is None else added) if (ref, key) not in self._live_values
+        ]
+        if not (added or changed or missing):
+            return None
+        data = {key: secret_values.encode(self._value((ref, key))) for key in (*missing, *changed)}
+        return {"metadata": {"annotations": annotation_for({**known, **secret.keys})}, "data": data}
+
+    def _value(self, slot: Slot) -> str:
+        ref, key = slot
+        text = self._runs[0][slot]
+        live = self._live_values.get(slot)
+        lines = secret_values.made_up_lines(slot, self._runs, self._made_up)
+        if live is not None and lines is None:
+            return live
+        if live is not None and lines:
+            text = _with_live_lines(text, lines, live, slot)
+        elif text in self._replacements:
+            return self._replacements[text]
+        elif lines is None and PEM.search(text) and any(map(PEM.search, self._replacements)):
+            raise InputError(
+                f"key {key} of {ref} is a new certificate or key, which would not fit the live ones",
+                "Make it by hand, or delete the chart's Secrets that have certificates and run this again.",
+            )
+        for fresh in sorted(self._replacements, key=len, reverse=True):
+            if len(fresh) >= secret_values.SHORTEST_PART:
+                text = text.replace(fresh, self._replacements[fresh])
+        for placeholder, path in self._placeholders.items():
+            if (
+                placeholder in text
+                or secret_values.encode(placeholder) in text
+                or text == secret_values.decode(placeholder)
+            ):
+                raise InputError(
+                    f"key {key} of {ref} needs the withheld value {format_path(path)}",
+                    "Put that into a file of values outside the repository, and pass --values FILE.",
+                )
+        return text
+
+    def _add_certificates(self, writes: Writes, ref: Ref, paths: Sequence[Path]) -> None:
+        live = self._live.get(ref)
+        for path in paths:
+            if live and get(live, path) not in (ABSENT, None, "") and not self._makes_new_certificates(writes):
+                continue
+            is_encoded = ref.kind != CONFIG_MAP
+            fresh = get(self._objects[ref], path)
+            text = secret_values.decode(fresh) if is_encoded else fresh
+            holder = next((value for value in self._runs[0].values() if value.strip() == text.strip()), None)
+            is_fresh = holder not in self._replacements
+            can_be_set = live is not None and (path[0] == "data" or get(live, path[:-1]) is not ABSENT)
+            if not can_be_set and (holder is None and writes.creations):
+                raise InputError(
+                    f"{ref} must get its certificate in the same run", "Let the applier sync, and run this again."
+                )
+            if not can_be_set or live is None or (is_fresh and holder is not None and not writes.creations):
+                writes.waiting.append(ref)
+                return
+            if is_fresh and any(map(PEM.search, self._replacements)):
+                raise InputError(
+                    f"{ref} lacks {format_path(path)}, and no live Secret has that certificate",
+                    "Set it by hand, or delete the chart's Secrets that have certificates and run this again.",
+                )
+            text = self._replacements.get(holder or "", text)
+            value = secret_values.encode(text) if is_encoded else text
+            if ref.kind == CONFIG_MAP:
+                writes.merge_patches.setdefault(ref, {"data": {}})["data"][path[-1]] = value
+            else:
+                writes.json_patches.setdefault(ref, []).append(
+                    {"op": "add", "path": _pointer(live, path), "value": value}
+                )
+
+    def _makes_new_certificates(self, writes: Writes) -> bool:
+        """Say whether a Secret is created with new certificates, which those in other objects must then match."""
+        created = secret_values.values_in(writes.creations)
+        return any(
+            PEM.search(value) and value == self._runs[0][slot] and value != self._runs[1].get(slot)
+            for slot, value in created.items()
+        )
+
+
+def _with_live_lines(text: str, made_up: Sequence[int], live: str, slot: Slot) -> str:
+    """Take each made-up line of a file from the live one, which is found by the name that starts it."""
+    lines = text.split("\n")
+    for number in made_up:
+        name = _NAME_IN_LINE.match(lines[number])
+        found = [line for line in live.split("\n") if name and line.startswith(name[0])]
+        if len(found) != 1:
+            raise InputError(
+                f"key {slot[1]} of {slot[0]} has a made-up value that cannot be found in the live one",
+                "Edit that key by hand.",
+            )
+        lines[number] = found[0]
+    return "\n".join(lines)
+
+
+def _pointer(obj: Any, path: Path) -> str:
+    parts: list[object] = []
+    for step in path[:-1]:
+        parts.append(locate(obj, step))
+        obj = get(obj, (step,))
+    return str(JsonPointer.from_parts([*parts, path[-1]]).path)

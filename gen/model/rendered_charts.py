@@ -1,0 +1,55 @@
+"""A chart's output, in a form that is the same on every run and has no Secret's value."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gen.kube.objects import Obj
+from gen.kube.paths import Path, parse_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartObject:
+    """One object. Its paths are text, as `format_path` writes them."""
+
+    obj: Obj
+    timestamps: tuple[str, ...] = ()  # fields that show the time of the run, which is fixed
+    # Fields that the chart makes up, and that `obj` therefore lacks. The object works without the annotations.
+    random_annotations: tuple[str, ...] = ()
+    certificates: tuple[str, ...] = ()
+    # Of a Secret that is not rendered: for each key, a digest of the part of its value that is not made up.
+    secret_keys: dict[str, str] | None = None
+    needs_withheld_values: bool = False  # whether such a Secret holds any
+    withheld_field: str = ""  # one that would show a withheld value, so the object is not rendered
+
+    @property
+    def made_up_fields(self) -> list[Path]:
+        return [parse_path(text) for text in (*self.random_annotations, *self.certificates)]
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.secret_keys is not None or bool(self.withheld_field)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderedChart:
+    name: str
+    version: str
+    objects: tuple[ChartObject, ...] = ()
+    path: str = field(default="", compare=False)  # from the project's root
+
+
+class Stage(NamedTuple):
+    """A step of a sync in which hooks are applied. Stages sort in the order in which they run."""
+
+    is_after: bool  # whether it follows the app's other objects
+    weight: int
+    position: int = 0  # among the Jobs of one weight
+
+    @property
+    def phase(self) -> str:
+        return "post" if self.is_after else "pre"
+
+    @property
+    def name(self) -> str:
+        weight = f"minus-{-self.weight}" if self.weight < 0 else str(self.weight)
+        return f"{self.phase}-hooks-{weight}" + (f"-{self.position}" if self.position else "")

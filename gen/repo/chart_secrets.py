@@ -1,0 +1,105 @@
+"""Runs a chart for the values of its Secrets. `render` never does, since they differ on every run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gen.adopt.stand_ins import make_stand_ins
+from gen.charts import placeholders
+from gen.charts.secret_changes import recorded_keys
+from gen.charts.secret_mending import Mender, WantedSecret, Writes
+from gen.clean.cleaner import without_bookkeeping
+from gen.clean.gate import Gate
+from gen.clean.helm_marks import HelmRelease
+from gen.kube.kinds import CLUSTER_SCOPED
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import parse_path, with_value
+from gen.model.decisions import ReleaseState
+from gen.model.documents import Document, dump_object
+from gen.model.rendering import Rendering
+from gen.model.snapshot import Snapshot
+from gen.model.sources import Sources
+from gen.model.values import merge_values
+from gen.programs import helm
+from gen.programs.encryption import encrypt_if_secret
+from gen.programs.kubeseal import seal
+from gen.repo.building import chart_values
+from gen.repo.chart_store import read_chart
+from gen.repo.project import Environment
+
+
+@dataclass(frozen=True)
+class NewSecrets:
+    sources: Sources
+    files: dict[str, str] = field(default_factory=dict)
+
+
+def writes_for(
+    environment: Environment, sources: Sources, rendering: Rendering, app: str, live: Mapping[Ref, Obj], values: Obj
+) -> Writes:
+    """Return what an app's live Secrets lack. `values` go over the app's, in place of withheld ones."""
+    summary, path = rendering.charts[app], sources.charts[app].path
+    release = HelmRelease(*sources.release_of(app))
+    filled = placeholders.fill(merge_values(chart_values(environment, sources, app), values))
+    with helm.chart_runner(read_chart(environment.project, path), path, release, sources.capabilities) as runner:
+        runs = [_by_live_name(runner.run(filled.values, time=None), release.namespace) for _ in range(2)]
+    known = sources.decisions.releases.get(summary.release, ReleaseState()).secrets
+    wanted = []
+    for key, secret in summary.secrets.items():
+        ref = Ref.parse(key)
+        known_keys = (recorded_keys(live[ref]) or known.get(key)) if ref in live else None
+        wanted.append(WantedSecret(rendering.left_out[ref].obj, secret.keys, known_keys, secret.is_in_git))
+    certificates = {Ref.parse(key): list(map(parse_path, paths)) for key, paths in summary.certificates.items()}
+    return Mender(runs, filled.placeholders, live).writes(wanted, certificates)
+
+
+def _by_live_name(objects: list[Obj], default_namespace: str) -> dict[Ref, Obj]:
+    """Index the objects that can hold a made-up value, which are all of built-in kinds."""
+    placed = {}
+    for obj in objects:
+        ref = Ref.of(obj)
+        namespace = "" if ref.kind in CLUSTER_SCOPED else ref.namespace or default_namespace
+        placed[ref._replace(namespace=namespace)] = with_value(obj, ("metadata", "namespace"), namespace)
+    return placed
+
+
+def make_new_secrets(
+    environment: Environment, sources: Sources, rendering: Rendering, snapshot: Snapshot
+) -> NewSecrets:
+    """Seal or encrypt the Secrets of each new chart. None may be live, or its password would be lost."""
+    made = NewSecrets(sources)
+    if not sources.overlay.secret_policy.keeps_values_in_git:
+        return made
+    ever_in_git = {record.live_ref for record in sources.records.values()}
+    for app, summary in rendering.charts.items():
+        refs = list(map(Ref.parse, summary.secrets))
+        known = sources.decisions.releases.get(summary.release, ReleaseState()).secrets
+        are_new = all(snapshot.knows(ref) and ref not in snapshot.objects and ref not in ever_in_git for ref in refs)
+        if refs and are_new and summary.can_be_made_without_cluster(known):
+            for secret in writes_for(environment, sources, rendering, app, {}, {}).creations:
+                made = _with_secret(made, environment, app, without_bookkeeping(secret), snapshot)
+            state = made.sources.decisions.releases.get(summary.release, ReleaseState())
+            state = replace(state, secrets={key: secret.keys for key, secret in summary.secrets.items()})
+            decisions = made.sources.decisions.with_release(summary.release, state)
+            made = replace(made, sources=replace(made.sources, decisions=decisions))
+    return made
+
+
+def _with_secret(made: NewSecrets, environment: Environment, app: str, secret: Obj, snapshot: Snapshot) -> NewSecrets:
+    sources, root, ref = made.sources, environment.project.root, Ref.of(secret)
+    as_if_live = replace(snapshot, objects={**snapshot.objects, ref: secret})
+    gate = Gate(sources, as_if_live)
+    document = Document(app, sources.layout.adopted_file(ref, app), gate.clean_or_raise(secret))
+    stand_in = make_stand_ins(sources, {ref: document}, as_if_live).get(ref)
+    if stand_in:
+        stand_in = stand_in.with_ciphertext(seal(stand_in.secret, sources.certificate, root))
+        document = stand_in.document
+    obj = encrypt_if_secret(document.obj, sources.overlay.secret_policy, root, document.path)
+    record = gate.record(obj, obj)
+    if stand_in:
+        record = replace(record, secret=stand_in.record(record.salt))
+    sources = replace(
+        sources,
+        adopted=(*sources.adopted, replace(document, obj=obj)),
+        records={**sources.records, Ref.of(obj): record},
+    )
+    return NewSecrets(sources, made.files | {document.path: dump_object(obj)})

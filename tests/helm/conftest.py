@@ -1,0 +1,27 @@
+import pytest
+
+from lab import charts
+from lab.jobs import finishing_jobs
+from tests.helm.releases import Publisher
+
+
+@pytest.fixture
+def repository(programs, tmp_path_factory):
+    """An empty chart repository over HTTP."""
+    with charts.http_repository(tmp_path_factory.mktemp("repository")) as served:
+        yield Publisher(served, tmp_path_factory)
+
+
+@pytest.fixture
+def registry(programs, needs, tmp_path_factory):
+    """An empty OCI registry."""
+    needs(charts.registry_unavailable())
+    with charts.oci_repository(tmp_path_factory.mktemp("registry")) as served:
+        yield Publisher(served, tmp_path_factory)
+
+
+@pytest.fixture
+def jobs(cluster, namespace):
+    """The names of the Jobs that have run in the test's namespace. Each succeeds at once."""
+    with finishing_jobs(cluster, namespace) as ran:
+        yield ran

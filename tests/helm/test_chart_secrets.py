@@ -1,0 +1,135 @@
+"""The Secrets of a chart, which no render has: what `diff` and `plan` say, and what their commands do."""
+
+import base64
+
+import pytest
+
+from tests.helm.releases import (
+    SECRET,
+    WEB,
+    WEBHOOK,
+    assert_not_in_project,
+    helm,
+    live,
+    notes_of,
+    run_printed,
+    secret_values,
+)
+from tests.secrets.keys import new_sealing_key
+
+PASSWORD = "Tr0ub4dor-and-3"
+
+
+def secret_notes(project):
+    """Return the notes on Secrets, which `diff` and `plan` must both have."""
+    in_diff, in_plan = (notes_of(project, *command).get("chart-secret", []) for command in (["diff"], ["plan", "prod"]))
+    assert [(note["name"], note.get("command")) for note in in_diff] == [
+        (note["name"], note.get("command")) for note in in_plan
+    ]
+    return in_plan
+
+
+def planned_notes(project):
+    return notes_of(project, "plan", "prod").get("chart-secret", [])
+
+
+def add_app(project, repository, namespace, **settings):
+    project.configure(apps={"web": repository.app(namespace=namespace)}, **settings)
+    project.run("helm", "pull")
+    project.run("render")
+
+
+def test_the_printed_command_creates_a_new_apps_secrets_and_sets_its_certificate(
+    project, cluster, namespace, repository
+):
+    repository.publish(web=WEB, secret=SECRET, webhook=WEBHOOK)
+    add_app(project, repository, namespace)
+    notes = secret_notes(project)
+    assert [note["name"] for note in notes] == ["web", "web-tls", namespace]
+    run_printed(project, cluster, notes[0]["command"])
+    values = secret_values(cluster, namespace, "web")
+    assert values["url"] == f"postgres://web:{values['password']}@db/web"
+    assert_not_in_project(project, values["password"])
+
+    project.sync()
+    (note,) = planned_notes(project)
+    run_printed(project, cluster, note["command"])
+    project.sync()
+    bundle = live(cluster, namespace, "validatingwebhookconfiguration", namespace)["webhooks"][0]["clientConfig"][
+        "caBundle"
+    ]
+    assert base64.b64decode(bundle).decode() == secret_values(cluster, namespace, "web-tls")["ca.crt"]
+    assert secret_values(cluster, namespace, "web") == values
+    assert planned_notes(project) == []
+
+
+@pytest.mark.parametrize("password", [None, PASSWORD])
+def test_the_printed_command_mends_only_what_the_chart_changed(project, cluster, namespace, repository, password):
+    data = {"mode": "fast", "old": "x", "file": "level=1\ntoken={{ randAlphaNum 20 }}\n"}
+    first = repository.publish("1.0.0", {"secretData": data}, web=WEB, secret=SECRET)
+    data = {"mode": "fast", "salt": "{{ randAlphaNum 20 }}", "file": data["file"].replace("=1", "=2")}
+    repository.publish("2.0.0", {"secretData": data, "host": "replica"}, web=WEB, secret=SECRET)
+    helm(cluster, "install", "web", first, "-n", namespace, values=password and {"password": password})
+    cluster.kubectl("patch", "secret", "web", "-n", namespace, "-p", '{"stringData": {"mode": "tuned"}}')
+    before = secret_values(cluster, namespace, "web")
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    assert secret_notes(project) == []
+    project.sync()
+
+    project.run("helm", "upgrade", "prod", "web")
+    mend, drop = secret_notes(project)
+    assert mend["message"].startswith("the chart adds salt and changes file, url")
+    assert drop["message"].startswith("the chart drops old")
+    run_printed(project, cluster, mend["command"])
+    after = secret_values(cluster, namespace, "web")
+    assert len(after.pop("salt")) == 20
+    assert after == before | {
+        "url": before["url"].replace("@db", "@replica"),
+        "file": before["file"].replace("level=1", "level=2"),
+    }
+    (drop,) = planned_notes(project)
+    run_printed(project, cluster, drop["command"])
+    assert secret_values(cluster, namespace, "web").keys() == after.keys() - {"old"} | {"salt"}
+    assert planned_notes(project) == []
+
+
+def test_a_placeholder_never_reaches_a_secret(project, cluster, namespace, repository, tmp_path):
+    repository.publish(web=WEB, secret=SECRET)
+    project.configure(apps={"web": repository.app(namespace=namespace, values={"password": "<withheld>"})})
+    project.run("helm", "pull")
+    assert "needs the withheld value password" in project.refuses("helm", "secrets", "prod", "web")
+    (tmp_path / "private.yaml").write_text(f"password: {PASSWORD}")
+    run_printed(project, cluster, f"gitops-gen helm secrets prod web --values {tmp_path}/private.yaml | sh")
+    assert secret_values(cluster, namespace, "web")["password"] == PASSWORD
+
+
+@pytest.mark.parametrize("mode", ["sealed", "sops"])
+def test_observe_seals_or_encrypts_a_new_apps_secret_once(project, cluster, namespace, repository, tmp_path, mode):
+    repository.publish(web=WEB, secret=SECRET)
+    project.write("overlays/prod/sealing.pem", new_sealing_key(tmp_path).certificate)
+    project.applier.age_key = tmp_path / "age.key"
+    cluster.run("age-keygen", "-o", project.applier.age_key)
+    recipient = cluster.run("age-keygen", "-y", project.applier.age_key).strip()
+    project.write(".sops.yaml", {"creation_rules": [{"age": recipient}]})
+    add_app(project, repository, namespace, secrets=mode, sealing={"cert": "sealing.pem"})
+    (note,) = secret_notes(project)
+    run_printed(project, cluster, note["command"])
+    assert list(project.adopted()) == [{"sealed": "SealedSecret/web", "sops": "Secret/web"}[mode]]
+    assert secret_notes(project) == []
+    files = project.files()
+    project.run("observe", "prod")
+    project.run("render", "--check")
+    assert project.files() == files
+    if mode == "sops":
+        project.sync()
+        values = secret_values(cluster, namespace, "web")
+        assert values["url"] == f"postgres://web:{values['password']}@db/web"
+        assert_not_in_project(project, values["password"])
+
+
+def test_observe_makes_no_secret_that_is_live(project, cluster, namespace, repository, tmp_path):
+    helm(cluster, "install", "web", repository.publish(web=WEB, secret=SECRET), "-n", namespace)
+    project.write("overlays/prod/sealing.pem", new_sealing_key(tmp_path).certificate)
+    add_app(project, repository, namespace, secrets="sealed", sealing={"cert": "sealing.pem"})
+    project.run("observe", "prod")
+    assert project.adopted() == {}
