@@ -19,8 +19,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 tools: install
 	$(BIN)/python -m lab.tools
 
+# One worker more than two cores, because each spends some of its time waiting for a server.
 test: tools
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 # The tests that need no control plane, no other program from `make tools` and no public data.
 test-quick: install

@@ -29,7 +29,7 @@ _UNSHARE = ("unshare", "--net", "--map-root-user")
 _APPLICATIONS = f"/apis/argoproj.io/v1alpha1/namespaces/{NAMESPACE}/applications"
 _REFRESH = "argocd.argoproj.io/refresh"
 _REFRESH_SECONDS = 10
-_PATIENCE_SECONDS = 90
+_PATIENCE_SECONDS = 240
 # With no kubelet and no operators nothing would ever turn healthy, and `PruneLast` waits for that.
 _ALWAYS_HEALTHY = {
     f"resource.customizations.health.{kind}": 'return {status = "Healthy"}'
@@ -103,6 +103,7 @@ class ArgoCD:
             if time.monotonic() > next_request:
                 self._request_refresh(busy)
                 next_request = time.monotonic() + _REFRESH_SECONDS
+            asked = time.monotonic()
             seen = {name: each for name, each in self.applications().items() if name in names}
             busy = [name for name, each in seen.items() if not _is_done(each, head)]
             if not busy:
@@ -110,7 +111,8 @@ class ArgoCD:
             if time.monotonic() > deadline:
                 states = json.dumps([seen[name] for name in busy], indent=1)
                 raise TimeoutError(f"gave up waiting for Argo CD to settle at {head}: {states}")
-            time.sleep(0.1)
+            # A long list is dear, and asking for it without a pause takes the server away from Argo CD.
+            time.sleep(min(0.1 + 5 * (time.monotonic() - asked), 1))
 
     def _request_refresh(self, names: Sequence[str]) -> None:
         """Remove any earlier request first. The controller's cache can lose one, and only a change mends that."""
@@ -154,6 +156,7 @@ def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterato
         plane.apply({"apiVersion": "v1", **obj}, "lab")
     config = json.loads(plane.kubeconfig.read_text())
     config["contexts"][0]["context"]["namespace"] = NAMESPACE
+    config["clusters"][0]["cluster"]["disable-compression"] = True
     (directory / "kubeconfig").write_text(json.dumps(config))
     (directory / "plugins").mkdir()
     env = plane.env | {
@@ -165,6 +168,7 @@ def argocd(plane: ControlPlane, directory: Path, crds: Sequence[Obj]) -> Iterato
         "ARGOCD_GPG_ENABLED": "false",
         "ARGOCD_ASK_PASS_SOCK": str(directory / "ask.sock"),
         "ARGOCD_PLUGINSOCKFILEPATH": str(directory / "plugins"),
+        "REDIS_COMPRESSION": "none",
         "ARGOCD_SYNC_WAVE_DELAY": "0",
     }
     port = str(plane.port)

@@ -5,6 +5,7 @@ garbage collection are real.
 """
 
 import json
+import os
 import secrets
 import subprocess
 from collections.abc import Iterator
@@ -41,6 +42,8 @@ class ControlPlane:
         self.token = secrets.token_hex(16)
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.token})
         self.env = tools.environment(directory) | {"KUBECONFIG": str(self.kubeconfig)}
+        if "GOMAXPROCS" in os.environ:
+            self.env["GOMAXPROCS"] = os.environ["GOMAXPROCS"]
         self.controllers = ExitStack()
         self._http = urllib3.PoolManager(ca_certs=str(self.ca), retries=False, timeout=60, maxsize=8)
         self._resources: dict[tuple[str, str], Obj] = {}

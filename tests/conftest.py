@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from unittest import mock
@@ -20,12 +21,15 @@ TEST_DATA = os.environ.get("GITOPS_GEN_TEST_DATA")
 NO_TEST_DATA = "GITOPS_GEN_TEST_DATA does not name a directory of public installs and CRDs"
 USER_ENVIRONMENT = dict(os.environ)
 STAND_INS = pytest.StashKey[set[str]]()
+CLUSTER_USES = pytest.StashKey[int]()
+TESTS_PER_CLUSTER = 40
 
 
 def pytest_configure(config):
     if TEST_DATA and not Path(TEST_DATA).is_dir():
         raise pytest.UsageError(f"GITOPS_GEN_TEST_DATA names {TEST_DATA}, which is not a directory")
     config.stash[STAND_INS] = set()
+    config.stash[CLUSTER_USES] = 0
     config.addinivalue_line("markers", "slow: needs no control plane, but takes too long for `make test-quick`")
     config.addinivalue_line("markers", "quick: runs in `make test-quick`; set automatically")
 
@@ -39,6 +43,38 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "needs" not in item.fixturenames and not item.get_closest_marker("slow"):
             item.add_marker("quick")
+
+
+def pytest_collection_finish():
+    """Spare Python's search for cycles the modules and the tests, and let it run less often, as the command does."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    """End the session's fixtures now and then, so that the next test gets a new shared control plane.
+
+    Commands read whole kinds, so each test pays for the objects and the CRDs that earlier ones have left.
+    """
+    if nextitem is None:
+        return None
+    stash = item.config.stash
+    stash[CLUSTER_USES] += "cluster" in item.fixturenames
+    if group := group_of(item):
+        # What a group shares is dear to start and to leave running. Only `--dist loadgroup` keeps a group together.
+        is_due = getattr(item.config.option, "loadgroup", False) and group != group_of(nextitem)
+    else:
+        is_due = stash[CLUSTER_USES] >= TESTS_PER_CLUSTER
+    if not is_due:
+        return None
+    stash[CLUSTER_USES] = 0
+    return item.ihook.pytest_runtest_protocol(item=item, nextitem=None)  # as if it were the last test
+
+
+def group_of(item):
+    marker = item.get_closest_marker("xdist_group")
+    return marker and marker.args[0]
 
 
 def pytest_sessionfinish(session):
@@ -65,6 +101,8 @@ def pytest_terminal_summary(terminalreporter, config):
 def _clean_environment(tmp_path_factory):
     """No test can see the user's kubeconfig, proxies or git settings."""
     clean = tools.environment(tmp_path_factory.mktemp("home"))
+    # The workers keep the cores busy, so a Go program that spreads over several only spends more on its scheduler.
+    clean["GOMAXPROCS"] = "1"
     with mock.patch.dict(os.environ, clean | {"PYTEST_CURRENT_TEST": ""}, clear=True):
         yield
 
@@ -97,7 +135,7 @@ def programs(needs):
 
 @pytest.fixture(scope="session")
 def cluster(programs, tmp_path_factory):
-    """A control plane that tests share. Keep to your own namespace, and to names made from it."""
+    """A control plane that up to some dozens of tests share. Keep to your own namespace, and to names made from it."""
     with control_plane(tmp_path_factory.mktemp("cluster")) as plane:
         yield plane
 
@@ -196,12 +234,13 @@ def install(cluster, namespace):
 
 @pytest.fixture(scope="session")
 def argocd_crds(needs, use_stand_in):
-    """Argo CD can be run here, with these CRDs."""
+    """Argo CD can be run here, with these CRDs. That of ApplicationSets is huge, and no part that runs needs it."""
     needs(argocd.unavailable())
+    kinds = ("Application", "AppProject")
     if TEST_DATA:
         documents = yaml.load_all(Path(TEST_DATA, "installs/argocd/install.yaml").read_text(), "install.yaml")
-        return [obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition"]
-    kinds = ("Application", "AppProject")
+        crds = (obj for _, obj in documents if obj["kind"] == "CustomResourceDefinition")
+        return [crd for crd in crds if crd["spec"]["names"]["kind"] in kinds]
     return [use_stand_in(custom_kind("argoproj.io", kind, version="v1alpha1")) for kind in kinds]
 
 
