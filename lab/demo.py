@@ -12,9 +12,11 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from lab import shop, tools
+from lab import blog, shop, tools
+from lab.charts import ChartRepository, http_repository
 from lab.controlplane import control_plane
 from lab.flux import Flux
+from lab.jobs import finishing_jobs
 
 DIRECTORY = tools.PREFIX.with_name(".demo")
 
@@ -44,7 +46,10 @@ def tour(directory: Path, *, live: bool) -> None:
             shop.install(plane)
             shell = Shell(directory, plane.env)
             _adopt(shell, "")
-            _hotfix(shell, Flux(plane))
+            flux = Flux(plane)
+            _hotfix(shell, flux)
+            with http_repository(Path(scratch, "charts")) as repository, finishing_jobs(plane):
+                _helm(shell, flux, repository)
             _review(shell)
 
 
@@ -59,13 +64,34 @@ def _adopt(shell: Shell, source: str) -> None:
 
 def _hotfix(shell: Shell, flux: Flux) -> None:
     click.secho("\nFlux takes over, as a replay of its steps. Then somebody mends production by hand.", bold=True)
-    if failures := flux.sync(shell.directory):
-        sys.exit(f"The demo stops here: {failures}")
+    _sync(shell, flux)
     shell.show("kubectl -n shop set image deployment/web web=example.com/shop/web:1.4.1")
     shell.show("gitops-gen plan prod", status=1)
     shell.show("gitops-gen adopt prod --refresh")
     shell.show("git --no-pager diff overlays/prod/adopted")
     shell.show("gitops-gen commit")
+
+
+def _helm(shell: Shell, flux: Flux, repository: ChartRepository) -> None:
+    click.secho("\nHelm installs a blog, and somebody tunes it. It is adopted as its chart, and upgraded.", bold=True)
+    blog.install(flux.plane, repository)
+    shell.show(f"gitops-gen adopt prod -n blog --charts --helm-repo {repository.url}")
+    shell.show("cat overlays/prod/patches/blog/deployment_blog.yaml")
+    shell.show("gitops-gen commit")
+    _sync(shell, flux)
+    shell.show("sh -c 'gitops-gen helm retire prod | sh'")
+    shell.show("gitops-gen observe prod")
+    shell.show("gitops-gen commit")
+    shell.show("gitops-gen helm upgrade prod blog")
+    shell.show("gitops-gen diff prod")
+    shell.show("gitops-gen commit")
+    _sync(shell, flux)
+    shell.show("kubectl -n blog get jobs,deployments -o wide")
+
+
+def _sync(shell: Shell, flux: Flux) -> None:
+    if failures := flux.sync(shell.directory):
+        sys.exit(f"The demo stops here: {failures}")
 
 
 def _review(shell: Shell) -> None:

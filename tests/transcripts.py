@@ -26,6 +26,7 @@ _END_OF_OUTPUT = "--- exit status "
 _VARIABLE_TEXT = {
     r"Committed [0-9a-f]+:": "Committed COMMIT:",
     r'restartedAt: "[^"]+"': "restartedAt: TIME",
+    r"http://127\.0\.0\.1:\d+": "https://charts.example.com",
     # How many Pods and EndpointSlices there are depends on how far the controllers have come.
     r"Left out \d+": "Left out N",
     r" +\d+  owned by another object": " N owned by another object",

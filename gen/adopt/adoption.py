@@ -45,11 +45,13 @@ class Choice:
     stand_ins: Mapping[Ref, StandIn]  # by the Secrets among the objects that were taken
 
 
-def choose(sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request, recovery: Recovery) -> Choice:
+def choose(
+    sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request, recovery: Recovery | None = None
+) -> Choice:
     """Decide about each live object. `rendering` is of the sources as they were loaded."""
     object_filter = ObjectFilter(sources, snapshot)
     sources = observation.observe_cluster(sources, snapshot)
-    onto_charts = adopt_onto_charts(sources, recovery, Surroundings(rendering, snapshot, object_filter))
+    onto_charts = adopt_onto_charts(sources, recovery or Recovery(), Surroundings(rendering, snapshot, object_filter))
     onto_templates = onto_charts.adopted
     sources = onto_templates.sources
     if depends_on_cluster(sources):

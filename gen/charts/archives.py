@@ -19,7 +19,9 @@ ChartFiles = Mapping[str, bytes]
 
 METADATA_FILE = "Chart.yaml"
 VALUES_FILE = "values.yaml"
-_SUBCHARTS = "charts/"
+TEMPLATES = "templates/"
+CRDS = "crds/"
+SUBCHARTS = "charts/"
 _UNPACKED_LIMIT = 100 << 20  # which is Helm's own
 
 
@@ -105,9 +107,9 @@ def all_defaults(files: ChartFiles, source: str) -> Obj:
 def _subcharts(files: ChartFiles) -> Iterator[ChartFiles]:
     directories: dict[str, dict[str, bytes]] = defaultdict(dict)
     for path, content in files.items():
-        if not path.startswith(_SUBCHARTS):
+        if not path.startswith(SUBCHARTS):
             continue
-        name, _, inner_path = path.removeprefix(_SUBCHARTS).partition("/")
+        name, _, inner_path = path.removeprefix(SUBCHARTS).partition("/")
         if inner_path:
             directories[name][inner_path] = content
         elif _is_packed_subchart(path):

@@ -8,20 +8,23 @@ from gen.charts import archives
 from gen.charts.archives import ChartFiles
 from gen.charts.checksums import is_checksum, name_of_mark
 from gen.charts.release_records import ReleaseRecord
+from gen.clean.helm_marks import HOOK
 from gen.kube.differences import differences
 from gen.kube.kinds import SECRET
-from gen.kube.objects import Obj, Ref, dig
+from gen.kube.objects import Obj, Ref, annotations, dig
 from gen.kube.paths import format_path, get, leaves, parse_path, with_value
 from gen.model.rendered_charts import RenderedChart
 
-_RENDERED = ("templates/", "crds/")
+_RENDERED = (archives.TEMPLATES, archives.CRDS)
 _PRINTED_WITH_AN_EXPONENT = 1_000_000
 
 
 def why_other_files(files: ChartFiles, record: ReleaseRecord, source: str) -> str | None:
     """Return how a chart's files differ from those in the record, or None. Its documents do not count."""
     paths = {path for path in files if path.startswith(_RENDERED)}
-    paths.update(path for path in record.files if not (path.endswith(".md") or path.startswith((".", "charts/"))))
+    paths.update(
+        path for path in record.files if not (path.endswith(".md") or path.startswith((".", archives.SUBCHARTS)))
+    )
     for path in sorted(paths):
         if path not in files or path not in record.files or files[path].removeprefix(BOM_UTF8) != record.files[path]:
             return f"has another {path}"
@@ -47,7 +50,7 @@ def differing_objects(installed: Iterable[Obj], chart: RenderedChart) -> list[Re
     found = []
     for obj in installed:
         ref, own = Ref.of(obj), rendered.get(_name_of(obj))
-        if ref.kind == SECRET or (own is None and dig(obj, "metadata", "annotations", "helm.sh/hook")):
+        if ref.kind == SECRET or (own is None and HOOK in annotations(obj)):
             continue  # such a hook may have had a made-up name
         if own is None:
             found.append(ref)

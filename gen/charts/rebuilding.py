@@ -16,7 +16,7 @@ from gen.errors import InputError
 from gen.kube.objects import Obj
 from gen.kube.paths import ABSENT, Path, get, leaves, with_value
 
-_ESSENTIAL = ("templates/", "crds/", "values.schema.json")
+_ESSENTIAL = (archives.TEMPLATES, archives.CRDS, "values.schema.json")
 ASK_FOR_REPOSITORY = "Name the chart's repository with --helm-repo URL, and adopt again."
 
 

@@ -26,7 +26,7 @@ CHART_VERSION = r"v?\d+(\.\d+){0,2}([-+][A-Za-z0-9.+-]+)?"
 
 _ChartName = Annotated[str, matching(CHART_NAME, "the name of a chart")]
 _ChartVersion = Annotated[str, matching(CHART_VERSION, "one exact version, such as 1.2.3")]
-_ReleaseName = Annotated[str, matching(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "the name of a release")]
+_ReleaseName = Annotated[str, matching(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a name for a release")]
 
 
 class Chart(Model):

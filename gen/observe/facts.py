@@ -11,7 +11,7 @@ from gen.kube.kinds import HPA
 from gen.kube.objects import Kind, Obj, Ref, labels
 from gen.kube.references import scale_targets
 from gen.model import names
-from gen.model.decisions import Decisions
+from gen.model.decisions import Decisions, ReleaseState
 from gen.model.lock import AppFacts, ClusterId, Coverage, HandoverStep, Lock, OwnerFacts, defaults_key
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.model.sources import Sources
@@ -29,8 +29,12 @@ def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
         key: OwnerFacts(declaration=facts.declaration, step=HandoverStep.DONE if facts.step else None)
         for key, facts in sources.lock.owners.items()
     }
+    armed = {
+        sources.release_key(app): ReleaseState(first_version=chart.version, runs_install_hooks=True)
+        for app, chart in sources.charts.items()
+    }
     decisions = Decisions(
-        previous_owners=sources.decisions.previous_owners, pinned_fields=sources.decisions.pinned_fields
+        releases=armed, previous_owners=sources.decisions.previous_owners, pinned_fields=sources.decisions.pinned_fields
     )
     return replace(sources, lock=Lock(apps=apps, owners=owners), decisions=decisions)
 

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from lab import shop
+from lab import blog, shop
+from lab.charts import http_repository
 from lab.flux import Flux
 from lab.processes import wait_for
 from tests.secrets.keys import new_sealing_key
@@ -107,11 +108,6 @@ def shop_with_external_secrets(plane, shell, sync):
     define(plane, custom_kind(group, "ExternalSecret"), custom_kind(group, "PushSecret", version="v1alpha1"))
 
 
-def helm_release(plane, shell, sync):
-    plane.run("helm", "install", "blog", REPOSITORY / "tests/fixtures/chart", "-n", "blog", "--create-namespace")
-    plane.settle()
-
-
 def old_owner(plane, shell, sync):
     define(plane, custom_kind("example.com", "Shop"), custom_kind("example.com", "Storefront"))
     plane.kubectl("create", "namespace", "shop")
@@ -170,6 +166,7 @@ def define(plane, *crds):
 
 WITHOUT_A_CLUSTER = ["run-instances-for-teams", "set-up-ci"]
 WITH_HELM_AND_KUSTOMIZE = ["add-an-app"]
+WITH_A_RELEASE = "take-over-from-helm"
 ON_A_CLUSTER = {
     "ask-the-server": shop_under_a_policy,
     "bring-a-hotfix-back": adopted_shop,
@@ -178,7 +175,6 @@ ON_A_CLUSTER = {
     "rebuild-a-cluster": project_of_a_lost_cluster,
     "seal-secrets": shop_with_a_certificate,
     "share-a-subscription": odlm_kinds,
-    "take-over-from-helm": helm_release,
     "turn-on-pruning": adopted_shop,
     "upgrade-an-operator": installed_operator,
     "use-a-secret-store": shop_with_external_secrets,
@@ -187,7 +183,7 @@ ON_A_CLUSTER = {
 
 
 def test_no_how_to_goes_untested():
-    tested = {*WITHOUT_A_CLUSTER, *WITH_HELM_AND_KUSTOMIZE, *ON_A_CLUSTER}
+    tested = {*WITHOUT_A_CLUSTER, *WITH_HELM_AND_KUSTOMIZE, *ON_A_CLUSTER, WITH_A_RELEASE}
     assert {page.stem for page in HOW_TOS.glob("*.md")} == tested
 
 
@@ -219,6 +215,15 @@ def test_the_example_works_on_a_cluster(how_to, empty_cluster, tmp_path):
         shell.check(*START_PROJECT)
         ON_A_CLUSTER[how_to](empty_cluster, shell, sync)
         shell.follow(examples_of(how_to), {WAIT_FOR_SYNC: sync})
+
+
+def test_the_example_works_on_a_helm_release(empty_cluster, tmp_path):
+    install_flux_crds(empty_cluster)
+    flux = Flux(empty_cluster)
+    with http_repository(tmp_path / "charts") as repository, shell_in_clone(tmp_path, empty_cluster.env) as shell:
+        blog.install(empty_cluster, repository)
+        shell.check(f"helm repo add example {repository.url}", *START_PROJECT)
+        shell.follow(examples_of(WITH_A_RELEASE), {WAIT_FOR_SYNC: lambda: sync_from_remote(shell, flux, tmp_path)})
 
 
 def test_the_advice_for_a_conflict_in_the_lock_finishes_a_real_merge(empty_cluster, tmp_path):

@@ -60,7 +60,8 @@ def test_only_the_secret_modes_own_modules_know_their_names():
 def test_only_the_layout_spells_out_a_path_of_the_project():
     names = {"overlays", "manifests", "templates", "adopted", "state", "cluster.lock", "overlay.yaml", "app.yaml"}
     found = modules_with(lambda text: " " not in text and not names.isdisjoint(text.split("/")))
-    assert found == {"model/layout.py", "cli/commands.py"}  # where `templates` is the name of an option
+    # Here `templates` is the name of an option, a directory inside a chart, and a key in Helm's record.
+    assert found == {"model/layout.py", "cli/commands.py", "charts/archives.py", "charts/release_records.py"}
 
 
 def test_no_two_modules_share_a_file_name():
