@@ -58,7 +58,8 @@ class Holdings:
             stand_ins,
             chart_apps={sources.release_of(app): app for app in sources.charts},
             chart_secrets={ref: each.app for ref, each in rendering.left_out.items() if ref.kind == SECRET},
-            held_back={
+            held_back={ref: Reason(reasons.HELD_BACK) for ref in rendering.patched_away if ref.kind != SECRET}
+            | {
                 ref: Reason(reasons.CREDENTIAL, f"{each.from_chart.withheld_field} has a withheld value")
                 for ref, each in rendering.left_out.items()
                 if each.from_chart and each.from_chart.withheld_field

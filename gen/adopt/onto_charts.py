@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gen import appliers
+from gen.adopt.changing_apps import prepare_move
 from gen.adopt.grouping import SHARED_APPS
 from gen.adopt.onto_templates import OntoTemplates, adopt_objects, patch_that_deletes, source_manifests
 from gen.adopt.overlay_edits import own_setting, with_first_patches, with_setting
@@ -13,14 +13,11 @@ from gen.adopt.selection import ObjectFilter
 from gen.charts import placeholders
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
-from gen.kube.images import images_in
 from gen.kube.kinds import NAMESPACE, RUN_ONCE, SECRET
 from gen.kube.objects import Obj, Ref, dig
 from gen.kube.paths import format_path, leaves
 from gen.model import names, reasons
-from gen.model.decisions import ReleaseState
 from gen.model.manifest import Manifest
-from gen.model.overlay import ImageOverride, Patch
 from gen.model.reasons import Reason
 from gen.model.rendering import Rendering
 from gen.model.results import ReleaseOutcome
@@ -28,7 +25,7 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.render import pipeline
 from gen.render.hooks import is_hook
-from gen.render.patches import read_patches
+from gen.render.validation import validate
 
 # A chart's object stays in it although plain adoption would give one of these reasons.
 _NO_HINDRANCE = (reasons.OURS, reasons.HELM_HOOK, reasons.UNKNOWN_MANAGER, reasons.CONTROLLER_MADE)
@@ -99,24 +96,12 @@ def _adopt_release(result: OntoCharts, recovered: Recovered, app: str, around: S
             waiting.append(manifest)
     _check_versions(waiting, sources, around.snapshot)
 
-    moved = [
-        around.rendering.manifests[each.ref]
-        for each in waiting
-        if each.ref in files and each.ref in around.rendering.manifests
-    ]
-    moved = [manifest for manifest in moved if manifest.app != app]
-    sources = _with_their_patches(sources, app, moved, around.rendering)
-    if _any_is_applied(moved, around):
-        decisions = sources.decisions.with_release(str(recovered.record.release), ReleaseState(takes_over=True))
-        sources = replace(sources, decisions=decisions)
+    sources = prepare_move(sources, app, [each.ref for each in waiting], around.rendering, around.snapshot.objects)
     adopted = adopt_objects(
         replace(result.adopted, sources=sources), waiting, around.snapshot, around.object_filter.gate
     )
     sources = with_first_patches(adopted.sources, app, deletions)
-    sources = _with_records(
-        sources, [ref for ref in held_back if ref not in in_other_apps and ref not in files], around
-    )
-    _check_still_renders(before, sources)
+    _check_still_renders(before, sources, app)
 
     patches = [patch.path for manifest in waiting if (patch := adopted.adopted.get(manifest.ref))]
     outcome = ReleaseOutcome(
@@ -207,71 +192,12 @@ def _check_versions(manifests: Sequence[Manifest], sources: Sources, snapshot: S
             )
 
 
-def _any_is_applied(moved: Sequence[Manifest], around: Surroundings) -> bool:
-    """Say whether the applier holds objects that move to the new app. Refuse if it would delete one."""
-    rendering, objects = around.rendering, around.snapshot.objects
-    applied = [each for each in moved if each.ref in objects and appliers.tracker_of(objects[each.ref])]
-    for manifest in applied:
-        sync_object = rendering.sync_object_of(manifest.app)
-        if sync_object is None:
-            continue
-        live_sync_object = objects.get(Ref.of(sync_object))
-        prunes = any(rendering.applier.prunes(each) for each in (sync_object, live_sync_object) if each)
-        if prunes and not rendering.applier.why_not_pruned(objects[manifest.ref], None):
-            raise InputError(
-                f"{manifest.ref} would leave app {manifest.app}, whose pruning could delete it",
-                f"Set `apps.{manifest.app}.prune: false`, sync, and adopt again.",
-            )
-    return bool(applied)
-
-
-def _with_their_patches(sources: Sources, app: str, moved: Sequence[Manifest], rendering: Rendering) -> Sources:
-    """Give the new app the patches and images that its objects had in their old apps."""
-    for old_app in sorted({manifest.app for manifest in moved} & sources.overlay.apps.keys()):
-        leaving = [manifest for manifest in moved if manifest.app == old_app]
-        still_there = {Ref.of(each.obj) for each in sources.adopted} - {manifest.ref for manifest in leaving}
-        staying = [
-            each
-            for ref, each in rendering.manifests.items()
-            if each.app == old_app and (ref in still_there or not each.is_adopted)
-        ]
-        for key in ("patches", "images"):
-            entries = own_setting(sources, "apps", old_app, key) or []
-            parsed = getattr(sources.overlay.apps[old_app], key)[-len(entries) :] if entries else ()
-            pairs = list(zip(entries, parsed, strict=True))
-            copied = [entry for entry, each in pairs if _bears_on(sources, each, leaving)]
-            if copied:
-                kept = [entry for entry, each in pairs if entry not in copied or _bears_on(sources, each, staying)]
-                sources = with_setting(
-                    sources, ("apps", app, key), [*(own_setting(sources, "apps", app, key) or ()), *copied]
-                )
-                sources = with_setting(sources, ("apps", old_app, key), kept)
-    return sources
-
-
-def _bears_on(sources: Sources, entry: Patch | ImageOverride, manifests: Sequence[Manifest]) -> bool:
-    if isinstance(entry, ImageOverride):
-        return any(image.repository == entry.name for each in manifests for _, image in images_in(each.history[0].obj))
-    return any(
-        patch.matches(each) for patch in read_patches(sources.patches[entry.path], entry.target) for each in manifests
-    )
-
-
-def _with_records(sources: Sources, refs: Sequence[Ref], around: Surroundings) -> Sources:
-    """Record the live objects that were held back, so that no later run adopts them beside the chart."""
-    gate, objects = around.object_filter.gate, around.snapshot.objects
-    records = dict(sources.records)
-    for ref in refs:
-        if ref in objects and ref not in records:
-            identity = {key: value for key, value in objects[ref]["metadata"].items() if key in ("name", "namespace")}
-            bare = {"apiVersion": objects[ref]["apiVersion"], "kind": ref.kind.name, "metadata": identity}
-            records[ref] = gate.record(bare, objects[ref])
-    return replace(sources, records=records)
-
-
-def _check_still_renders(before: Sources, after: Sources) -> None:
-    if problems := pipeline.assemble(after).problems:
-        known = {problem.problem for problem in pipeline.assemble(before).problems}
-        for problem in problems:
-            if problem.problem not in known:
-                raise problem
+def _check_still_renders(before: Sources, after: Sources, app: str) -> None:
+    """Raise what would otherwise stop the whole adoption."""
+    assembly = pipeline.assemble(after)
+    known = {problem.problem for problem in pipeline.assemble(before).problems} if assembly.problems else ()
+    for problem in assembly.problems:
+        if problem.problem not in known:
+            raise problem
+    own = {ref: manifest for ref, manifest in assembly.manifests.items() if manifest.app == app}
+    validate(replace(after, schemas=replace(after.schemas, served=None)), own)

@@ -23,6 +23,7 @@ from gen.observe import recognition
 from gen.render.gathering import gather_app
 from gen.render.hooks import is_hook
 from gen.render.patches import read_patches
+from gen.render.validation import without_unknown_fields
 from gen.words import printable
 
 
@@ -160,7 +161,10 @@ def adopt_objects(
         schema = gate.cleaner.schemas.schema(target)
         if manifest.from_chart:
             cleaned = gate.clean(live)[0] if ref in files and ref in snapshot.objects else target
-            patch, pinned = patch_and_pins(Versions(manifest.obj, target, live, cleaned), manifest.from_chart, schema)
+            known = without_unknown_fields(sources, manifest.obj, gate.cleaner.schemas)
+            patch, pinned = patch_and_pins(
+                Versions(manifest.obj, known, target, live, cleaned), manifest.from_chart, schema
+            )
             if pinned:
                 pins[ref.key] = pinned
         else:
@@ -184,7 +188,12 @@ def adopt_objects(
 def patch_that_deletes(sources: Sources, manifest: Manifest, why: str) -> TextFile:
     """Return a patch that keeps one of the source's objects out of the output."""
     header = f"{manifest.ref} was held back at adoption: {why}."
-    return _as_file(sources, manifest, {DIRECTIVE: "delete"}, [header, "Remove this patch to have it rendered."])
+    return _as_file(
+        sources,
+        manifest,
+        {DIRECTIVE: "delete"},
+        [header, "To have it rendered, take this patch off the overlay's list and adopt again."],
+    )
 
 
 def _patch_file(sources: Sources, manifest: Manifest, patch: Obj) -> TextFile:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter
+from gen.apiserver.openapi import compact_schemas
 from gen.charts.release_records import DEPLOYED, Records, ReleaseRecord, latest_records
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
 from gen.kube.kinds import SECRET
-from gen.kube.objects import Kind, Obj, Ref, labels, version_of
+from gen.kube.objects import Kind, Obj, Ref, dig, labels, version_of
 from gen.model import reasons
 from gen.model.rendered_charts import RenderedChart
 from gen.model.snapshot import Scope, Snapshot
@@ -101,6 +102,24 @@ def records_to_recover(wanted: Iterable[HelmRelease], records: Records, snapshot
                 f"Adopt again with the right to list and get Secrets in {release.namespace}, or dump them too.",
             )
     return chosen
+
+
+def builtin_kinds_in(recovery: Recovery) -> dict[str, set[Kind]]:
+    """Return the built-in kinds of the recovered charts, by API version."""
+    found: dict[str, set[Kind]] = defaultdict(set)
+    for each in (each for recovered in recovery.recovered for each in recovered.chart.objects):
+        if Kind.of(each.obj).builtin:
+            found[each.obj["apiVersion"]].add(Kind.of(each.obj))
+    return found
+
+
+def with_schemas(sources: Sources, kinds: Mapping[str, set[Kind]], openapi: Mapping[str, Obj]) -> Sources:
+    """Add the schemas of these kinds, from the OpenAPI document of each API version."""
+    saved = dict(sources.schemas.by_api_version)
+    for api_version, document in openapi.items():
+        known = {Kind.of({"apiVersion": api_version, "kind": name}) for name in dig(saved, api_version, "kinds") or ()}
+        saved[api_version] = compact_schemas(document, kinds[api_version] | known)
+    return replace(sources, schemas=replace(sources.schemas, by_api_version=saved))
 
 
 def deployed(releases: Iterable[HelmRelease], snapshot: Snapshot) -> tuple[HelmRelease, ...]:

@@ -7,11 +7,13 @@ from typing import Any
 from gen import yaml
 from gen.clean.helm_marks import HOOK, hook_of
 from gen.kube.objects import Obj, dig
+from gen.kube.paths import find, with_value
 from gen.model.documents import objects_in
 
 INSTALL = frozenset({"pre-install", "post-install"})
 UPGRADE = frozenset({"pre-upgrade", "post-upgrade"})
 
+_METADATA = ("metadata", "spec.template.metadata", "spec.jobTemplate.spec.template.metadata")
 _KUSTOMIZE = "kustomize.config.k8s.io/"
 _SOURCE = re.compile(r"^# Source: (.*)$", re.MULTILINE)
 
@@ -29,7 +31,7 @@ def objects_of(text: str, source: str) -> list[Obj]:
             continue
         events = dig(document, "metadata", "annotations", HOOK)
         if events is None or _events_in(str(events)):
-            objects += objects_in(_with_a_name(document), f"{source}:{line}")
+            objects += objects_in(_with_text_marks(_with_a_name(document)), f"{source}:{line}")
     return objects
 
 
@@ -47,6 +49,16 @@ def is_in_subchart(template: str) -> bool:
 
 def _events_in(annotation: str) -> frozenset[str]:
     return (INSTALL | UPGRADE) & {event.strip().lower() for event in annotation.split(",")}
+
+
+def _with_text_marks(document: Any) -> Any:
+    """Give a label or an annotation that has no value an empty one, as the server does."""
+    for metadata in _METADATA:
+        for field in ("labels", "annotations"):
+            for path, value in find(document, f"{metadata}.{field}.*"):
+                if value is None:
+                    document = with_value(document, path, "")
+    return document
 
 
 def _with_a_name(document: Any) -> Any:

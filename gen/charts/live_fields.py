@@ -7,6 +7,7 @@ from gen.charts.checksums import is_checksum
 from gen.clean.helm_marks import HOOK, MANAGED_BY_LABEL
 from gen.equality import is_same
 from gen.kube.differences import differences
+from gen.kube.kinds import SERVICE
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, annotations, labels, with_metadata
 from gen.kube.paths import ABSENT, format_path, get, with_value, without
@@ -14,9 +15,12 @@ from gen.kube.strategic_merge import apply_patch, patch_between
 from gen.model.decisions import PinnedField
 from gen.model.rendered_charts import ChartObject
 
+_ALLOCATED = ("clusterIP", "nodePort", "healthCheckNodePort")
+
 
 class Versions(NamedTuple):
     rendered: Obj  # by the chart
+    known: Obj  # that without the fields which its kind does not have
     wanted: Obj  # the adopted file, or else `cleaned`
     live: Obj
     cleaned: Obj  # the live object, as adoption would write it
@@ -27,7 +31,7 @@ def patch_and_pins(versions: Versions, about: ChartObject, schema: Obj | None) -
 
     A patch would hold a checksum for ever, so that no later change restarted the pods. A pin ends with that change.
     """
-    rendered = versions.rendered
+    rendered = versions.known
     wanted = _with_what_cleaning_removed(versions)
     for path in about.made_up_fields:
         wanted = without(wanted, path)
@@ -37,12 +41,13 @@ def patch_and_pins(versions: Versions, about: ChartObject, schema: Obj | None) -
         if is_pinned and isinstance(from_chart, str) and isinstance(value, str):
             pins[format_path(path)] = PinnedField(rendered=from_chart, live=value)
             wanted = with_value(wanted, path, from_chart)
-    return _patch(rendered, wanted, versions.live, schema), pins
+    patched = _patched(rendered, _without_allocated(wanted, rendered), versions.live, schema)
+    return patch_between(Kind.of(rendered), versions.rendered, patched), pins
 
 
 def _with_what_cleaning_removed(versions: Versions) -> Obj:
     """Put back the marks and the defaults that the chart gives too. People have not removed those."""
-    rendered, wanted, live, cleaned = versions
+    _, rendered, wanted, live, cleaned = versions
     for path, from_chart, value in differences(Kind.of(rendered), rendered, cleaned):
         is_helms_label = path == ("metadata", "labels", MANAGED_BY_LABEL) and MANAGED_BY_LABEL in labels(live)
         is_still_live = is_helms_label or is_same(from_chart, get(live, path))
@@ -55,12 +60,23 @@ def _with_what_cleaning_removed(versions: Versions) -> Obj:
     return with_metadata(wanted, "annotations", hook_marks)
 
 
-def _patch(rendered: Obj, wanted: Obj, live: Obj, schema: Obj | None) -> Obj:
+def _without_allocated(wanted: Obj, rendered: Obj) -> Obj:
+    """Remove the addresses and ports that the chart leaves empty. Helm 4 owns what the server then fills in."""
+    if Kind.of(rendered) != SERVICE:
+        return wanted
+    for path, from_chart, _ in differences(SERVICE, rendered, wanted):
+        if path[-1] in _ALLOCATED and from_chart in (None, "", 0) and get(wanted, path) != "None":
+            wanted = without(wanted, path)
+    return wanted
+
+
+def _patched(rendered: Obj, wanted: Obj, live: Obj, schema: Obj | None) -> Obj:
+    """Return the chart's object with the fewest changes that make it mean the same as `wanted`."""
     kind = Kind.of(rendered)
     shortest = patch_between(kind, as_authored(rendered, schema), as_authored(wanted, schema))
     if not shortest:
-        return {}
-    patched = apply_patch(kind, rendered, shortest)
+        return rendered
+    patched: Obj = apply_patch(kind, rendered, shortest)
     stored, stored_from_chart = as_stored(wanted, schema), as_stored(rendered, schema)
     for path, from_chart, value in differences(kind, rendered, patched):
         default = get(stored, path)
@@ -72,4 +88,4 @@ def _patch(rendered: Obj, wanted: Obj, live: Obj, schema: Obj | None) -> Obj:
     for path, _, value in differences(kind, as_stored(patched, schema), stored):
         if isinstance(value, str | int):
             patched = copy_field(patched, stored, path)
-    return patch_between(kind, rendered, patched)
+    return patched

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -69,6 +70,12 @@ def steady_text(slot: Slot, runs: Sequence[Mapping[Slot, str]], made_up: Sequenc
         return ""
     lines = _with_names(runs[0][slot], runs[0], made_up).split("\n")
     return "\n".join(line for number, line in enumerate(lines) if number not in varying)
+
+
+def steady_digest(slot: Slot, runs: Sequence[Mapping[Slot, str]], made_up: Sequence[Slot]) -> str:
+    """Return a digest of the steady text. It names its algorithm, so that nobody takes it for the password."""
+    text = steady_text(slot, runs, made_up)
+    return f"sha256:{hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()[:12]}"
 
 
 def _with_names(text: str, run: Mapping[Slot, str], made_up: Sequence[Slot]) -> str:

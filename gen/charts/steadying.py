@@ -19,7 +19,6 @@ from gen.kube import kinds
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import Path, format_path, get, with_value, without
-from gen.model.documents import digest_of
 from gen.model.rendered_charts import ChartObject
 
 Run = Sequence[Obj]
@@ -55,7 +54,7 @@ def steady_objects(runs: Runs, source: str, *, keeps_empty_values: bool) -> list
         keys, slots = None, []
         if _is_left_out_secret(obj, keeps_empty_values):
             slots = [(Ref.of(obj), key) for key in sorted(secret_values.plain_values(obj))]
-            keys = {slot[1]: digest_of({"": secret_values.steady_text(slot, values, made_up)}) for slot in slots}
+            keys = {slot[1]: secret_values.steady_digest(slot, values, made_up) for slot in slots}
             obj, later, with_other_placeholders, *repeated = map(
                 _without_data, (obj, later, with_other_placeholders, *repeated)
             )

@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -32,6 +33,8 @@ _FREE_FORM_KEYS = ("values", "settings", "spec", "requests", "registries", "subs
 # Keys whose own keys are names, which may stand alone.
 _NAMING_KEYS = ("apps", "instances", "operators")
 
+_adapter_for: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -58,7 +61,7 @@ def parse_layers(model: type[M], layers: Sequence[Layer], appended: Container[st
     data: Any = {}
     for layer in layers:
         data = merge_values(data, layer.data, appended)
-    adapter = TypeAdapter(model)
+    adapter: TypeAdapter[M] = _adapter_for(model)
     try:
         return adapter.validate_python(data)
     except ValidationError as error:
@@ -69,7 +72,7 @@ def parse_layers(model: type[M], layers: Sequence[Layer], appended: Container[st
 
 def to_data(stored: Any) -> dict[str, Any]:
     """Return a dataclass as plain data, without the fields that have their defaults."""
-    data: dict[str, Any] = TypeAdapter(type(stored)).dump_python(
+    data: dict[str, Any] = _adapter_for(type(stored)).dump_python(
         stored, mode="json", by_alias=True, exclude_defaults=True
     )
     return data

@@ -78,6 +78,11 @@ CREDENTIAL = Cause(
 UNAPPLIABLE = Cause(
     "unappliable", "cannot be applied as it is", advice="Mend the field in the cluster, then adopt again."
 )
+HELD_BACK = Cause(
+    "held-back",
+    "in a chart, and deleted from the output by a patch",
+    advice="To adopt it, take that patch off the overlay's list, and adopt again.",
+)
 NOT_LIVE = Cause("not-live", "in the chart, and not in the cluster")
 IN_OTHER_APP = Cause("in-other-app", "rendered by another app")
 IN_OTHER_RELEASE = Cause("in-other-release", "part of another release")

@@ -23,6 +23,7 @@ class Rendering:
     pending: tuple[str, ...]  # steps that wait for a sync
     warnings: tuple[str, ...]
     left_out: Mapping[Ref, Manifest] = field(default_factory=dict)  # the parts of charts that must not reach git
+    patched_away: Collection[Ref] = ()  # the objects of charts that patches delete
     charts: Mapping[str, ChartSummary] = field(default_factory=dict)  # by app
     stage_apps: Mapping[str, str] = field(default_factory=dict)  # each with the app whose hooks it has
     taking_over: Collection[str] = ()  # the apps that may take objects over from our other apps

@@ -6,7 +6,7 @@ A fault that only a person can mend, such as a broken template, is raised. One t
 may yet mend, such as a fact that the lock lacks, is returned among the problems, and the step goes on with a guess.
 """
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gen.errors import InputError
@@ -40,6 +40,7 @@ class Assembly:
 
     manifests: Mapping[Ref, Manifest]
     left_out: Mapping[Ref, Manifest]  # the parts of charts that must not reach git
+    patched_away: Collection[Ref]  # the objects of charts that patches delete
     hooks: Mapping[str, Sequence[Hook]]  # by app, whether or not they are due
     apps: tuple[str, ...]
     scopes: Scopes
@@ -67,6 +68,7 @@ def assemble(sources: Sources) -> Assembly:
     return Assembly(
         manifests=manifests,
         left_out=left_out,
+        patched_away=_from_charts(gathered.manifests) - _from_charts(customised.manifests),
         hooks=arranged.hooks,
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
@@ -106,6 +108,7 @@ def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False
         pending=tuple(_pending_steps(owners, {manifest.app for manifest in manifests.values()})),
         warnings=assembly.warnings,
         left_out=assembly.left_out,
+        patched_away=assembly.patched_away,
         charts=summaries(sources, manifests, assembly.left_out),
         stage_apps=ordered.stage_apps,
         taking_over={*filter(sources.takes_over, sources.charts), *ordered.stage_apps},
@@ -125,6 +128,10 @@ def _generate(sources: Sources, gathered: Sequence[Manifest]) -> Generated:
         warnings=[warning for result in results for warning in result.warnings],
         problems=[problem for result in results for problem in result.problems],
     )
+
+
+def _from_charts(manifests: Iterable[Manifest]) -> set[Ref]:
+    return {manifest.ref for manifest in manifests if manifest.from_chart}
 
 
 def _autoscaled(sources: Sources, manifests: Iterable[Manifest]) -> set[Ref]:

@@ -1,6 +1,7 @@
 """Refuses, without a cluster, what the server would refuse."""
 
 import difflib
+from collections.abc import Mapping
 
 from gen import secrets
 from gen.apiserver import naming_rules, openapi
@@ -9,21 +10,20 @@ from gen.apiserver.openapi import SchemaValidator
 from gen.clean.kustomize_faults import kustomize_faults
 from gen.equality import is_same
 from gen.errors import InputError
-from gen.kube.objects import Kind, Obj, version_of
-from gen.kube.paths import Path, format_wrong_path, get
+from gen.kube.objects import Kind, Obj, Ref, version_of
+from gen.kube.paths import Path, format_wrong_path, get, with_value
 from gen.model.manifest import Manifest
 from gen.model.names import TOOL_NAME
-from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.words import short_list
 
 
-def validate(sources: Sources, rendering: Rendering) -> list[str]:
+def validate(sources: Sources, manifests: Mapping[Ref, Manifest]) -> list[str]:
     """Raise the first fault in the manifests, or return warnings about what kustomize alters or was not checked."""
-    crds = CrdSchemas(manifest.obj for manifest in rendering.manifests.values())
+    crds = CrdSchemas(manifest.obj for manifest in manifests.values())
     validators: dict[tuple[str, str], SchemaValidator | None] = {}  # by API version and kind
     warnings = []
-    for ref, manifest in rendering.manifests.items():
+    for ref, manifest in manifests.items():
         obj = manifest.obj
         key = (obj["apiVersion"], obj["kind"])
         if key not in validators:
@@ -39,6 +39,14 @@ def validate(sources: Sources, rendering: Rendering) -> list[str]:
         listed = short_list(unchecked, 8)
         warnings.append(f"unchecked, for want of a schema: {listed}. `gitops-gen observe` saves the cluster's.")
     return warnings
+
+
+def without_unknown_fields(sources: Sources, obj: Obj, crds: CrdSchemas) -> Obj:
+    """Remove the fields that the object's kind does not have. Helm 3 may send them, and an applier may not."""
+    validator = _validator(sources, obj, crds)
+    while validator and (path := next((path for path, _, known in validator.faults(obj) if known), None)):
+        obj = with_value(obj, path[:-1], {key: value for key, value in get(obj, path[:-1]).items() if key != path[-1]})
+    return obj
 
 
 def _check_with_kustomize(manifest: Manifest) -> list[str]:

@@ -24,7 +24,7 @@ class Output:
 def prepare_output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
     """Check a rendering, and compare it with the files on disk. Whatever is saved comes through here."""
     rendering.raise_for_problems()
-    warnings = (*rendering.warnings, *validate(sources, rendering))
+    warnings = (*rendering.warnings, *validate(sources, rendering.manifests))
     changes = output_changes(environment, rendering)
     summary = Rendered(
         env=rendering.env,

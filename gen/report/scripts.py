@@ -97,8 +97,10 @@ hand_over() {{
 
 # Makes Helm forget RELEASE in NAMESPACE. The deployed revision goes last, so a run that is cut off leaves it working.
 delete_records() {{
-  kube delete secrets,configmaps --namespace="$2" --selector="owner=helm,name=$1,status!=deployed" -o name
-  kube delete secrets,configmaps --namespace="$2" --selector="owner=helm,name=$1" -o name
+  for selector in "owner=helm,name=$1,status!=deployed" "owner=helm,name=$1"; do
+    records=$(kube get secrets,configmaps --namespace="$2" --selector="$selector" -o name)
+    [ -z "$records" ] || kube delete --namespace="$2" $records
+  done
 }}
 
 # Removes the annotations by which Helm would take OBJECT in NAMESPACE for its own again.

@@ -84,6 +84,8 @@ def adopt(
             wanted = releases.peoples_releases(before, snapshot, request)
             records = releases.records_to_recover(wanted if charts else (), records, snapshot)
             recovery = recover_releases(environment, before, snapshot, records, request.helm_repos)
+            kinds = releases.builtin_kinds_in(recovery)
+            before = releases.with_schemas(before, kinds, cluster.openapi(kinds))
             choice = adoption.choose(before, rendering, snapshot, request, recovery)
             choice = adopted_files.seal_stand_ins(project, choice)
             new_files = adopted_files.prepare_new_files(project, choice)

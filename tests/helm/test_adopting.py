@@ -89,6 +89,25 @@ def test_hand_edits_become_patches(installed, adopt, project, cluster, namespace
     assert "ConfigMap/settings" not in project.output()
 
 
+@pytest.mark.parametrize("major", [3, 4])
+def test_what_the_server_makes_of_empty_fields_is_no_hand_edit(adopt, project, cluster, namespace, repository, major):
+    service = (
+        "apiVersion: v1\nkind: Service\nmetadata: {name: web, annotations: {note: null}}\n"
+        "spec: {clusterIP: '', type: NodePort, ports: [{port: 80, nodePort: null}]}"
+    )
+    # Only Helm 3 gets an unknown field past the server.
+    misplaced = "        replicas: null\n        affinity: {}\n" if major == 3 else ""
+    web = WEB.replace("        envFrom:", f"{misplaced}        resources:\n        ports: []\n        envFrom:")
+    helm(cluster, "install", "web", repository.publish(web=web, service=service), "-n", namespace, major=major)
+    before = content(live(cluster, namespace, "service", "web"))
+    assert "app web: web 1.0.0" in adopt()
+    patches = [container_of(patch) for patch in project.objects("overlays/prod/patches").values()]
+    assert patches == ([{"name": "web", "affinity": None, "replicas": None}] if major == 3 else [])
+    project.sync()
+    assert content(live(cluster, namespace, "service", "web")) == before
+    assert project.plan(status=0)["changes"] == {}
+
+
 def test_what_a_post_renderer_did_becomes_a_patch_and_a_file(adopt, project, cluster, namespace, repository, tmp_path):
     renderer = tmp_path / "renderer"
     renderer.write_text(

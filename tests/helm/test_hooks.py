@@ -12,7 +12,10 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: migrator
-  annotations: {helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-weight: "-9", helm.sh/hook-delete-policy: hook-succeeded}
+  annotations:
+    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook-weight: "-9"
+    helm.sh/hook-delete-policy: hook-succeeded
 """
 LASTING = settings("lasting").replace("  name:", "  annotations: {helm.sh/hook: pre-install}\n  name:")
 HOOKS = {

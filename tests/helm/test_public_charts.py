@@ -48,15 +48,12 @@ def edit_by_hand(plane, namespace):
     plane.kubectl("set", "env", f"{workload['kind']}/{workload['metadata']['name']}", "-n", namespace, "TUNED=yes")
 
 
-def generated_passwords(plane):
+def generated_passwords(plane, directories):
+    defaults = "".join(path.read_text() for directory in directories for path in directory.rglob("values.yaml"))
     for secret in items(plane, "secrets", "-A", "--field-selector=type!=helm.sh/release.v1"):
-        for key, value in secret.get("data", {}).items():
+        for value in secret.get("data", {}).values():
             text = base64.b64decode(value).decode()
-            if (
-                re.search("pass|secret|key", key, re.IGNORECASE)
-                and re.fullmatch(r"\w{10,}", text)
-                and "Harbor" not in text
-            ):
+            if re.fullmatch(r"\w{10,}", text) and text not in defaults:
                 yield text
 
 
@@ -100,7 +97,7 @@ def test_every_chart_comes_back_as_a_chart_and_its_first_sync_changes_only_metad
         assert [len(each.patches) for each in result.releases] == [1] * len(directories)
         assert (result.verdict.differences, result.verdict.notes) == ([], ())
         assert {ref.kind.name for ref in result.taken} == {"Namespace"}
-        passwords = list(generated_passwords(plane))
+        passwords = list(generated_passwords(plane, directories.values()))
         assert passwords
         assert_not_in_project(project, "Tr0ub4dor-and-3", *passwords)
 

@@ -97,7 +97,7 @@ def test_it_can_be_cut_off_after_any_write(adopted, project, cluster, namespace,
     # Each run is killed after its first write that changes something.
     wrapper.write_text(
         f'#!/bin/sh\nsaid=$({shutil.which("kubectl")} "$@") || exit\nprintf "%s\\n" "$said"\n'
-        "case $1:$said in patch:*/* | delete:*/* | annotate:*/*) kill -KILL 0 ;; esac\n"
+        "case $1:$said in patch:*/* | delete:*deleted* | annotate:*/*) kill -KILL 0 ;; esac\n"
     )
     wrapper.chmod(0o755)
     cuts = 0

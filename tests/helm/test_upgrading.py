@@ -46,8 +46,8 @@ def test_an_upgrade_reports_what_it_breaks(pulled, repository):
         "  overlays/prod/stale.yaml, which is for ConfigMap 'old'\n\n"
         "What does not follow the upgrade:\n"
         "  overlays/prod/pin.yaml pins the image example.com/web:0.9, where the chart has example.com/web:1.1.0\n"
-        "  overlays/prod/pin.yaml hides the chart's change to spec.template.spec.containers[name=web].env[name=MODE].value"
-        " of Deployment web/web\n\n"
+        "  overlays/prod/pin.yaml hides the chart's change to "
+        "spec.template.spec.containers[name=web].env[name=MODE].value of Deployment web/web\n\n"
         "Defaults that changed:\n"
         "  timeout: 5 -> 9\n"
         '  log: (none) -> {"level": "info"}\n'
