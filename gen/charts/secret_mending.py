@@ -17,7 +17,9 @@ from gen.errors import InputError
 from gen.kube.kinds import CONFIG_MAP
 from gen.kube.objects import Obj, Ref, with_metadata
 from gen.kube.paths import ABSENT, Path, format_path, get, locate
+from gen.model import names
 
+_START_ANEW = "Set it by hand, or delete the chart's Secrets that have certificates and run this again."
 _NAME_IN_LINE = re.compile(r"[^:=]+[:=]")
 
 
@@ -54,21 +56,33 @@ class Mender:
             if slot in self._live_values and (slot in self._made_up or fresh in placeholders)
         }
 
-    def writes(self, secrets: Sequence[WantedSecret], certificates: Mapping[Ref, Sequence[Path]]) -> Writes:
+    def writes(self, app: str, secrets: Sequence[WantedSecret], certificates: Mapping[Ref, Sequence[Path]]) -> Writes:
         writes = Writes()
+        label = {names.CHART_SECRET_LABEL: app}  # by which `adopt` can take these Secrets and nothing else
         for secret in secrets:
             ref = Ref.of(secret.obj)
             if ref in self._live:
                 if patch := self._patch_for(ref, secret):
-                    writes.merge_patches[ref] = patch
+                    writes.merge_patches[ref] = with_metadata(patch, "labels", label)
             elif not secret.is_in_git:
-                data = {key: secret_values.encode(self._value((ref, key))) for key in secret.keys}
-                writes.creations.append(
-                    with_metadata(secret.obj, "annotations", annotation_for(secret.keys)) | {"data": data}
+                marked = with_metadata(
+                    with_metadata(secret.obj, "labels", label), "annotations", annotation_for(secret.keys)
                 )
+                data = {key: secret_values.encode(self._value((ref, key))) for key in secret.keys}
+                writes.creations.append(marked | {"data": data})
+        # The certificates in other objects must match those in a new Secret.
+        are_all_new = any(
+            PEM.search(value) and self._is_fresh(slot, value)
+            for slot, value in secret_values.values_in(writes.creations).items()
+        )
         for ref, paths in certificates.items():
-            self._add_certificates(writes, ref, paths)
+            for path in paths:
+                if are_all_new or get(self._live.get(ref), path) in (ABSENT, None, ""):
+                    self._add_certificate(writes, ref, path, are_all_new)
         return writes
+
+    def _is_fresh(self, slot: Slot, value: str) -> bool:
+        return value == self._runs[0][slot] != self._runs[1].get(slot)
 
     def _patch_for(self, ref: Ref, secret: WantedSecret) -> Obj | None:
         known = secret.keys if secret.known_keys is None else secret.known_keys
@@ -95,7 +109,7 @@ class Mender:
         elif lines is None and PEM.search(text) and any(map(PEM.search, self._replacements)):
             raise InputError(
                 f"key {key} of {ref} is a new certificate or key, which would not fit the live ones",
-                "Make it by hand, or delete the chart's Secrets that have certificates and run this again.",
+                _START_ANEW,
             )
         for fresh in sorted(self._replacements, key=len, reverse=True):
             if len(fresh) >= secret_values.SHORTEST_PART:
@@ -112,45 +126,31 @@ class Mender:
                 )
         return text
 
-    def _add_certificates(self, writes: Writes, ref: Ref, paths: Sequence[Path]) -> None:
+    def _add_certificate(self, writes: Writes, ref: Ref, path: Path, are_all_new: bool) -> None:
+        is_encoded = ref.kind != CONFIG_MAP
+        fresh = get(self._objects[ref], path)
+        text = secret_values.decode(fresh) if is_encoded else fresh
+        in_a_secret = next((value for value in self._runs[0].values() if value.strip() == text.strip()), None)
         live = self._live.get(ref)
-        for path in paths:
-            if live and get(live, path) not in (ABSENT, None, "") and not self._makes_new_certificates(writes):
-                continue
-            is_encoded = ref.kind != CONFIG_MAP
-            fresh = get(self._objects[ref], path)
-            text = secret_values.decode(fresh) if is_encoded else fresh
-            holder = next((value for value in self._runs[0].values() if value.strip() == text.strip()), None)
-            is_fresh = holder not in self._replacements
-            can_be_set = live is not None and (path[0] == "data" or get(live, path[:-1]) is not ABSENT)
-            if not can_be_set and (holder is None and writes.creations):
-                raise InputError(
-                    f"{ref} must get its certificate in the same run", "Let the applier sync, and run this again."
-                )
-            if not can_be_set or live is None or (is_fresh and holder is not None and not writes.creations):
+        is_synced = live is not None and (not is_encoded or get(live, path[:-1]) is not ABSENT)
+        if in_a_secret is None and not are_all_new and any(map(PEM.search, self._replacements)):
+            raise InputError(f"{ref} lacks {format_path(path)}, and no Secret has that certificate", _START_ANEW)
+        if in_a_secret is None and are_all_new and not is_synced:
+            raise InputError(
+                f"{ref} is not live yet, and must get its certificate when the Secrets are made",
+                "Let the applier sync, and run this again.",
+            )
+        is_secret_there = in_a_secret is None or are_all_new or in_a_secret in self._replacements
+        if not (is_synced and is_secret_there):
+            if ref not in writes.waiting:
                 writes.waiting.append(ref)
-                return
-            if is_fresh and any(map(PEM.search, self._replacements)):
-                raise InputError(
-                    f"{ref} lacks {format_path(path)}, and no live Secret has that certificate",
-                    "Set it by hand, or delete the chart's Secrets that have certificates and run this again.",
-                )
-            text = self._replacements.get(holder or "", text)
-            value = secret_values.encode(text) if is_encoded else text
-            if ref.kind == CONFIG_MAP:
-                writes.merge_patches.setdefault(ref, {"data": {}})["data"][path[-1]] = value
-            else:
-                writes.json_patches.setdefault(ref, []).append(
-                    {"op": "add", "path": _pointer(live, path), "value": value}
-                )
-
-    def _makes_new_certificates(self, writes: Writes) -> bool:
-        """Say whether a Secret is created with new certificates, which those in other objects must then match."""
-        created = secret_values.values_in(writes.creations)
-        return any(
-            PEM.search(value) and value == self._runs[0][slot] and value != self._runs[1].get(slot)
-            for slot, value in created.items()
-        )
+            return
+        text = self._replacements.get(in_a_secret or "", text)
+        if is_encoded:
+            operation = {"op": "add", "path": _pointer(live, path), "value": secret_values.encode(text)}
+            writes.json_patches.setdefault(ref, []).append(operation)
+        else:
+            writes.merge_patches.setdefault(ref, {"data": {}})["data"][path[-1]] = text
 
 
 def _with_live_lines(text: str, made_up: Sequence[int], live: str, slot: Slot) -> str:

@@ -16,6 +16,7 @@ PREFIX = f"{TOOL_NAME}/"
 APP_LABEL = f"{PREFIX}app"
 SYNC_LABEL = f"{PREFIX}sync"
 COMPONENT_LABEL = f"{PREFIX}component"
+CHART_SECRET_LABEL = f"{PREFIX}secret-of"
 REVISION_LABEL = f"{PREFIX}revision"
 RECOMMENDED_LABELS = tuple(
     f"app.kubernetes.io/{name}" for name in ("name", "instance", "version", "component", "part-of", "managed-by")

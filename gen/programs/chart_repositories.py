@@ -43,7 +43,8 @@ class Repositories:
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
-        self._indexes: dict[str, Obj | ProgramError] = {}
+        self._parsed_indexes: dict[str, Obj] = {}
+        self._failures: dict[str, ProgramError] = {}
 
     @cached_property
     def known(self) -> dict[str, str]:
@@ -108,28 +109,33 @@ class Repositories:
             )
 
     def _entries(self, repo: str, name: str) -> list[Obj]:
-        entries = dig(self.index_of(repo), "entries", name)
+        text = self.index_of(repo)
+        if name not in text:  # a large index takes many seconds to parse
+            return []
+        if repo not in self._parsed_indexes:
+            documents = yaml.load_all(text, f"the index of {repo}", last_key_wins=True)
+            self._parsed_indexes[repo] = documents[0][1] if documents else {}
+        entries = dig(self._parsed_indexes[repo], "entries", name)
         return entries if isinstance(entries, list) else []
 
-    def index_of(self, repo: str) -> Obj:
-        if repo not in self._indexes:
-            self._indexes[repo] = self._download_index(repo)
-        index = self._indexes[repo]
-        if isinstance(index, ProgramError):
-            raise index
-        return index
+    def index_of(self, repo: str) -> str:
+        """Return the text of a repository's index. One that has failed is not asked again."""
+        if repo in self._failures:
+            raise self._failures[repo]
+        path = self._directory / f"{self._name_of(repo)}-index.yaml"
+        if not path.exists():
+            self._download_index(repo, path)
+        return path.read_text(encoding="utf-8")
 
-    def _download_index(self, repo: str) -> Obj | ProgramError:
-        name = self._name_of(repo)
+    def _download_index(self, repo: str, path: Path) -> None:
         if repo in self.known:
-            done = self._helm(repo, "repo", "update", "--", name)
+            done = self._helm(repo, "repo", "update", "--", self._name_of(repo))
         else:
-            done = self._helm(repo, "repo", "add", "--", name, repo)
-        path = self._directory / f"{name}-index.yaml"
+            done = self._helm(repo, "repo", "add", "--", self._name_of(repo), repo)
         if done.returncode or not path.exists():  # Helm 3 reports a failed update, and ends with status 0
-            return ProgramError(f"cannot read the chart repository {repo}:\n  {_complaint(done)}", _NEXT_STEP)
-        documents = yaml.load_all(path.read_text(encoding="utf-8"), f"the index of {repo}", last_key_wins=True)
-        return documents[0][1] if documents else {}
+            problem = f"cannot read the chart repository {repo}:\n  {_complaint(done)}"
+            self._failures[repo] = ProgramError(problem, _NEXT_STEP)
+            raise self._failures[repo]
 
     def _name_of(self, repo: str) -> str:
         return self.known.get(repo) or f"repo-{hashlib.sha256(repo.encode()).hexdigest()[:8]}"

@@ -6,7 +6,7 @@ and a Job's name ends in a digest of its content and the chart's version. A Job 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gen.charts.helm_output import INSTALL, UPGRADE, events_of
 from gen.clean.helm_marks import HOOK
@@ -64,9 +64,17 @@ def arrange_hooks(sources: Sources, manifests: Sequence[Manifest]) -> Arranged:
         arranged.hooks[app] = _in_order(own, version)
         state = sources.decisions.releases.get(sources.release_key(app))
         if state is None:
-            state = state_before_install(arranged.hooks[app], version)
+            state = replace(
+                state_before_install(arranged.hooks[app], version), runs_install_hooks=_is_new(sources, app)
+            )
         arranged.manifests.extend(_due_objects(arranged.hooks[app], state, version))
     return arranged
+
+
+def _is_new(sources: Sources, app: str) -> bool:
+    """Say whether an app of which nothing is noted is new. Release 0.1.0 noted nothing, and saved no capabilities."""
+    could_be_from_old_release = sources.lock is not None and sources.capabilities is None
+    return not could_be_from_old_release or sources.overlay.charts[app].name is not None
 
 
 def state_before_install(hooks: Sequence[Hook], version: str) -> ReleaseState:

@@ -1,6 +1,7 @@
 """What `plan` and `diff` say about charts: the hooks that will run, and the Secrets that no sync will write."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -10,13 +11,15 @@ from gen.kube.kubectl import kubectl
 from gen.kube.objects import Obj, Ref, annotations
 from gen.kube.paths import ABSENT, get, parse_path
 from gen.model import names
-from gen.model.changes import Action, Change, Note, NoteCode
+from gen.model.changes import Action, Change, ChartBump, Note, NoteCode
 from gen.model.chart_summary import ChartSummary, SecretSummary
 from gen.model.decisions import Decisions, ReleaseState
 from gen.model.snapshot import Snapshot
 from gen.review.dangling import has_key
 from gen.secrets.policy import SecretPolicy
 from gen.words import short_list
+
+_CHART_LABEL = re.compile(r"(?P<name>.+?)-(?P<version>v?\d+\.\d+.*)")
 
 
 def hook_notes(changes: Iterable[Change], manifests: Mapping[Ref, Obj]) -> Iterator[Note]:
@@ -29,6 +32,15 @@ def hook_notes(changes: Iterable[Change], manifests: Mapping[Ref, Obj]) -> Itera
                 else "is created with the hooks, and stays"
             )
             yield Note(NoteCode.RUNS_HOOK, change.env, change.app, change.ref, message)
+
+
+def bumps_in_labels(changes: Iterable[Change]) -> Iterator[ChartBump]:
+    """Yield the new versions that objects' labels show. A chart that is given by a path may have no summary."""
+    for change in changes:
+        for path, before, after in ((each.path, each.before, each.after) for each in change.fields):
+            old, new = (_CHART_LABEL.fullmatch(str(value)) for value in (before, after))
+            if path == ("metadata", "labels", "helm.sh/chart") and old and new and old["name"] == new["name"]:
+                yield ChartBump(change.env, change.app, new["name"], old["version"], new["version"])
 
 
 @dataclass(frozen=True)
@@ -84,7 +96,9 @@ class SecretNotes:
     def _of_secret(self, ref: Ref, secret: SecretSummary, before: Keys | None, if_missing: str) -> Iterator[Note]:
         command = self._command
         if self.policy.adopts_secrets:
-            command += f" && gitops-gen adopt {self.env} --refresh -n {ref.namespace}"
+            command += (
+                f" && gitops-gen adopt {self.env} --refresh -n {ref.namespace} -l {names.CHART_SECRET_LABEL}={self.app}"
+            )
         if before is None:
             if self.policy.keeps_values_in_git and self.summary.can_be_made_without_cluster(self._state.secrets):
                 command = f"gitops-gen observe {self.env}"

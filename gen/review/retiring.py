@@ -69,12 +69,12 @@ def _members(sync: NextSync) -> Iterator[tuple[HelmRelease | None, Manifest, Obj
     """Yield each live object in git that may be Helm's, with its release."""
     for ref, manifest in sync.rendering.manifests.items():
         live = sync.snapshot.objects.get(ref)
-        if live is None or sync.predictor.why_skipped(manifest):
+        if live is None:
             continue
         release = helm_release_of(live)
         if manifest.from_chart:
             release = HelmRelease(*sync.sources.release_of(sync.rendering.source_app(manifest)))
-        if release or helm_managers(live):
+        if (release or helm_managers(live)) and not sync.predictor.why_skipped(manifest):
             yield release, manifest, live
 
 

@@ -10,6 +10,7 @@ from gen.repo.loading import load_overlay
 from gen.repo.past_charts import changed_charts
 from gen.repo.past_output import changed_revisions
 from gen.repo.project import Project
+from gen.review.chart_notes import bumps_in_labels
 from gen.review.revisions import changes_between
 
 
@@ -28,4 +29,7 @@ def diff(envs: Sequence[str] = (), *, base: str | None = None, directory: Path =
         findings += changes_between(revisions)
     changes = tuple(finding for finding in findings if isinstance(finding, Change))
     notes = tuple(finding for finding in findings if isinstance(finding, Note))
-    return Review(f"Manifests against {merge_base.name}", changes, notes, charts=tuple(charts.bumps))
+    with_summary = {(bump.env, bump.app) for bump in charts.bumps}
+    others = (bump for bump in bumps_in_labels(changes) if (bump.env, bump.app) not in with_summary)
+    bumps = tuple(dict.fromkeys([*charts.bumps, *others]))
+    return Review(f"Manifests against {merge_base.name}", changes, notes, charts=bumps)

@@ -19,7 +19,9 @@ from gen.repo.chart_secrets import writes_for
 from gen.repo.files import read_text
 from gen.repo.loading import load_sources
 from gen.repo.project import Project
-from gen.report import scripts
+from gen.report.retire_script import retirement_script
+from gen.report.secrets_script import secrets_script
+from gen.report.shell import Target
 from gen.review.next_sync import NextSync
 from gen.review.retiring import retirements
 
@@ -36,7 +38,7 @@ def helm_retire(env: str, apps: Sequence[str] = (), *, access: Access = Access()
     cleaner = Cleaner(snapshot, include=sources.overlay.adopt.include)
     sync = NextSync(sources=sources, rendering=rendering, snapshot=snapshot, cleaner=cleaner, own_apps=())
     found = retirements(sync, names.as_list(apps))
-    return scripts.retirement_script(found, rendering.applier, _target(sources, access, cluster))
+    return retirement_script(found, rendering.applier, _target(sources, access, cluster))
 
 
 def helm_secrets(
@@ -62,11 +64,11 @@ def helm_secrets(
         writes = writes_for(environment, sources, rendering, app, live, private) if summary else Writes()
         namespaces = sorted({Ref.of(secret).namespace for secret in writes.creations})
         missing = [name for name in namespaces if cluster.get(Ref(NAMESPACE, "", name)) is None]
-    return scripts.secrets_script(app, writes, missing, _target(sources, access, cluster))
+    return secrets_script(app, writes, missing, _target(sources, access, cluster))
 
 
-def _target(sources: Sources, access: Access, cluster: Cluster) -> scripts.Target:
+def _target(sources: Sources, access: Access, cluster: Cluster) -> Target:
     flags = [f"--kubeconfig={access.kubeconfig.resolve()}"] if access.kubeconfig else []
     if context := access.context or sources.overlay.context:
         flags.append(f"--context={context}")
-    return scripts.Target(sources.env, flags, cluster.id.uid)
+    return Target(sources.env, flags, cluster.id.uid)

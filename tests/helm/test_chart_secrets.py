@@ -3,6 +3,7 @@
 import base64
 
 import pytest
+from cryptography import x509
 
 from tests.helm.releases import (
     SECRET,
@@ -133,3 +134,36 @@ def test_observe_makes_no_secret_that_is_live(project, cluster, namespace, repos
     add_app(project, repository, namespace, secrets="sealed", sealing={"cert": "sealing.pem"})
     project.run("observe", "prod")
     assert project.adopted() == {}
+
+
+def test_the_printed_command_seals_a_mended_secret_and_adopts_nothing_else(
+    project, cluster, namespace, repository, tmp_path
+):
+    helm(cluster, "install", "web", repository.publish(web=WEB, secret=SECRET), "-n", namespace)
+    repository.publish("2.0.0", {"secretData": {"salt": "{{ randAlphaNum 20 }}"}}, web=WEB, secret=SECRET)
+    project.write("overlays/prod/sealing.pem", new_sealing_key(tmp_path).certificate)
+    project.configure(secrets="sealed", sealing={"cert": "sealing.pem"})
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    project.run("commit")
+    adopted = project.adopted().keys()
+    cluster.kubectl("create", "configmap", "bystander", "-n", namespace)
+    project.run("helm", "upgrade", "prod", "web")
+    (note,) = secret_notes(project)
+    run_printed(project, cluster, note["command"])
+    assert project.adopted().keys() == adopted
+    assert sorted(project.adopted()["SealedSecret/web"]["spec"]["encryptedData"]) == ["password", "salt", "url"]
+    assert planned_notes(project) == []
+
+
+def test_a_certificate_that_no_secret_holds_is_set_in_the_run_that_makes_its_key(
+    project, cluster, namespace, repository
+):
+    repository.publish(webhook=WEBHOOK.replace("ca.crt: {{ b64enc $ca.Cert }}, ", ""))
+    add_app(project, repository, namespace)
+    assert "Let the applier sync" in project.refuses("helm", "secrets", "prod", "web")
+    project.sync()
+    run_printed(project, cluster, planned_notes(project)[0]["command"])
+    hook = live(cluster, namespace, "validatingwebhookconfiguration", namespace)["webhooks"][0]
+    authority = x509.load_pem_x509_certificate(base64.b64decode(hook["clientConfig"]["caBundle"]))
+    served = x509.load_pem_x509_certificate(secret_values(cluster, namespace, "web-tls")["tls.crt"].encode())
+    served.verify_directly_issued_by(authority)

@@ -1,11 +1,13 @@
 """A chart's install and upgrade hooks run once each, in order, and never at adoption."""
 
+import shutil
+
 import pytest
 
 from lab.flux import Flux
 from lab.jobs import finishing_jobs
-from tests.helm.releases import WEB, helm, hook, live, notes_of, retire, settings
-from tests.support import container_of, revisions
+from tests.helm.releases import WEB, helm, hook, live, notes_of, retire, settings, write_chart
+from tests.support import REPOSITORY, container_of, revisions
 
 ACCOUNT = """\
 apiVersion: v1
@@ -152,3 +154,12 @@ def test_a_version_that_was_never_committed_does_not_make_an_install_an_upgrade(
     project.run("observe", "prod")
     project.run("helm", "upgrade", "prod", "web")
     assert sorted(key.rpartition("-")[0] for key in project.output() if "Job/" in key) == ["Job/migrate", "Job/seed"]
+
+
+def test_a_chart_in_a_project_of_the_first_release_runs_no_hook_before_it_is_observed(programs, offline):
+    shutil.copytree(REPOSITORY / "tests/release/0.1.0/project", offline.root, dirs_exist_ok=True)
+    write_chart(offline.root / "charts/web", web=WEB, **HOOKS)
+    offline.configure(apps={"web": {"helm": "../../charts/web"}})
+    offline.run("render", "prod")
+    assert [key for key in offline.output() if key.startswith("Job/")] == []
+    assert "ConfigMap/lasting" in offline.output()

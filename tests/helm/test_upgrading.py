@@ -1,11 +1,13 @@
 """`helm pull` and `helm upgrade`, which need no cluster."""
 
 import json
+import os
 import shutil
 
 import pytest
 
-from tests.helm.releases import WEB, overlay_of, settings
+from lab import tools
+from tests.helm.releases import WEB, overlay_of, settings, write_chart
 from tests.support import container_of
 
 OLD = {"replicas": 1, "logging": {"level": "info"}, "env": {}, "timeout": 5}
@@ -156,3 +158,25 @@ def test_wrong_settings_are_refused_by_line(offline, helm, cause):
     assert cause in message
     assert "overlay.yaml:" in message
     assert "hunter2" not in message
+
+
+def test_a_review_leads_with_the_versions_of_a_chart_in_the_project_too(programs, offline):
+    offline.configure(apps={"web": {"helm": "../../charts/web"}})
+    for version in ("1.0.0", "1.1.0"):
+        write_chart(offline.root / "charts/web", version, settings=LABELLED)
+        offline.run("render")
+        review = offline.run("diff").stdout
+        offline.run("commit")
+    assert review.startswith("Manifests against main: web 1.0.0 -> 1.1.0. 1 to update.")
+
+
+def test_helm_3_fetches_and_renders_the_same(pulled, registry):
+    output = pulled.files("manifests")
+    env = {"PATH": f"{tools.HELM_3}{os.pathsep}{os.environ['PATH']}"}
+    shutil.rmtree(pulled.root / "charts")
+    pulled.run("helm", "pull", env=env)
+    pulled.run("render", env=env)
+    assert pulled.files("manifests") == output
+    registry.publish("3.0.0", web=WEB)
+    pulled.configure(apps={"web": registry.app("3.0.0")})
+    assert "Fetched charts/web-3.0.0.tgz" in pulled.run("helm", "pull", env=env).stdout
