@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gen import appliers
+from gen.appliers.applier import Evidence
 from gen.charts.secret_changes import recorded_keys
 from gen.kube.kinds import CRD, NAMESPACE
 from gen.kube.objects import labels
@@ -77,6 +78,7 @@ def _is_moving(sources: Sources, app: str, assembly: Assembly, snapshot: Snapsho
         if manifest.app != app or ref.kind == CRD:
             continue
         tracker = appliers.tracker_of(snapshot.objects[ref]) if ref in snapshot.objects else None
-        if not snapshot.knows(ref) or (tracker and tracker.name != names.sync_name(sources.env, app)):
+        is_marked = tracker is not None and tracker.evidence > Evidence.FIELD_MANAGER
+        if not snapshot.knows(ref) or (tracker and is_marked and tracker.name != names.sync_name(sources.env, app)):
             return True
     return False

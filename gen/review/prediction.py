@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gen import appliers, secrets
 from gen.apiserver.defaults import CrdSchemas
 from gen.apiserver.normal_forms import as_sent
-from gen.appliers.applier import Effect, Instruction, Tracker
+from gen.appliers.applier import Effect, Evidence, Instruction, Tracker
 from gen.clean.cleaner import Cleaner
 from gen.clean.helm_marks import HOOK
 from gen.kube.kinds import SECRET
@@ -203,7 +203,9 @@ class Predictor:
         tracker = appliers.tracker_of(without_freed_fields(live))
         if tracker is None or tracker.name == names.sync_name(self.rendering.env, manifest.app):
             return
-        if names.APP_LABEL in labels(live) and not tracker.is_certain:
+        # A label can name an app of the applier, unless git gives it that value, as charts do with their release's name.
+        is_gits_label = tracker.evidence is Evidence.FIELD_MANAGER and tracker.name in labels(manifest.obj).values()
+        if names.APP_LABEL in labels(live) and (is_gits_label or not tracker.is_certain):
             return
         if self._is_handed_over(manifest, live, tracker):
             return

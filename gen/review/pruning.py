@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gen import appliers
 from gen.apiserver.managed_fields import managers_of
-from gen.appliers.applier import UNNAMED
+from gen.appliers.applier import UNNAMED, Evidence, Tracker
 from gen.kube.kinds import CRD
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Obj, Ref, dig, labels, owner_references
@@ -32,7 +32,7 @@ def departures(rendering: Rendering, snapshot: Snapshot) -> Iterator[Departure]:
         app = labels(live).get(names.APP_LABEL)
         if not app or ref in rendering.manifests or dig(live, "metadata", "deletionTimestamp"):
             continue
-        if _was_applied(live) and not _is_tracked_by_another(live, names.sync_name(rendering.env, app)):
+        if _was_applied(live) and not _is_tracked_by_another(live, rendering.env, app):
             yield Departure(ref, app, live)
 
 
@@ -42,11 +42,17 @@ def _was_applied(live: Obj) -> bool:
     return any(each.name.startswith(prefixes) and each.owns(live, _APP_LABEL_PATH) for each in managers_of(live))
 
 
-def _is_tracked_by_another(live: Obj, sync_name: str) -> bool:
+def _is_tracked_by_another(live: Obj, env: str, app: str) -> bool:
     tracker = appliers.tracker_of(live)
-    if tracker is None or Ref.of(live).kind == CRD:
+    if tracker is None or Ref.of(live).kind == CRD or _has_only_a_charts_label(tracker, app):
         return False
-    return tracker.name not in (sync_name, UNNAMED)
+    return tracker.name not in (names.sync_name(env, app), UNNAMED)
+
+
+def _has_only_a_charts_label(tracker: Tracker, app: str) -> bool:
+    """Say whether a label that seems to name a sync object cannot name one of ours, in any environment."""
+    is_from_label = tracker.evidence is Evidence.FIELD_MANAGER and tracker.name != UNNAMED
+    return is_from_label and not tracker.name.endswith(f"-{app}")
 
 
 def _why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot) -> str | None:
@@ -58,8 +64,13 @@ def _why_it_stays(departure: Departure, rendering: Rendering, snapshot: Snapshot
         return "pruning is off"
     if reason := rendering.applier.why_not_pruned(departure.live, snapshot.objects.get(Ref.of(sync_object))):
         return reason
-    if appliers.tracker_of(departure.live) is None:
+    tracker = appliers.tracker_of(departure.live)
+    if tracker is None:
         return "the applier has never applied it"
+    if _has_only_a_charts_label(tracker, departure.app) and tracker.name != names.sync_name(
+        rendering.env, departure.app
+    ):
+        return "the applier has not marked it as its own"
     return None
 
 

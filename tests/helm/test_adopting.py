@@ -20,7 +20,7 @@ from tests.helm.releases import (
     write_chart,
 )
 from tests.secrets.keys import new_sealing_key
-from tests.support import container_of, content, custom_kind, revisions
+from tests.support import container_of, content, custom_kind, revisions, thing
 
 PASSWORD = "Tr0ub4dor-and-3"
 HARMLESS = "no restarts, no removals"
@@ -382,3 +382,26 @@ def test_a_fault_outside_the_release_changes_no_file(installed, project, namespa
     assert {"down": "cannot read the chart repository", "digest": "digest", "no helm": "cannot run helm"}[
         fault
     ] in message
+
+
+@pytest.mark.xdist_group("argocd")
+def test_a_charts_instance_label_is_not_taken_for_another_application(
+    under_argocd, installed, repository, cluster, namespace
+):
+    group = f"{namespace}.example.com"
+    widget = thing(
+        f"{group}/v1", "Widget", "web", None, {"labels": {"app.kubernetes.io/instance": "web"}}, spec={"size": 1}
+    )
+    files = {"crds/widgets.json": json.dumps(custom_kind(group))}
+    installed(widget=json.dumps(widget), files=files)
+    under_argocd.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    under_argocd.sync()
+    assert under_argocd.plan(status=0)["changes"] == {}
+
+    # Argo CD gives no tracking id to a custom object that had this label before its first sync, and so never prunes it.
+    repository.publish("2.0.0", settings=settings(), files=files)
+    under_argocd.configure(applier={"prune": True})
+    under_argocd.run("helm", "upgrade", "prod", "web")
+    assert under_argocd.notes(namespace)["Widget/web"]["message"] == "the applier has not marked it as its own"
+    under_argocd.sync()
+    assert live(cluster, namespace, f"widgets.{group}", "web")
