@@ -11,6 +11,7 @@ from gen.adopt.overlay_edits import own_setting, with_first_patches, with_settin
 from gen.adopt.releases import Recovered, Recovery
 from gen.adopt.selection import ObjectFilter
 from gen.charts import placeholders
+from gen.charts.placeholders import WITHHELD_ADVICE
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
 from gen.kube.kinds import NAMESPACE, RUN_ONCE, SECRET
@@ -83,12 +84,12 @@ def _adopt_release(result: OntoCharts, recovered: Recovered, app: str, around: S
     waiting, held_back, deletions = [], {}, []
     for manifest in source_manifests(sources, app):
         ref = manifest.ref
-        if manifest.from_chart and manifest.from_chart.withheld_field:
-            held_back[ref] = Reason(reasons.CREDENTIAL, f"{manifest.from_chart.withheld_field} has a withheld value")
-        if manifest.is_left_out or (is_hook(manifest) and ref not in files and _is_dormant(manifest, around)):
+        is_secret = ref.kind == SECRET and manifest.is_left_out
+        if is_secret or (is_hook(manifest) and ref not in files and _is_dormant(manifest, around)):
             continue
         if ref in files:
-            waiting.append(manifest)
+            if not manifest.is_left_out:
+                waiting.append(manifest)
         elif reason := _why_held_back(manifest, recovered, sources, ref in in_other_apps, around):
             deletions.append(patch_that_deletes(sources, manifest, str(reason)))
             held_back[ref] = reason
@@ -113,6 +114,7 @@ def _adopt_release(result: OntoCharts, recovered: Recovered, app: str, around: S
         objects=tuple(manifest.ref for manifest in waiting),
         patches=tuple(patches),
         withheld=tuple(map(format_path, placeholders.fill(recovered.values).placeholders.values())),
+        has_pins=any(each.ref.key in sources.decisions.pinned_fields for each in waiting),
         held_back={ref: str(reason) for ref, reason in held_back.items()},
     )
     return OntoCharts(
@@ -147,6 +149,9 @@ def _why_held_back(
     manifest: Manifest, recovered: Recovered, sources: Sources, is_in_other_app: bool, around: Surroundings
 ) -> Reason | None:
     ref, snapshot, gate = manifest.ref, around.snapshot, around.object_filter.gate
+    if manifest.from_chart and manifest.from_chart.withheld_field:
+        remedy = (WITHHELD_ADVICE, "Then take its patch off the overlay's list, and adopt again.")
+        return Reason(reasons.CREDENTIAL, f"{manifest.from_chart.withheld_field} has a withheld value", remedy=remedy)
     if is_in_other_app:
         return Reason(reasons.IN_OTHER_APP)
     if not snapshot.knows(ref):

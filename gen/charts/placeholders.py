@@ -8,6 +8,7 @@ from gen.kube.objects import Obj
 from gen.kube.paths import Path, format_path, leaves, with_value
 
 WITHHELD = "<withheld>"
+WITHHELD_ADVICE = f"Have the chart read it from a Secret or, if git may have it, write it in place of {WITHHELD}."
 _MARK = re.compile(r"<withheld(?: (?P<length>[1-9]\d{0,3}))?>")
 _USUAL_LENGTH = 16
 

@@ -60,6 +60,16 @@ class ReleaseTexts:
                 found.add(value.strip())
         return frozenset(text for text in found if len(text) >= _SHORTEST_UNIQUE and not is_name(text))
 
+    @cached_property
+    def values_from_templates(self) -> frozenset[str]:
+        """The values of Secrets that are neither among the chart's values nor the name of anything."""
+        known = {str(value) for _, value in leaves([self.record.values, self.record.defaults])}
+        known.update((*self.record.release, *(Ref.of(obj).name for obj in self._objects)))
+        texts = {value.strip() for value in self._secrets.values()}
+        return frozenset(
+            text for text in texts - known if len(text) >= secret_values.SHORTEST_PART and is_literal(text)
+        )
+
     @property
     def has_secrets(self) -> bool:
         return bool(self._secrets)

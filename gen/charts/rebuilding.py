@@ -1,21 +1,22 @@
 """Rebuilds a chart from a release's record, without the credentials that its author may have left in it."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
 from gen import yaml
 from gen.charts import archives, secret_values
-from gen.charts.placeholders import WITHHELD
 from gen.charts.private_values import ReleaseTexts
 from gen.charts.release_records import ReleaseRecord
 from gen.credentials import credentials_in_text
-from gen.credentials.literals import is_name
-from gen.credentials.telling_names import hint_of
 from gen.errors import InputError
-from gen.kube.objects import Obj
-from gen.kube.paths import ABSENT, Path, get, leaves, with_value
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import ABSENT, Path, get, with_value
+from gen.model.rendered_charts import RenderedChart
+from gen.model.values import merge_values
 
+_SECRET_TEMPLATE = re.compile(r"kind\W+Secret\b")
 _ESSENTIAL = (archives.TEMPLATES, archives.CRDS, "values.schema.json")
 ASK_FOR_REPOSITORY = "Name the chart's repository with --helm-repo URL, and adopt again."
 
@@ -23,7 +24,7 @@ ASK_FOR_REPOSITORY = "Name the chart's repository with --helm-repo URL, and adop
 @dataclass(frozen=True, repr=False)
 class Rebuilt:
     files: dict[str, bytes]
-    lacks_files: bool  # which its templates may read
+    left_out: dict[str, bytes]  # the files that may be private, and that its templates may read
 
 
 def rebuild(record: ReleaseRecord, texts: ReleaseTexts) -> Rebuilt:
@@ -33,7 +34,8 @@ def rebuild(record: ReleaseRecord, texts: ReleaseTexts) -> Rebuilt:
     files = {path: content for path, content in record.files.items() if path.startswith(_ESSENTIAL)}
     for path, content in files.items():
         text = content.decode(errors="replace")
-        if any(each in text or secret_values.encode(each) in text for each in texts.passwords):
+        private = texts.passwords | (texts.values_from_templates if _SECRET_TEMPLATE.search(text) else set())
+        if any(each in text or secret_values.encode(each) in text for each in private):
             raise InputError(f"{path} in its record has a Secret's value", ASK_FOR_REPOSITORY)
     others = {}
     if any(b".Files" in content for content in files.values()):
@@ -42,7 +44,7 @@ def rebuild(record: ReleaseRecord, texts: ReleaseTexts) -> Rebuilt:
     metadata = {key: value for key, value in record.metadata.items() if key != "dependencies"}
     files[archives.METADATA_FILE] = yaml.dump(metadata).encode()
     files[archives.VALUES_FILE] = yaml.dump(record.defaults).encode()
-    return Rebuilt(files | kept, lacks_files=len(kept) < len(others))
+    return Rebuilt(files | kept, {path: content for path, content in others.items() if path not in kept})
 
 
 def _may_be_public(path: str, content: bytes, texts: ReleaseTexts) -> bool:
@@ -53,30 +55,28 @@ def _may_be_public(path: str, content: bytes, texts: ReleaseTexts) -> bool:
 
 
 def without_private_defaults(
-    files: dict[str, bytes], values: Obj, withheld: Collection[Path], texts: ReleaseTexts
+    files: dict[str, bytes], values: Obj, marks: Mapping[Path, str], texts: ReleaseTexts
 ) -> tuple[dict[str, bytes], Obj]:
-    """Blank the private defaults of a rebuilt chart, and mark them as withheld among its values.
+    """Blank the private defaults of a rebuilt chart, and return it with values that have these marks.
 
     After `--reuse-values`, the defaults have the values of earlier revisions too.
     """
-    defaults = texts.record.defaults
-    private = {*texts.credentials(defaults), *(path for path in withheld if get(defaults, path) is not ABSENT)}
-    for path, value in leaves(defaults):
-        is_in_a_secret = isinstance(value, str) and value and texts.is_a_secrets_value(value)
-        if is_in_a_secret and (hint_of(str(path[-1])) or not is_name(value)):
-            private.add(path)
-    blanked = marked = defaults
-    for path in private:
-        blanked = with_value(blanked, path, "")
-        marked = with_value(marked, path, WITHHELD)
-    for path in sorted(private, key=str):
+    defaults = blanked = texts.record.defaults
+    for path in (*texts.credentials(defaults), *marks):
+        if get(defaults, path) is not ABSENT:
+            blanked = with_value(blanked, path, "")
+    merged = merge_values(defaults, values)
+    for path, mark in marks.items():
+        merged = with_value(merged, path, mark)
+    for path in marks:
         whole = tuple(takewhile(lambda step: isinstance(step, str), path))  # a list is replaced whole
-        if not _sets(values, whole):
-            values = with_value(values, whole, get(marked, whole))
+        values = with_value(values, whole, get(merged, whole))
     return files | {archives.VALUES_FILE: yaml.dump(blanked).encode()}, values
 
 
-def _sets(values: Obj, path: Path) -> bool:
-    """Say whether the values have a field, or something other than a mapping on the way to it."""
-    found = (get(values, path[:length]) for length in range(1, len(path) + 1))
-    return any(value is not ABSENT and not isinstance(value, dict) for value in found)
+def first_difference(one: RenderedChart, other: RenderedChart) -> Ref | None:
+    """Return an object that two renderings do not have alike. Of a Secret, the part that is not made up counts."""
+    for each in (*one.objects, *other.objects):
+        if each not in one.objects or each not in other.objects:
+            return Ref.of(each.obj)
+    return None

@@ -16,7 +16,7 @@ from gen.charts.secret_values import PEM, Slot
 from gen.errors import InputError
 from gen.kube.kinds import CONFIG_MAP
 from gen.kube.objects import Obj, Ref, with_metadata
-from gen.kube.paths import ABSENT, Path, format_path, get, locate
+from gen.kube.paths import ABSENT, Path, format_path, get, leaves, locate
 from gen.model import names
 
 _START_ANEW = "Set it by hand, or delete the chart's Secrets that have certificates and run this again."
@@ -37,6 +37,7 @@ class Writes:
     merge_patches: dict[Ref, Obj] = field(default_factory=dict)
     json_patches: dict[Ref, list[Obj]] = field(default_factory=dict)
     waiting: list[Ref] = field(default_factory=list)  # objects that need a certificate, and are not live yet
+    not_applied: list[Slot] = field(default_factory=list)  # live values that differ from what the user has given
 
 
 class Mender:
@@ -80,6 +81,15 @@ class Mender:
                 if are_all_new or get(self._live.get(ref), path) in (ABSENT, None, ""):
                     self._add_certificate(writes, ref, path, are_all_new)
         return writes
+
+    def differing_from(self, given: Obj) -> list[Slot]:
+        """Return the live values that lack one of the given ones, where the chart would put it."""
+        texts = [str(value) for _, value in leaves(given) if type(value) in (str, int) and value]
+        return [
+            slot
+            for slot, live in self._live_values.items()
+            if any(text in self._runs[0].get(slot, "") and text not in live for text in texts)
+        ]
 
     def _is_fresh(self, slot: Slot, value: str) -> bool:
         return value == self._runs[0][slot] != self._runs[1].get(slot)

@@ -68,6 +68,7 @@ class ReleaseOutcome:
     objects: tuple[Ref, ...] = ()
     patches: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()  # the values that are not in git
+    has_pins: bool = False  # whether a live checksum or timestamp is in git
     held_back: Mapping[Ref, str] = field(default_factory=dict)  # the chart's objects that are not rendered, and why
     why_not: str = ""
     next_step: str = ""

@@ -13,6 +13,7 @@ from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, digest_of
 from gen.model.layout import Layout
 from gen.model.lock import AppFacts, Lock
+from gen.model.manifest import Manifest
 from gen.model.overlay import Overlay
 from gen.model.parsing import Layer
 from gen.model.records import Record
@@ -96,6 +97,11 @@ class Sources:
 
     def release_key(self, app: str) -> str:
         return "/".join(self.release_of(app))
+
+    def is_from_named_chart(self, manifest: Manifest) -> bool:
+        """Say whether an object comes from a chart with a name and a version, and not from one that has only a path."""
+        chart = self.overlay.apps[manifest.app].helm if manifest.from_chart else None
+        return chart is not None and chart.name is not None
 
     def takes_over(self, app: str) -> bool:
         """Say whether objects have yet to move from other apps onto this app's chart."""

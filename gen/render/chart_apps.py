@@ -1,7 +1,9 @@
 """Turns a rendered chart into manifests, and sums up what of it is not in the output."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
+from gen.charts.placeholders import WITHHELD_ADVICE
+from gen.errors import InputError
 from gen.kube.controllers import makers_among
 from gen.kube.objects import Ref
 from gen.kube.paths import get, parse_path, with_value
@@ -68,15 +70,20 @@ def summaries(
     return found
 
 
-def warnings_about_charts(sources: Sources, left_out: Sequence[Manifest]) -> Iterator[str]:
+def warnings_about_charts(sources: Sources) -> Iterator[str]:
     if sources.charts and sources.capabilities is None:
         yield (
             "charts are rendered with Helm's own guess at the cluster's version and APIs. "
             f"`gitops-gen observe {sources.env}` saves the real ones."
         )
+
+
+def withheld_problems(left_out: Iterable[Manifest]) -> Iterator[InputError]:
+    """Yield a problem for each object that would show a withheld value. Dropping it unasked could get it pruned."""
     for manifest in left_out:
         if manifest.from_chart and manifest.from_chart.withheld_field:
-            yield (
-                f"{manifest.ref} is held back from app {manifest.app}, since {manifest.from_chart.withheld_field} "
-                "would show a withheld value. Have the chart read that from a Secret."
+            field = manifest.from_chart.withheld_field
+            yield InputError(
+                f"app {manifest.app}: {field} of {manifest.ref} would show a withheld value",
+                f"{WITHHELD_ADVICE} To leave the object out, give it a patch with `$patch: delete`.",
             )

@@ -5,7 +5,7 @@ and a Job's name ends in a digest of its content and the chart's version. A Job 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gen.charts.helm_output import INSTALL, UPGRADE, events_of
@@ -69,6 +69,17 @@ def arrange_hooks(sources: Sources, manifests: Sequence[Manifest]) -> Arranged:
             )
         arranged.manifests.extend(_due_objects(arranged.hooks[app], state, version))
     return arranged
+
+
+def pending_installs(sources: Sources, hooks: Mapping[str, Sequence[Hook]]) -> Iterator[str]:
+    """Yield a line for each app with Jobs among its hooks that has not been seen installed."""
+    for app, own in hooks.items():
+        state = sources.decisions.releases.get(sources.release_key(app), ReleaseState())
+        if not state.is_installed and any(hook.runs for hook in own):
+            yield (
+                f"App {app} has hooks. Run `gitops-gen observe {sources.env}` after its first sync: "
+                "until then, a change to its values counts as a part of the install."
+            )
 
 
 def _is_new(sources: Sources, app: str) -> bool:

@@ -23,15 +23,11 @@ class Labeller:
     def add_labels(self, manifest: Manifest) -> Manifest:
         manifest = manifest.after_mark(self._add_missing(manifest, self._sources.overlay.labels), self._overlay_path)
         obj = manifest.obj
-        if manifest.is_templated and not self._is_published(manifest):
+        # A label that a published chart lacks could make one of its selectors match more.
+        if manifest.is_templated and not self._sources.is_from_named_chart(manifest):
             obj = self._add_missing(manifest, self._recommended_labels(manifest))
             obj = add_claims(obj, self._claims(manifest))
         return manifest.after_mark(with_metadata(obj, "labels", self._own_labels(manifest)))
-
-    def _is_published(self, manifest: Manifest) -> bool:
-        """Say whether an object is from a chart with a name. A label that it lacks could make a selector match it."""
-        chart = self._sources.overlay.apps[manifest.app].helm
-        return chart is not None and chart.name is not None
 
     def _add_missing(self, manifest: Manifest, wanted: Mapping[str, str]) -> Obj:
         """Add labels, but change neither git's value of one nor a value that only the live object has."""

@@ -21,11 +21,11 @@ from gen.ownership import owner_references
 from gen.ownership.owner_references import Owners
 from gen.ownership.progress import pending_steps
 from gen.render import checks, safeguards
-from gen.render.chart_apps import summaries, warnings_about_charts
+from gen.render.chart_apps import summaries, warnings_about_charts, withheld_problems
 from gen.render.customising import customise
 from gen.render.gathering import gather
 from gen.render.hook_order import order_hooks
-from gen.render.hooks import Hook, arrange_hooks
+from gen.render.hooks import Hook, arrange_hooks, pending_installs
 from gen.render.labels import Labeller
 from gen.render.namespacing import Scopes
 from gen.render.needed_defaults import NeededDefaults
@@ -63,7 +63,7 @@ def assemble(sources: Sources) -> Assembly:
     arranged = arrange_hooks(sources, customised.manifests)
     manifests = checks.by_ref(manifest for manifest in arranged.manifests if not manifest.is_left_out)
     left_out = checks.by_ref(manifest for manifest in arranged.manifests if manifest.is_left_out)
-    chart_warnings = warnings_about_charts(sources, [each for ref, each in left_out.items() if ref not in manifests])
+    withheld = withheld_problems(each for ref, each in left_out.items() if ref not in manifests)
     apps = {manifest.app for manifest in customised.manifests}.union(sources.overlay.apps, generated.apps)
     return Assembly(
         manifests=manifests,
@@ -72,8 +72,8 @@ def assemble(sources: Sources) -> Assembly:
         hooks=arranged.hooks,
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
-        warnings=(*warnings_about(sources, customised.manifests), *chart_warnings, *generated.warnings),
-        problems=(*gathered.problems, *generated.problems, *customised.problems),
+        warnings=(*warnings_about(sources, customised.manifests), *warnings_about_charts(sources), *generated.warnings),
+        problems=(*gathered.problems, *generated.problems, *customised.problems, *withheld),
     )
 
 
@@ -105,7 +105,10 @@ def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False
         sync=sync_objects(sources, apps, ordered, autoscaled),
         has_repository=sources.has_repository,
         autoscaled=autoscaled,
-        pending=tuple(_pending_steps(owners, {manifest.app for manifest in manifests.values()})),
+        pending=(
+            *_pending_steps(owners, {manifest.app for manifest in manifests.values()}),
+            *pending_installs(sources, assembly.hooks),
+        ),
         warnings=assembly.warnings,
         left_out=assembly.left_out,
         patched_away=assembly.patched_away,

@@ -49,7 +49,10 @@ def writes_for(
         known_keys = (recorded_keys(live[ref]) or known.get(key)) if ref in live else None
         wanted.append(WantedSecret(rendering.left_out[ref].obj, secret.keys, known_keys, secret.is_in_git))
     certificates = {Ref.parse(key): list(map(parse_path, paths)) for key, paths in summary.certificates.items()}
-    return Mender(runs, filled.placeholders, live).writes(app, wanted, certificates)
+    mender = Mender(runs, filled.placeholders, live)
+    writes = mender.writes(app, wanted, certificates)
+    mended = {(ref, key) for ref, patch in writes.merge_patches.items() for key in patch["data"]}
+    return replace(writes, not_applied=[slot for slot in mender.differing_from(values) if slot not in mended])
 
 
 def _by_live_name(objects: list[Obj], default_namespace: str) -> dict[Ref, Obj]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from gen import secrets
+from gen.charts.placeholders import WITHHELD
 from gen.credentials import credentials_in_text, describe
 from gen.errors import InputError, ProgramError
 from gen.kube.kinds import SECRET
@@ -23,6 +24,7 @@ from gen.review.new_credentials import new_credentials, was_accepted
 from gen.secrets.own_values import revealing_marks
 
 _MOST_LINES = 20
+_FOR_CHARTS = f"For a chart's Secret, write {WITHHELD}, and give the value to `gitops-gen helm secrets --values`."
 
 
 def refuse_new_credentials(
@@ -37,6 +39,8 @@ def refuse_new_credentials(
         )
     elif lines := list(check.in_files()):
         advice = "Remove it. If it is no credential, commit that file once with git itself."
+        if sources.charts:
+            advice += f" {_FOR_CHARTS}"
     else:
         return
     listed = "".join(f"\n  {line}" for line in lines[:_MOST_LINES])
@@ -128,4 +132,5 @@ class _Check:
 
 
 def _sources_of(manifest: Manifest) -> str:
-    return ", ".join(dict.fromkeys(state.cause for state in manifest.history[: manifest.edits]))
+    causes = ", ".join(dict.fromkeys(state.cause for state in manifest.history[: manifest.edits]))
+    return f"the values of app {manifest.app}, or {causes}" if manifest.from_chart else causes

@@ -141,14 +141,16 @@ class _Search:
 
     def _from_record(self, record: ReleaseRecord, texts: ReleaseTexts) -> Recovered:
         rebuilt = rebuilding.rebuild(record, texts)
-        with helm.chart_runner(rebuilt.files, record.chart_name, record.release, self._sources.capabilities) as runner:
+        target = (record.chart_name, record.release, self._sources.capabilities)
+        with helm.chart_runner(rebuilt.files, *target) as runner:
             values = _best_values(runner, record)
-            if rebuilt.lacks_files and (
-                differing := candidates.differing_objects(record.objects, runner.render(values))
-            ):
-                raise InputError(f"it gives another {differing[0]} without its files that may be private", "")
-            marks = withhold(runner, values, texts)
-        files, values = rebuilding.without_private_defaults(rebuilt.files, with_marks(values, marks), marks, texts)
+            if rebuilt.left_out:
+                with helm.chart_runner(rebuilt.files | rebuilt.left_out, *target) as with_all_files:
+                    differing = rebuilding.first_difference(with_all_files.render(values), runner.render(values))
+                if differing:
+                    raise InputError(f"{differing} needs one of its files that may be private", "")
+            marks = withhold(runner, values, texts, record.defaults)
+        files, values = rebuilding.without_private_defaults(rebuilt.files, values, marks, texts)
         return self._recovered(record, texts, "", archives.pack(files, record.chart_name), values, is_rebuilt=True)
 
     def _recovered(

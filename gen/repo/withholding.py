@@ -9,31 +9,36 @@ from gen.charts.private_values import Reach, ReleaseTexts, reach_of
 from gen.credentials.literals import is_name
 from gen.errors import GenError, InputError
 from gen.kube.objects import Obj
-from gen.kube.paths import Path, format_path, get, leaves, with_value
+from gen.kube.paths import ABSENT, Path, format_path, get, leaves, with_value
+from gen.model.values import merge_values
 from gen.programs.helm import ChartRunner
 
+_SMALLEST_PIN = 1000
 
-def withhold(runner: ChartRunner, values: Obj, texts: ReleaseTexts) -> dict[Path, str]:
-    """Return the mark for each value that is a credential, or that shows only in Secrets."""
-    trials = _Trials(runner, values, texts)
-    credentials = texts.credentials(values)
+
+def withhold(runner: ChartRunner, values: Obj, texts: ReleaseTexts, defaults: Obj | None = None) -> dict[Path, str]:
+    """Return the mark for each value that is a credential, or that shows only in Secrets.
+
+    Of the `defaults`, which are too many to try, only credentials and those that a Secret quotes count.
+    """
+    merged = merge_values(defaults or {}, values)
+    trials = _Trials(runner, merged, texts)
+    credentials = texts.credentials(merged)
     marks = dict.fromkeys(credentials, WITHHELD)
     if credentials and trials.reach(marks) is None:
         marks = {path: trials.accepted_mark(path) for path in credentials}
-    if texts.has_secrets:
-        others = [
-            path
-            for path, value in leaves(values)
-            if path not in marks
-            and value
-            and (type(value) is str or (type(value) is int and texts.is_in_a_secret(value)))
-        ]
-        # Those that a Secret quotes are likely to be alike, and so are the rest. That saves many runs.
-        quoted = [path for path in others if texts.is_in_a_secret(get(values, path))]
-        marks |= trials.only_in_secrets(quoted) | trials.only_in_secrets(
-            [path for path in others if path not in quoted]
-        )
-    return marks
+    if not texts.has_secrets:
+        return marks
+    # Those that a Secret quotes are likely to be alike, and so are the rest. That saves many runs.
+    quoted, others = [], []
+    for path, value in leaves(merged):
+        if path in marks or not value or type(value) not in (str, int):
+            continue
+        if texts.is_in_a_secret(value):
+            quoted.append(path)
+        elif get(values, path) is not ABSENT and (type(value) is str or value >= _SMALLEST_PIN):
+            others.append(path)
+    return marks | trials.only_in_secrets(quoted) | trials.only_in_secrets(others)
 
 
 def with_marks(values: Obj, marks: dict[Path, str]) -> Obj:

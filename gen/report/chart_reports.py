@@ -17,6 +17,8 @@ def of_releases(outcomes: Sequence[ReleaseOutcome], *, dry_run: bool) -> Iterato
         yield from (f"    patched by {path}" for path in each.patches)
         if each.withheld:
             yield f"    values withheld from git: {short_list(each.withheld, 8)}"
+        if each.withheld and each.has_pins:
+            yield "    its live checksums are in git, so a reader of the repository can test guesses at those values"
         yield from (f"    held back {ref}: {why}" for ref, why in each.held_back.items())
     for each in outcomes:
         if not each.app:

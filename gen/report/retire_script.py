@@ -127,7 +127,8 @@ def _retiring_steps(retirement: Retirement) -> Iterator[str]:
     release = retirement.release
     yield ""
     yield comment(f"Release {release}" if release else "Objects that Helm made without naming their release")
-    yield from (comment(f"{ref} is not in git, and stays as it is.") for ref in retirement.not_in_git)
+    for ref in retirement.not_in_git:
+        yield command("echo", f"{ref} is not in git. It stays as it is, and nothing will manage it.")
     if release:
         yield command("save_records", release.name, release.namespace)
     for held in retirement.objects:

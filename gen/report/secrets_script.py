@@ -21,6 +21,8 @@ def secrets_script(app: str, writes: Writes, missing_namespaces: Sequence[str], 
             flags = [f"--namespace={namespace}", f"--type={kind}", *manager, "--patch-file=/dev/stdin"]
             steps.append(f"{_piped(patch)} {command('kube', 'patch', name, *flags)}")
     steps += [command("echo", f"{ref} needs a certificate. Run this again after the sync.") for ref in writes.waiting]
+    for ref, key in writes.not_applied:
+        steps.append(command("echo", f"Key {key} of {ref} keeps its live value, which differs from the one you gave."))
     heading = [f"Creates and mends the Secrets of app {app}. It holds their values, so do not save it."]
     return whole_script(
         heading, "", steps or [command("echo", f"The Secrets of app {app} are in line with its chart.")], target

@@ -103,7 +103,8 @@ class SecretNotes:
             if self.policy.keeps_values_in_git and self.summary.can_be_made_without_cluster(self._state.secrets):
                 command = f"gitops-gen observe {self.env}"
             if not secret.is_in_git:
-                yield self._note(ref, f"{if_missing}. Create it before the sync", command)
+                option = ", with its withheld values in --values FILE" if secret.needs_withheld_values else ""
+                yield self._note(ref, f"{if_missing}. Create it before the sync{option}", command)
             return
         added, changed, dropped = key_changes(before, secret.keys)
         parts = [f"{verb} {short_list(keys)}" for verb, keys in (("adds", added), ("changes", changed)) if keys]

@@ -203,7 +203,7 @@ class Predictor:
         tracker = appliers.tracker_of(without_freed_fields(live))
         if tracker is None or tracker.name == names.sync_name(self.rendering.env, manifest.app):
             return
-        # A label can name an app of the applier, unless git gives it that value, as charts do with their release's name.
+        # A label can name an app of the applier, unless its value is from git, such as a release's name.
         is_gits_label = tracker.evidence is Evidence.FIELD_MANAGER and tracker.name in labels(manifest.obj).values()
         if names.APP_LABEL in labels(live) and (is_gits_label or not tracker.is_certain):
             return

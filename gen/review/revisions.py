@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gen.appliers.applier import Effect
 from gen.credentials import describe
+from gen.kube.kinds import RUN_ONCE
 from gen.kube.objects import Obj, Ref, annotations, owner_references
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
@@ -49,7 +50,9 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
             if change:
                 changes[ref] = change
     ordered = [change for _, change in sorted(changes.items())]
-    notes += hook_notes(ordered, {ref: document.obj for ref, document in after.items()})
+    # Where nothing runs and nothing changes, a hook that is new in git may have been adopted with the rest.
+    if any(change.action != Action.CREATE or change.ref.kind in RUN_ONCE for change in ordered):
+        notes += hook_notes(ordered, {ref: document.obj for ref, document in after.items()})
     return [*outages.add_outages(ordered, _transition(revisions, ordered, outcomes)), *notes]
 
 

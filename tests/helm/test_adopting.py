@@ -130,8 +130,9 @@ def test_private_values_never_reach_git_and_restart_nothing(installed, adopt, pr
     values = {
         "password": PASSWORD,
         "host": "ledger-7.internal",
-        "secretData": {"pin": "hunter", "hashed": "{{ sha1sum .Values.phrase }}"},
+        "secretData": {"pin": "hunter", "hashed": "{{ sha1sum .Values.phrase }}{{ .Values.code }}"},
         "phrase": "open sesame",
+        "code": 73914826,
         "env": {"COLOUR": "red"},
         "podAnnotations": SECRET_CHECKSUM,
         "unused": "stays",
@@ -142,7 +143,7 @@ def test_private_values_never_reach_git_and_restart_nothing(installed, adopt, pr
     assert HARMLESS in printed
     assert PASSWORD not in printed
     assert_not_in_project(project, PASSWORD, "ledger-7", "hunter", "open sesame")
-    withheld = dict.fromkeys(["password", "host", "phrase"], "<withheld>") | {
+    withheld = dict.fromkeys(["password", "host", "phrase", "code"], "<withheld>") | {
         "secretData": dict.fromkeys(["pin", "hashed"], "<withheld>")
     }
     assert overlay_of(project)["apps"]["web"]["values"] == values | withheld
@@ -265,16 +266,46 @@ def test_without_a_repository_the_chart_is_rebuilt_without_its_credentials(
     files = {"values-prod.yaml": "anything: other-Pa55word\n", "motd.txt": "Hello"}
     motd = settings(motd='{{ .Files.Get "motd.txt" }}')
     chart = write_chart(
-        tmp_path, values={"password": PASSWORD, "replicas": 2}, files=files, web=WEB, secret=SECRET, motd=motd
+        tmp_path,
+        values={"password": PASSWORD, "host": "ledger", "replicas": 2},
+        files=files,
+        web=WEB,
+        secret=SECRET,
+        motd=motd,
     )
     helm(cluster, "install", "web", chart, "-n", namespace)
     printed = adopt(repo=None)
     assert "web 1.0.0 from its record, 2 objects" in printed
     assert HARMLESS in printed
     assert "patched" not in printed
-    assert_not_in_project(project, PASSWORD, "other-Pa55word")
-    assert overlay_of(project)["apps"]["web"]["values"] == {"password": "<withheld>"}
+    assert_not_in_project(project, PASSWORD, "other-Pa55word", "ledger")
+    assert overlay_of(project)["apps"]["web"]["values"] == {"password": "<withheld>", "host": "<withheld>"}
     assert "Give apps.web.helm a `repo`" in project.refuses("helm", "upgrade", "prod", "web")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [("opensesame", "has a Secret's value"), ('{{ .Files.Get "key.txt" }}', "needs one of its files")],
+)
+def test_a_chart_that_holds_a_secrets_value_is_not_rebuilt(adopt, project, cluster, namespace, tmp_path, value, cause):
+    secret = f"apiVersion: v1\nkind: Secret\nmetadata: {{name: web}}\nstringData:\n  door: {value}\n"
+    helm(
+        cluster,
+        "install",
+        "web",
+        write_chart(tmp_path, files={"key.txt": "opensesame"}, web=WEB, secret=secret),
+        "-n",
+        namespace,
+    )
+    assert cause in adopt(repo=None)
+    assert_not_in_project(project, "opensesame")
+
+
+def test_an_upgrade_that_would_show_a_withheld_value_is_refused(installed, adopt, project, repository):
+    installed({"password": PASSWORD}, web=WEB, secret=SECRET)
+    adopt()
+    repository.publish("2.0.0", web=WEB.replace("value: fast", "value: {{ .Values.password }}"), secret=SECRET)
+    assert "would show a withheld value" in project.refuses("helm", "upgrade", "prod", "web")
 
 
 def test_a_release_upgraded_with_reused_values_keeps_its_old_defaults(adopt, project, cluster, namespace, repository):

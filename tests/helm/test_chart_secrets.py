@@ -15,6 +15,7 @@ from tests.helm.releases import (
     notes_of,
     run_printed,
     secret_values,
+    shell,
 )
 from tests.secrets.keys import new_sealing_key
 
@@ -101,6 +102,9 @@ def test_a_placeholder_never_reaches_a_secret(project, cluster, namespace, repos
     assert "needs the withheld value password" in project.refuses("helm", "secrets", "prod", "web")
     (tmp_path / "private.yaml").write_text(f"password: {PASSWORD}")
     run_printed(project, cluster, f"gitops-gen helm secrets prod web --values {tmp_path}/private.yaml | sh")
+    (tmp_path / "private.yaml").write_text("password: another")
+    script = project.run("helm", "secrets", "prod", "web", "--values", tmp_path / "private.yaml").stdout
+    assert "keeps its live value" in shell(project, cluster, script).stdout
     assert secret_values(cluster, namespace, "web")["password"] == PASSWORD
 
 

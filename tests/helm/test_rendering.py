@@ -85,10 +85,13 @@ def test_another_programs_template_keeps_its_now(chart, offline):
     assert offline.output()["ConfigMap/settings"]["data"] == {"text": "at {{ now }}"}
 
 
-def test_an_object_that_would_show_a_withheld_value_is_held_back(chart, offline):
+def test_an_object_that_would_show_a_withheld_value_is_left_out_only_by_a_patch(chart, offline):
     values = {"password": "<withheld>", "podAnnotations": SECRET_CHECKSUM}
     chart({"values": values}, web=WEB, secret=SECRET, hashed=settings(auth="{{ sha1sum .Values.password | quote }}"))
-    assert "ConfigMap web/settings is held back from app web, since data.auth" in offline.run("render").stderr
+    assert "app web: data.auth of ConfigMap web/settings would show a withheld value" in offline.refuses("render")
+    offline.write("overlays/prod/out.yaml", {"kind": "ConfigMap", "metadata": {"name": "settings"}, "$patch": "delete"})
+    offline.configure(apps={"web": {"helm": "../../charts/web", "values": values, "patches": ["out.yaml"]}})
+    offline.run("render")
     assert list(offline.output()) == ["Deployment/web"]
     offline.run("commit")
 
