@@ -15,6 +15,7 @@ from gen.model.reasons import Reason
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.model.stood_in_for import stand_ins_by_secret
+from gen.render.chart_apps import why_private
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,7 @@ class Holdings:
             chart_apps={sources.release_of(app): app for app in sources.charts},
             chart_secrets={ref: each.app for ref, each in rendering.left_out.items() if ref.kind == SECRET},
             held_back={ref: Reason(reasons.HELD_BACK) for ref in rendering.patched_away if ref.kind != SECRET}
-            | {
-                ref: Reason(reasons.CREDENTIAL, f"{each.from_chart.withheld_field} has a withheld value")
-                for ref, each in rendering.left_out.items()
-                if each.from_chart and each.from_chart.withheld_field
-            },
+            | {ref: reason for ref, each in rendering.left_out.items() if (reason := why_private(each))},
         )
 
     def app_of_release(self, live: Obj) -> str | None:

@@ -11,7 +11,6 @@ from gen.adopt.overlay_edits import own_setting, with_first_patches, with_settin
 from gen.adopt.releases import Recovered, Recovery
 from gen.adopt.selection import ObjectFilter
 from gen.charts import placeholders
-from gen.charts.placeholders import WITHHELD_ADVICE
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
 from gen.kube.kinds import NAMESPACE, RUN_ONCE, SECRET
@@ -25,6 +24,7 @@ from gen.model.results import ReleaseOutcome
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.render import pipeline
+from gen.render.chart_apps import why_private
 from gen.render.hooks import is_hook
 from gen.render.validation import validate
 
@@ -149,9 +149,10 @@ def _why_held_back(
     manifest: Manifest, recovered: Recovered, sources: Sources, is_in_other_app: bool, around: Surroundings
 ) -> Reason | None:
     ref, snapshot, gate = manifest.ref, around.snapshot, around.object_filter.gate
-    if manifest.from_chart and manifest.from_chart.withheld_field:
-        remedy = (WITHHELD_ADVICE, "Then take its patch off the overlay's list, and adopt again.")
-        return Reason(reasons.CREDENTIAL, f"{manifest.from_chart.withheld_field} has a withheld value", remedy=remedy)
+    if private := why_private(manifest):
+        return replace(
+            private, remedy=(*private.remedy, "Then take its patch off the overlay's list, and adopt again.")
+        )
     if is_in_other_app:
         return Reason(reasons.IN_OTHER_APP)
     if not snapshot.knows(ref):

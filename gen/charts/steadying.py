@@ -23,6 +23,7 @@ from gen.model.rendered_charts import ChartObject
 
 Run = Sequence[Obj]
 
+MADE_UP_ADVICE = "Set the value that the chart makes up, or point it at an existing Secret."
 _DATA_FIELDS = ("data", "stringData")
 _CERTIFICATE = "-----BEGIN CERTIFICATE-----"
 
@@ -113,17 +114,21 @@ def _varying(obj: Obj, others: Sequence[Obj]) -> list[Path]:
 
 
 def _without_made_up_fields(obj: Obj, paths: Sequence[Path], source: str) -> ChartObject:
-    annotations, certificates = [], []
+    annotations, certificates, data = [], [], []
     steady = obj
     for path in paths:
         if is_annotation(path):
             annotations.append(format_path(path))
         elif _is_certificate(obj, path):
             certificates.append(format_path(path))
+        elif Kind.of(obj) == kinds.CONFIG_MAP and path[0] in ("data", "binaryData"):
+            data.append(format_path(path))
         else:
             raise _refusal(source, f"{Ref.of(obj)}, {format_path(path)}")
         steady = without(steady, path)
-    return ChartObject(obj=steady, random_annotations=tuple(annotations), certificates=tuple(certificates))
+    return ChartObject(
+        obj=steady, random_annotations=tuple(annotations), certificates=tuple(certificates), random_data=tuple(data)
+    )
 
 
 def _is_certificate(obj: Obj, path: Path) -> bool:
@@ -152,7 +157,4 @@ def _without_repeats(objects: Sequence[ChartObject]) -> list[ChartObject]:
 
 
 def _refusal(source: str, what: str) -> InputError:
-    return InputError(
-        f"the chart {source} gives another result each time: {what}",
-        "Set the value that it makes up, or point it at an existing Secret.",
-    )
+    return InputError(f"the chart {source} gives another result each time: {what}", MADE_UP_ADVICE)

@@ -27,7 +27,7 @@ _SUBSTITUTION = _any_of(
     r".*(\$\{|\$\(|\{\{|\{%|<%|#\{|%\{|%\(\w+\)|\$__\w+\{).*",
     r"`.*|@?\{[^{}]*\}|%[svq]|%+[\w.:()]+%+|@[\w.]+@|__\w+__|\$[0-9@*]|\(\(.*|![a-z_]+ .*",
 )
-_VARIABLE = re.compile(r"\$+([A-Za-z_]\w*(?:[.:/-][A-Za-z_]\w*)*)")
+_VARIABLE = re.compile(r"\\*\$+([A-Za-z_]\w*(?:[.:/-][A-Za-z_]\w*)*)")
 _ADDRESS = _any_of(
     r"[a-z][a-z0-9+.-]*://.*|@Microsoft\.KeyVault.*|os\.environ/.*|projects/[^/]+/secrets/.*",
     r"(file|env|vault|secret|secrets|secretref|ssm|arn|kms|gcpsm|awssm|secretsmanager|keyvault|classpath|k8s):.*",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gen.credentials.literals import looks_like_a_password
-from gen.credentials.setting_values import ARGUMENT, Setting, value_of
+from gen.credentials.setting_values import ARGUMENT, VALUE, Setting, value_of
 from gen.credentials.telling_names import Hint
 
 
@@ -53,14 +53,14 @@ _PLACES = {
     ),
     "a password in a setting": (
         _Place("'", r"(?i:\b(?:password|identified(?: with \w+)? by)) +'(?P<text>[^'\n]+)'"),  # SQL
-        _Place("login", r"\blogin +\S{1,200}\s+password +(?P<bare>\S+)"),  # .netrc
+        _Place("login", rf"\blogin +\S{{1,200}}\s+password +{VALUE}"),  # .netrc
         _Place(":", r"^[\w.*-]+:(?:\d{4,5}|\*):[\w*-]+:[\w-]+:(?P<text>\S+)$"),  # .pgpass
         _Place('" "', r'^"[\w.-]+" "(?P<text>[^\s"]+)"$', Hint.LIKELY),  # PgBouncer
         _Place("user ", r"^[ \t]*user \S+ on [^\n>]{0,200}>(?P<text>\S+)"),  # Redis
-        _Place("auth-pass", r"\bauth-pass +\S+ +(?P<bare>\S+)"),  # Redis Sentinel
-        _Place("insecure-", r"\binsecure-password +(?P<bare>\S+)"),  # HAProxy
-        _Place("stats auth", rf"\bstats auth +{_USER}:(?P<bare>\S+)"),  # HAProxy
-        _Place("user.info", rf"\buser\.info *[=:] *{_USER}:(?P<bare>\S+)"),  # Kafka's schema registry
+        _Place("auth-pass", rf"\bauth-pass +\S+ +{VALUE}"),  # Redis Sentinel
+        _Place("insecure-", rf"\binsecure-password +{VALUE}"),  # HAProxy
+        _Place("stats auth", rf"\bstats auth +{_USER}:{VALUE}"),  # HAProxy
+        _Place("user.info", rf"\buser\.info *[=:] *{_USER}:{VALUE}"),  # Kafka's schema registry
     ),
 }
 _EXAMPLE_PASSWORDS = ("password", "pass", "passwd", "pwd", "pw")

@@ -16,6 +16,7 @@ class ChartObject:
     # Fields that the chart makes up, and that `obj` therefore lacks. The object works without the annotations.
     random_annotations: tuple[str, ...] = ()
     certificates: tuple[str, ...] = ()
+    random_data: tuple[str, ...] = ()  # of a ConfigMap, which is therefore not rendered
     # Of a Secret that is not rendered: for each key, a digest of the part of its value that is not made up.
     secret_keys: dict[str, str] | None = None
     needs_withheld_values: bool = False  # whether such a Secret holds any
@@ -23,11 +24,11 @@ class ChartObject:
 
     @property
     def made_up_fields(self) -> list[Path]:
-        return [parse_path(text) for text in (*self.random_annotations, *self.certificates)]
+        return [parse_path(text) for text in (*self.random_annotations, *self.certificates, *self.random_data)]
 
     @property
     def is_left_out(self) -> bool:
-        return self.secret_keys is not None or bool(self.withheld_field)
+        return self.secret_keys is not None or bool(self.withheld_field or self.random_data)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from gen.charts.placeholders import WITHHELD_ADVICE
+from gen.charts.steadying import MADE_UP_ADVICE
 from gen.errors import InputError
 from gen.kube.controllers import makers_among
 from gen.kube.objects import Ref
 from gen.kube.paths import get, parse_path, with_value
+from gen.model import reasons
 from gen.model.chart_summary import ChartSummary, SecretSummary
 from gen.model.manifest import Manifest, Origin, OriginKind
+from gen.model.reasons import Reason
 from gen.model.sources import Sources
 
 
@@ -78,12 +81,22 @@ def warnings_about_charts(sources: Sources) -> Iterator[str]:
         )
 
 
-def withheld_problems(left_out: Iterable[Manifest]) -> Iterator[InputError]:
-    """Yield a problem for each object that would show a withheld value. Dropping it unasked could get it pruned."""
+def why_private(manifest: Manifest) -> Reason | None:
+    """Return why git cannot have a chart's object that is no Secret, or None."""
+    if manifest.from_chart and manifest.from_chart.withheld_field:
+        detail, advice = f"{manifest.from_chart.withheld_field} would show a withheld value", WITHHELD_ADVICE
+    elif manifest.from_chart and manifest.from_chart.random_data:
+        detail, advice = f"{manifest.from_chart.random_data[0]} is made up anew each time", MADE_UP_ADVICE
+    else:
+        return None
+    return Reason(reasons.CREDENTIAL, detail, remedy=(advice,))
+
+
+def private_object_problems(left_out: Iterable[Manifest]) -> Iterator[InputError]:
+    """Yield a problem for each object that git cannot have. Dropping it unasked could get it pruned."""
     for manifest in left_out:
-        if manifest.from_chart and manifest.from_chart.withheld_field:
-            field = manifest.from_chart.withheld_field
+        if reason := why_private(manifest):
             yield InputError(
-                f"app {manifest.app}: {field} of {manifest.ref} would show a withheld value",
-                f"{WITHHELD_ADVICE} To leave the object out, give it a patch with `$patch: delete`.",
+                f"app {manifest.app}, {manifest.ref}: {reason.detail}",
+                " ".join([*reason.remedy, "To leave the object out, give it a patch with `$patch: delete`."]),
             )

@@ -21,7 +21,7 @@ from gen.ownership import owner_references
 from gen.ownership.owner_references import Owners
 from gen.ownership.progress import pending_steps
 from gen.render import checks, safeguards
-from gen.render.chart_apps import summaries, warnings_about_charts, withheld_problems
+from gen.render.chart_apps import private_object_problems, summaries, warnings_about_charts
 from gen.render.customising import customise
 from gen.render.gathering import gather
 from gen.render.hook_order import order_hooks
@@ -63,7 +63,7 @@ def assemble(sources: Sources) -> Assembly:
     arranged = arrange_hooks(sources, customised.manifests)
     manifests = checks.by_ref(manifest for manifest in arranged.manifests if not manifest.is_left_out)
     left_out = checks.by_ref(manifest for manifest in arranged.manifests if manifest.is_left_out)
-    withheld = withheld_problems(each for ref, each in left_out.items() if ref not in manifests)
+    private = private_object_problems(each for ref, each in left_out.items() if ref not in manifests)
     apps = {manifest.app for manifest in customised.manifests}.union(sources.overlay.apps, generated.apps)
     return Assembly(
         manifests=manifests,
@@ -73,7 +73,7 @@ def assemble(sources: Sources) -> Assembly:
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
         warnings=(*warnings_about(sources, customised.manifests), *warnings_about_charts(sources), *generated.warnings),
-        problems=(*gathered.problems, *generated.problems, *customised.problems, *withheld),
+        problems=(*gathered.problems, *generated.problems, *customised.problems, *private),
     )
 
 

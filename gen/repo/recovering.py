@@ -80,7 +80,7 @@ class _Search:
             except _OtherChart as difference:
                 rejections.append(f"{candidate.origin} {difference}")
             except GenError as error:
-                return InputError(error.problem, "Mend that in the release, and adopt again.")
+                return InputError(error.problem, "Mend that with `helm upgrade`, and adopt again.")
         try:
             return self._from_record(record, texts)
         except GenError as error:

@@ -301,6 +301,20 @@ def test_a_chart_that_holds_a_secrets_value_is_not_rebuilt(adopt, project, clust
     assert_not_in_project(project, "opensesame")
 
 
+def test_a_config_map_with_a_made_up_value_stays_live_and_the_rest_comes_back(
+    installed, adopt, project, cluster, namespace
+):
+    checksum = {"checksum/acl": '{{ include (print $.Template.BasePath "/acl.yaml") . | sha256sum }}'}
+    installed({"podAnnotations": checksum}, web=WEB, acl=settings(acl="{{ randAlphaNum 20 | quote }}"))
+    made_up = live(cluster, namespace, "configmap", "settings")["data"]["acl"]
+    printed = adopt()
+    assert f"held back ConfigMap {namespace}/settings" in printed
+    assert HARMLESS in printed
+    assert "helm" in overlay_of(project)["apps"]["web"]
+    adopt()
+    assert_not_in_project(project, made_up)
+
+
 def test_an_upgrade_that_would_show_a_withheld_value_is_refused(installed, adopt, project, repository):
     installed({"password": PASSWORD}, web=WEB, secret=SECRET)
     adopt()

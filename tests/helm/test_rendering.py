@@ -79,6 +79,11 @@ def test_any_other_made_up_field_is_refused_by_name(chart, offline, source):
     assert "Deployment web, spec.template.spec.containers[name=web].env[name=MODE].value" in offline.refuses("render")
 
 
+def test_a_config_map_with_a_made_up_value_is_refused_by_name(chart, offline):
+    chart(settings=settings(acl="{{ randAlphaNum 20 | sha256sum }}"))
+    assert "ConfigMap web/settings: data.acl is made up anew each time" in offline.refuses("render")
+
+
 def test_another_programs_template_keeps_its_now(chart, offline):
     chart({"values": {"text": "at {{ now }}"}}, settings=settings(text="{{ .Values.text | quote }}"))
     offline.run("render")
@@ -88,7 +93,7 @@ def test_another_programs_template_keeps_its_now(chart, offline):
 def test_an_object_that_would_show_a_withheld_value_is_left_out_only_by_a_patch(chart, offline):
     values = {"password": "<withheld>", "podAnnotations": SECRET_CHECKSUM}
     chart({"values": values}, web=WEB, secret=SECRET, hashed=settings(auth="{{ sha1sum .Values.password | quote }}"))
-    assert "app web: data.auth of ConfigMap web/settings would show a withheld value" in offline.refuses("render")
+    assert "app web, ConfigMap web/settings: data.auth would show a withheld value" in offline.refuses("render")
     offline.write("overlays/prod/out.yaml", {"kind": "ConfigMap", "metadata": {"name": "settings"}, "$patch": "delete"})
     offline.configure(apps={"web": {"helm": "../../charts/web", "values": values, "patches": ["out.yaml"]}})
     offline.run("render")

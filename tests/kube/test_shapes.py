@@ -113,7 +113,7 @@ def plan(written, live):
     snapshot = Snapshot(beside_related(live), complete=True)
     sync = NextSync(sources=sources, rendering=rendering, snapshot=snapshot, cleaner=Cleaner(snapshot), own_apps=())
     as_text(predict(sync), lambda text, _: text)
-    validate(sources, rendering)
+    validate(sources, rendering.manifests)
 
 
 def diff(old, new):

@@ -131,6 +131,7 @@ CREDENTIALS = {
     "nginx header": file("proxy.conf", f'proxy_set_header Authorization "Bearer {V}";\n'),
     "basic header": file("probe.txt", f"Authorization: Basic {b64('shop:' + WEAK)}\n"),
     "netrc": file(".netrc", f"machine git.example.com login shop password {WEAK}\n"),
+    "sentinel": file("sentinel.conf", f'sentinel auth-pass main "{WEAK}"\n'),
     "pgpass": file(".pgpass", f"db:5432:shop:shop:{WEAK}\n"),
     # Connection strings.
     "url": variable("QUEUE", f"amqp://app:{WEAK}@queue"),
@@ -166,6 +167,9 @@ LOOK_ALIKES = {
     "shell required": file("start.sh", ': "${DB_PASSWORD:?is not set}"\n'),
     "shell file": file("start.sh", "export DB_PASSWORD=$(cat /run/secrets/db)\nTOKEN=`cat /token`\n"),
     "shell comparison": file("start.sh", 'if [ "$PASSWORD" = "" ]; then echo "Error: no password: set one"; fi\n'),
+    "shell escaped": file("start.sh", 'command="REDISCLI_AUTH="\\$REDIS_PASSWORD" redis-cli info"\n'),
+    "shell end of a string": file("start.sh", 'echo "sentinel auth-pass main $REDIS_PASSWORD" >> sentinel.conf\n'),
+    "shell format": file("start.sh", 'printf "sentinel auth-pass %s %s" main "$REDIS_PASSWORD"\n'),
     "shell directory": file("start.sh", "PWD=workspace\n"),
     "shell prompt": file("start.sh", 'read -p "Password: " password\necho "token: $token"\n'),
     "python environment": file("job", 'token = os.environ["TOKEN"]\n'),

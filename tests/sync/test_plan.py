@@ -5,6 +5,7 @@ import pytest
 from gen import yaml
 from lab.processes import wait_for
 from lab.proxy import proxy_for
+from tests.helm.releases import retire
 from tests.oracle import changes, check_prediction
 from tests.support import REPOSITORY, codes, config_map, container_of, content, custom_kind, deployment, thing
 
@@ -158,7 +159,8 @@ def test_the_helm_handover_steps_keep_the_objects(cluster, namespace, project, a
     report = adopt()
     assert "Never run `helm uninstall`" in report
     project.sync()
-    cluster.run(*report.partition("Make Helm forget it: ")[2].splitlines()[0].split())
+    assert "`gitops-gen helm retire prod`" in report
+    retire(project, cluster)
     assert json.loads(cluster.run("helm", "list", "-n", namespace, "-o", "json")) == []
     assert "helm uninstall" not in adopt()
     project.plan(status=0)
