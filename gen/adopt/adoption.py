@@ -5,7 +5,7 @@ The caller then encrypts or seals Secrets and fetches what a refresh needs, beca
 `settle` adds the plain files to the sources, records them, and renders.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from gen.adopt.holdings import Holdings
@@ -46,10 +46,15 @@ class Choice:
 
 
 def choose(
-    sources: Sources, rendering: Rendering, snapshot: Snapshot, request: Request, recovery: Recovery | None = None
+    sources: Sources,
+    rendering: Rendering,
+    snapshot: Snapshot,
+    request: Request,
+    recovery: Recovery | None = None,
+    passwords: Collection[str] = (),
 ) -> Choice:
     """Decide about each live object. `rendering` is of the sources as they were loaded."""
-    object_filter = ObjectFilter(sources, snapshot)
+    object_filter = ObjectFilter(sources, snapshot, passwords)
     sources = observation.observe_cluster(sources, snapshot)
     onto_charts = adopt_onto_charts(sources, recovery or Recovery(), Surroundings(rendering, snapshot, object_filter))
     onto_templates = onto_charts.adopted

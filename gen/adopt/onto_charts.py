@@ -11,11 +11,12 @@ from gen.adopt.overlay_edits import own_setting, with_first_patches, with_settin
 from gen.adopt.releases import Recovered, Recovery
 from gen.adopt.selection import ObjectFilter
 from gen.charts import placeholders
+from gen.clean.gate import Gate
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
 from gen.kube.kinds import NAMESPACE, RUN_ONCE, SECRET
 from gen.kube.objects import Obj, Ref, dig
-from gen.kube.paths import format_path, leaves
+from gen.kube.paths import format_path
 from gen.model import names, reasons
 from gen.model.manifest import Manifest
 from gen.model.reasons import Reason
@@ -85,7 +86,8 @@ def _adopt_release(result: OntoCharts, recovered: Recovered, app: str, around: S
     for manifest in source_manifests(sources, app):
         ref = manifest.ref
         is_secret = ref.kind == SECRET and manifest.is_left_out
-        if is_secret or (is_hook(manifest) and ref not in files and _is_dormant(manifest, around)):
+        is_dormant = is_hook(manifest) and ref not in files and _is_dormant(manifest, around)
+        if is_secret or (is_dormant and not manifest.is_left_out):
             continue
         if ref in files:
             if not manifest.is_left_out:
@@ -121,7 +123,8 @@ def _adopt_release(result: OntoCharts, recovered: Recovered, app: str, around: S
         replace(adopted, sources=sources, deletions=[*adopted.deletions, *deletions]),
         [*result.outcomes, outcome],
         result.files | dict(recovered.files),
-        result.held_back | {ref: reason for ref, reason in held_back.items() if ref not in in_other_apps},
+        result.held_back
+        | {ref: why for ref, why in held_back.items() if ref not in in_other_apps and ref.kind != SECRET},
     )
 
 
@@ -174,16 +177,13 @@ def _why_held_back(
     if reason and reason.cause not in _NO_HINDRANCE and not stays_finished:
         return reason
     if ref.kind == SECRET:
-        return None
-    cleaned = gate.clean(live)[0]
-    if reason := gate.why_refused(live, cleaned):
-        return reason
-    for path, value in leaves(cleaned):
-        if any(password in str(value) for password in recovered.passwords) and not sources.overlay.adopt.allows(
-            live, path
-        ):
-            return Reason(reasons.CREDENTIAL, f"{format_path(path)} has one of the release's passwords")
-    return None
+        return Reason(reasons.SECRET, "people have given it values") if _has_peoples_values(live, gate) else None
+    return gate.why_refused(live, gate.clean(live)[0])
+
+
+def _has_peoples_values(secret: Obj, gate: Gate) -> bool:
+    """Say whether a Secret that the chart leaves empty has values that an applier could take over and remove."""
+    return bool(gate.clean(secret)[0].get("data"))
 
 
 def _check_versions(manifests: Sequence[Manifest], sources: Sources, snapshot: Snapshot) -> None:

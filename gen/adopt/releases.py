@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter
 from gen.apiserver.openapi import compact_schemas
+from gen.charts.private_values import ReleaseTexts
 from gen.charts.release_records import DEPLOYED, Records, ReleaseRecord, latest_records
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.errors import GenError, InputError
@@ -28,7 +29,6 @@ class Recovered:
     values: Obj  # with marks in place of the private ones
     chart: RenderedChart
     files: Mapping[str, str | bytes]  # that keep the chart in the project
-    passwords: frozenset[str]  # which no file may have
     is_rebuilt: bool
 
 
@@ -55,6 +55,12 @@ def widen_scope(scope: Scope, records: Records) -> Scope:
         object_versions={**versions, **scope.object_versions},
         secret_values=scope.secret_values or has_empty_secret,  # which is rendered, and so must be compared
     )
+
+
+def passwords_in(records: Records, sources: Sources, snapshot: Snapshot) -> set[str]:
+    """Return the passwords of these releases, which no file may have, whether or not it comes from a chart."""
+    texts = (ReleaseTexts(record, snapshot.objects, sources.overlay.adopt) for record in records.usable.values())
+    return {password for each in texts for password in each.passwords}
 
 
 def peoples_releases(sources: Sources, snapshot: Snapshot, request: Request) -> set[HelmRelease]:

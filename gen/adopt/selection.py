@@ -1,6 +1,6 @@
 """Gives every object of a snapshot a verdict: it is in git, it goes to git, or it has a reason not to."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field
 
 from gen.adopt import grouping
@@ -36,8 +36,8 @@ class Selection:
 class ObjectFilter:
     """Decides about the objects of one snapshot, for one environment."""
 
-    def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
-        self.gate = Gate(sources, snapshot)
+    def __init__(self, sources: Sources, snapshot: Snapshot, passwords: Collection[str] = ()) -> None:
+        self.gate = Gate(sources, snapshot, passwords)
         self._objects = snapshot.objects
         self._sources = sources
         self._layout = sources.layout

@@ -8,6 +8,7 @@ from gen.adopt.overlay_edits import own_setting, with_setting
 from gen.equality import is_same
 from gen.kube.differences import differences
 from gen.kube.images import images_in
+from gen.kube.kinds import RUN_ONCE, SECRET
 from gen.kube.objects import Ref
 from gen.kube.paths import format_path, get
 from gen.model.decisions import ReleaseState
@@ -81,3 +82,11 @@ def pins(before: Sources, after: Sources, rendering: Rendering, app: str) -> Ite
                     yield f"{later.cause} pins the image {patched}, where the chart has {from_chart}"
                 elif not is_same(get(old, path), get(new, path)):
                     yield f"{later.cause} hides the chart's change to {format_path(path)} of {manifest.ref}"
+
+
+def held_back(rendering: Rendering, sources: Sources, app: str) -> Iterator[str]:
+    """Yield a line for each of the chart's objects that a patch keeps out of the output."""
+    for manifest in gather_app(sources, app):
+        if manifest.ref in rendering.patched_away and manifest.ref.kind != SECRET:
+            effect = "does not run" if manifest.ref.kind in RUN_ONCE else "stays as it is"
+            yield f"a patch holds back {manifest.ref}, so that {effect}"

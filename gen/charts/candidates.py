@@ -58,7 +58,7 @@ def differing_objects(installed: Iterable[Obj], chart: RenderedChart) -> list[Re
         varying = [*own.made_up_fields, *map(parse_path, own.timestamps)]
         for path, before, _ in differences(ref.kind, obj, own.obj):
             is_made_up = any(field[: len(path)] == path for field in varying)
-            if not (is_made_up or (name_of_mark(path) and is_checksum(path, before))):
+            if not (is_made_up or path[-1] == HOOK or (name_of_mark(path) and is_checksum(path, before))):
                 found.append(ref)
                 break
     return found

@@ -7,10 +7,10 @@ from gen.charts.checksums import is_checksum
 from gen.clean.helm_marks import HOOK, MANAGED_BY_LABEL
 from gen.equality import is_same
 from gen.kube.differences import differences
-from gen.kube.kinds import SERVICE
+from gen.kube.kinds import CA_BUNDLES, SERVICE
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj, annotations, labels, with_metadata
-from gen.kube.paths import ABSENT, format_path, get, with_value, without
+from gen.kube.paths import ABSENT, find, format_path, get, with_value, without
 from gen.kube.strategic_merge import apply_patch, patch_between
 from gen.model.decisions import PinnedField
 from gen.model.rendered_charts import ChartObject
@@ -37,12 +37,25 @@ def patch_and_pins(versions: Versions, about: ChartObject, schema: Obj | None) -
         wanted = without(wanted, path)
     pins = {}
     for path, from_chart, value in differences(Kind.of(rendered), rendered, wanted):
-        is_pinned = format_path(path) in about.timestamps or is_checksum(path, from_chart)
-        if is_pinned and isinstance(from_chart, str) and isinstance(value, str):
+        if not (isinstance(from_chart, str) and isinstance(value, str)):
+            continue
+        # Helm 3 and Helm 4 differ in the line break that ends a template's last text.
+        is_the_same_text = from_chart.rstrip("\n") == value.rstrip("\n")
+        if format_path(path) in about.timestamps or is_checksum(path, from_chart) or is_the_same_text:
             pins[format_path(path)] = PinnedField(rendered=from_chart, live=value)
             wanted = with_value(wanted, path, from_chart)
     patched = _patched(rendered, _without_allocated(wanted, rendered), versions.live, schema)
+    patched = _without_filled_bundles(patched, versions.live)
     return patch_between(Kind.of(rendered), versions.rendered, patched), pins
+
+
+def _without_filled_bundles(obj: Obj, live: Obj) -> Obj:
+    """Remove each CA bundle that the chart leaves empty and a controller has filled. A sync would empty it again."""
+    if pattern := CA_BUNDLES.get(Kind.of(obj)):
+        for path, value in find(obj, pattern):
+            if not value and get(live, path) not in (ABSENT, None, ""):
+                obj = without(obj, path)
+    return obj
 
 
 def _with_what_cleaning_removed(versions: Versions) -> Obj:

@@ -18,6 +18,7 @@ from gen.kube.kinds import CONFIG_MAP
 from gen.kube.objects import Obj, Ref, with_metadata
 from gen.kube.paths import ABSENT, Path, format_path, get, leaves, locate
 from gen.model import names
+from gen.words import short_list
 
 _START_ANEW = "Set it by hand, or delete the chart's Secrets that have certificates and run this again."
 _NAME_IN_LINE = re.compile(r"[^:=]+[:=]")
@@ -40,21 +41,40 @@ class Writes:
     not_applied: list[Slot] = field(default_factory=list)  # live values that differ from what the user has given
 
 
+def withheld_in_live(
+    run: Mapping[Ref, Obj], placeholders: Mapping[str, Path], secrets: Sequence[WantedSecret], live: Mapping[Ref, Obj]
+) -> dict[Path, str]:
+    """Return each withheld value that is the whole of a live key, unless the chart has changed what that key holds."""
+    fresh, live_values = secret_values.values_in(run.values()), secret_values.values_in(live.values())
+    found = {}
+    for secret in secrets:
+        changed = key_changes(secret.known_keys or {}, secret.keys).changed
+        for slot in ((Ref.of(secret.obj), key) for key in secret.keys if key not in changed):
+            if fresh.get(slot) in placeholders and live_values.get(slot):
+                found[placeholders[fresh[slot]]] = live_values[slot]
+    return found
+
+
 class Mender:
     def __init__(
-        self, runs: Sequence[Mapping[Ref, Obj]], placeholders: Mapping[str, Path], live: Mapping[Ref, Obj]
+        self,
+        runs: Sequence[Mapping[Ref, Obj]],
+        placeholders: Mapping[str, Path],
+        with_other_placeholders: Mapping[Ref, Obj],
+        live: Mapping[Ref, Obj],
     ) -> None:
         """`runs` are two runs of the chart, by the names that the objects have in the cluster."""
         self._objects = runs[0]
         self._runs = [secret_values.values_in(run.values()) for run in runs]
         self._made_up = secret_values.made_up_slots(self._runs)
         self._placeholders = placeholders
+        self._with_other_placeholders = secret_values.values_in(with_other_placeholders.values())
         self._live = live
         self._live_values = secret_values.values_in(live.values())
         self._replacements = {
             fresh: self._live_values[slot]
             for slot, fresh in self._runs[0].items()
-            if slot in self._live_values and (slot in self._made_up or fresh in placeholders)
+            if slot in self._live_values and slot in self._made_up
         }
 
     def writes(self, app: str, secrets: Sequence[WantedSecret], certificates: Mapping[Ref, Sequence[Path]]) -> Writes:
@@ -112,10 +132,16 @@ class Mender:
         lines = secret_values.made_up_lines(slot, self._runs, self._made_up)
         if live is not None and lines is None:
             return live
+        if text in self._replacements and not (live and lines):
+            return self._replacements[text]
+        if secret_values.shows_placeholders(slot, self._runs, self._with_other_placeholders, self._placeholders):
+            paths = [path for each, path in self._placeholders.items() if each in text] or self._placeholders.values()
+            raise InputError(
+                f"key {key} of {ref} may need the withheld {short_list(map(format_path, paths), 8)}",
+                "Put the real values into a file of values outside the repository, and pass --values FILE.",
+            )
         if live is not None and lines:
             text = _with_live_lines(text, lines, live, slot)
-        elif text in self._replacements:
-            return self._replacements[text]
         elif lines is None and PEM.search(text) and any(map(PEM.search, self._replacements)):
             raise InputError(
                 f"key {key} of {ref} is a new certificate or key, which would not fit the live ones",
@@ -124,16 +150,6 @@ class Mender:
         for fresh in sorted(self._replacements, key=len, reverse=True):
             if len(fresh) >= secret_values.SHORTEST_PART:
                 text = text.replace(fresh, self._replacements[fresh])
-        for placeholder, path in self._placeholders.items():
-            if (
-                placeholder in text
-                or secret_values.encode(placeholder) in text
-                or text == secret_values.decode(placeholder)
-            ):
-                raise InputError(
-                    f"key {key} of {ref} needs the withheld value {format_path(path)}",
-                    "Put that into a file of values outside the repository, and pass --values FILE.",
-                )
         return text
 
     def _add_certificate(self, writes: Writes, ref: Ref, path: Path, are_all_new: bool) -> None:

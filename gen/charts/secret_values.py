@@ -4,7 +4,7 @@ import base64
 import binascii
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from gen.apiserver.normal_forms import as_sent
 from gen.kube.kinds import SECRET
@@ -15,6 +15,8 @@ from gen.secrets.outlines import entries_of
 Slot = tuple[Ref, str]
 
 PEM = re.compile(r"-----BEGIN [A-Z0-9 ]+-----.*?-----END [A-Z0-9 ]+-----", re.DOTALL)
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
+_SALTED_HASH = re.compile(r"\$2[aby]\$\d\d\$")
 SHORTEST_PART = 6  # of a value that is searched for inside others
 
 
@@ -61,6 +63,24 @@ def made_up_lines(slot: Slot, runs: Sequence[Mapping[Slot, str]], made_up: Seque
     if varying and (len(texts[0]) == 1 or len(set(map(len, texts))) > 1 or PEM.search("\n".join(texts[0]))):
         return None
     return varying
+
+
+def shows_placeholders(
+    slot: Slot,
+    runs: Sequence[Mapping[Slot, str]],
+    with_other_placeholders: Mapping[Slot, str],
+    placeholders: Collection[str],
+) -> bool:
+    """Say whether a value may be made from a placeholder, be it encoded or hashed."""
+    if not placeholders:
+        return False
+    made_up = made_up_slots(runs)
+    if made_up_lines(slot, runs, made_up) != made_up_lines(slot, [*runs, with_other_placeholders], made_up):
+        return True
+    # A line that is made up differs in any case, so only its text can tell.
+    text = runs[0][slot]
+    texts = [text, *map(decode, _BASE64.findall(text))]
+    return any(_SALTED_HASH.search(each) or any(part in each for part in placeholders) for each in texts)
 
 
 def steady_text(slot: Slot, runs: Sequence[Mapping[Slot, str]], made_up: Sequence[Slot]) -> str:

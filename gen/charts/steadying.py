@@ -46,7 +46,7 @@ def steady_objects(runs: Runs, source: str, *, keeps_empty_values: bool) -> list
     versions = _matched([runs.first, *others], source)
     # The placeholders are the same on every render, so the run with other ones does not count here.
     values = [secret_values.values_in(run) for run in zip(*versions, strict=True)]
-    del values[2:3]
+    other_values = values.pop(2) if values else {}
     made_up = secret_values.made_up_slots(values) if values else []
 
     objects = []
@@ -72,7 +72,9 @@ def steady_objects(runs: Runs, source: str, *, keeps_empty_values: bool) -> list
                 steady,
                 timestamps=tuple(map(format_path, timestamps)),
                 secret_keys=keys,
-                needs_withheld_values=any(part in values[0][slot] for slot in slots for part in runs.placeholders),
+                needs_withheld_values=any(
+                    secret_values.shows_placeholders(slot, values, other_values, runs.placeholders) for slot in slots
+                ),
                 withheld_field=format_path(shown[0]) if shown and keys is None else "",
             )
         )

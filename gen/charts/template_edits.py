@@ -1,8 +1,10 @@
-"""Edits to a temporary copy of a chart, for what `helm template` has no flag: the clock, and APIs that are gone."""
+"""Edits to a copy of a chart, for what `helm template` has no flag: the clock, old APIs, and upgrade hooks."""
 
 import re
 from collections.abc import Container
 from typing import Any
+
+from gen.clean.helm_marks import HOOK
 
 FIXED_TIME = "2000-01-01T00:00:00Z"
 OTHER_TIME = "2011-12-13T14:15:16Z"  # which differs from that in every part
@@ -11,6 +13,7 @@ _ACTION = re.compile(rb"\{\{.*?\}\}", re.DOTALL)
 _QUOTED_OR_NOW = re.compile(rb'"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])(?P<now>now)(?!\w)')
 _CLOCK = "(toDate `2006-01-02T15:04:05Z07:00` `{time}`)"
 _CLOCK_IN_OUTPUT = re.compile(r"\(toDate\s+`2006-01-02T15:04:05Z07:00`\s+`[\dTZ:-]+`\)")
+_IS_UPGRADE_OR_INSTALL = re.compile(rb"[$\w.]*\.Release\.Is(?:(?P<upgrade>Upgrade)|Install)\b")
 _API_QUESTION = re.compile(rb'(APIVersions\.Has\s+\(?["`])([\w.-]+/v\w+)(["`])')
 
 
@@ -54,3 +57,17 @@ def with_only_apis(template: bytes, served: Container[str]) -> bytes:
         return question[1] + question[2] + b"/not-served" + question[3]
 
     return _API_QUESTION.sub(ask, template)
+
+
+def as_on_upgrade(template: bytes) -> bytes:
+    """Return a template with a hook as it runs on an upgrade, and any other as it is.
+
+    `--is-upgrade` would make many charts stop elsewhere, for want of their live passwords.
+    """
+    if HOOK.encode() not in template:
+        return template
+
+    def in_action(action: re.Match[bytes]) -> bytes:
+        return _IS_UPGRADE_OR_INSTALL.sub(lambda found: b"true" if found["upgrade"] else b"false", action[0])
+
+    return _ACTION.sub(in_action, template)

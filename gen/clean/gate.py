@@ -1,6 +1,7 @@
 """Says whether a cleaned object may be written to git."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from gen import secrets
 from gen.clean.cleaner import Cleaner
@@ -12,7 +13,7 @@ from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import format_path, without
+from gen.kube.paths import format_path, leaves, without
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.records import Record
@@ -28,7 +29,9 @@ _TOKEN_TYPE = "kubernetes.io/service-account-token"
 class Gate:
     """Whatever goes from one snapshot into git passes through here."""
 
-    def __init__(self, sources: Sources, snapshot: Snapshot) -> None:
+    def __init__(self, sources: Sources, snapshot: Snapshot, passwords: Collection[str] = ()) -> None:
+        """`passwords` are texts that no object may show, whatever its fields are called."""
+        self._passwords = passwords
         self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
         self.secret_marks = SecretMarks(sources, self.cleaner)
         self._salt = sources.salt
@@ -103,7 +106,12 @@ class Gate:
         return None
 
     def _credentials(self, obj: Obj) -> list[Credential]:
-        return list(find_credentials(obj, self._secret_names[Ref.of(obj).namespace]))
+        found = list(find_credentials(obj, self._secret_names[Ref.of(obj).namespace]))
+        if self._passwords and Kind.of(obj) != kinds.SECRET:
+            for path, value in leaves(obj):
+                shown = [password for password in self._passwords if password in str(value)]
+                found += [Credential(path, "a password of a Helm release", password) for password in shown]
+        return found
 
     def _forbidden_credentials(self, live: Obj, cleaned: Obj) -> list[Credential]:
         if Kind.of(live) == kinds.SECRET:  # `clean` has removed them

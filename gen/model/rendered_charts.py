@@ -36,6 +36,7 @@ class RenderedChart:
     name: str
     version: str
     objects: tuple[ChartObject, ...] = ()
+    lacks_upgrade_hooks: bool = False  # whether it fails when its hooks are told of an upgrade
     path: str = field(default="", compare=False)  # from the project's root
 
 

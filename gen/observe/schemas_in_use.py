@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gen.apiserver.openapi import compact_schemas
+from gen.charts.helm_output import events_of
 from gen.kube.kinds import CRD
 from gen.kube.objects import Kind, Obj, version_of
 from gen.kube.references import defined_kind
@@ -18,7 +19,10 @@ def schemas_needed(sources: Sources, rendering: Rendering, snapshot: Snapshot) -
     """Return the kinds in use by API version, but for those whose CRDs are in the output."""
     served = _served(sources, rendering, snapshot)
     needed: dict[str, set[Kind]] = defaultdict(set)
-    for api_version, kind in {(each.obj["apiVersion"], ref.kind) for ref, each in rendering.manifests.items()}:
+    in_use = {(each.obj["apiVersion"], ref.kind) for ref, each in rendering.manifests.items()}
+    for chart in sources.charts.values():  # whose hooks may be due before the next `observe`
+        in_use.update((each.obj["apiVersion"], Kind.of(each.obj)) for each in chart.objects if events_of(each.obj))
+    for api_version, kind in in_use:
         if version_of(api_version) in served.get(str(kind), ()):
             needed[api_version].add(kind)
     return needed

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,11 +15,12 @@ from gen.charts.archives import ChartFiles
 from gen.charts.helm_output import objects_of
 from gen.charts.steadying import Runs, steady_objects
 from gen.charts.template_edits import FIXED_TIME, OTHER_TIME
+from gen.charts.upgrade_hooks import with_upgrade_hooks
 from gen.clean.helm_marks import HelmRelease
-from gen.errors import ProgramError
+from gen.errors import GenError, ProgramError
 from gen.kube.objects import Obj
 from gen.model.capabilities import Capabilities
-from gen.model.rendered_charts import RenderedChart
+from gen.model.rendered_charts import ChartObject, RenderedChart
 from gen.programs import process
 
 # These have so few outcomes that two runs may well agree.
@@ -46,14 +47,12 @@ class ChartRunner:
     capabilities: Capabilities | None
     directory: Path
 
-    def run(self, values: Obj, *, time: str | None = FIXED_TIME, is_upgrade: bool = False) -> list[Obj]:
+    def run(self, values: Obj, *, time: str | None = FIXED_TIME) -> list[Obj]:
         """Return the objects of one run, with their Secrets' values. With no `time`, the chart sees the real one."""
         flags = ["--include-crds", f"--namespace={self.release.namespace}", "--values=-"]
         if self.capabilities:
             flags.append(f"--kube-version={self.capabilities.kube_version}")
             flags += [f"--api-versions={entry}" for entry in self.capabilities.api_versions]
-        if is_upgrade:
-            flags.append("--is-upgrade")
         if time:
             values = template_edits.values_with_time(values, time)
         command = ["helm", "template", *flags, "--", self.release.name, str(self._copy(time))]
@@ -64,6 +63,33 @@ class ChartRunner:
         return objects_of(template_edits.without_time(text), f"the output of {self.source}")
 
     def render(self, values: Obj, *, keeps_empty_values: bool = False) -> RenderedChart:
+        """Return the chart's objects and all its hooks, without what it makes up."""
+        objects = self._steady_objects(values, keeps_empty_values)
+        lacks_upgrade_hooks = False
+        if self.on_upgrade:
+            try:
+                objects = with_upgrade_hooks(objects, self.on_upgrade._steady_objects(values, keeps_empty_values))
+            except GenError:
+                lacks_upgrade_hooks = True
+        metadata = archives.metadata_of(self.files, self.source)
+        return RenderedChart(
+            name=str(metadata["name"]),
+            version=str(metadata["version"]),
+            objects=tuple(objects),
+            lacks_upgrade_hooks=lacks_upgrade_hooks,
+        )
+
+    @cached_property
+    def on_upgrade(self) -> "ChartRunner | None":
+        """A runner that gives the hooks of an upgrade, if the chart has others for that."""
+        files = archives.with_edited_files(self.files, template_edits.as_on_upgrade)
+        if files == self.files:
+            return None
+        runner = replace(self, files=files, directory=self.directory / "upgrade")
+        runner._copy(FIXED_TIME)
+        return runner
+
+    def _steady_objects(self, values: Obj, keeps_empty_values: bool) -> list[ChartObject]:
         """Run the chart as often as it takes to see what it makes up, and return the rest."""
         filled = placeholders.fill(values)
         texts = [*archives.contents(self.files), json.dumps(values).encode()]
@@ -83,9 +109,7 @@ class ChartRunner:
                 other.result(),
                 filled.placeholders,
             )
-        metadata = archives.metadata_of(self.files, self.source)
-        objects = steady_objects(runs, self.source, keeps_empty_values=keeps_empty_values)
-        return RenderedChart(name=str(metadata["name"]), version=str(metadata["version"]), objects=tuple(objects))
+        return steady_objects(runs, self.source, keeps_empty_values=keeps_empty_values)
 
     def _copy(self, time: str | None) -> Path:
         """Return the directory of the copy that sees this time, and write it if it is not there yet."""
@@ -98,7 +122,7 @@ class ChartRunner:
         if self.capabilities:
             served = set(self.capabilities.api_versions)
             files = archives.with_edited_files(files, partial(template_edits.with_only_apis, served=served))
-        directory.mkdir()
+        directory.mkdir(parents=True)
         for path, content in files.items():
             (directory / path).parent.mkdir(parents=True, exist_ok=True)
             (directory / path).write_bytes(content)

@@ -79,6 +79,9 @@ def warnings_about_charts(sources: Sources) -> Iterator[str]:
             "charts are rendered with Helm's own guess at the cluster's version and APIs. "
             f"`gitops-gen observe {sources.env}` saves the real ones."
         )
+    for app, chart in sources.charts.items():
+        if chart.lacks_upgrade_hooks and sources.overlay.charts[app].hooks:
+            yield f"the chart of app {app} fails as an upgrade, so the hooks that it has only then will not run"
 
 
 def why_private(manifest: Manifest) -> Reason | None:

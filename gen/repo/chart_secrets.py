@@ -1,12 +1,12 @@
 """Runs a chart for the values of its Secrets. `render` never does, since they differ on every run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gen.adopt.stand_ins import make_stand_ins
 from gen.charts import placeholders
 from gen.charts.secret_changes import recorded_keys
-from gen.charts.secret_mending import Mender, WantedSecret, Writes
+from gen.charts.secret_mending import Mender, WantedSecret, Writes, withheld_in_live
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
 from gen.clean.helm_marks import HelmRelease
@@ -21,6 +21,7 @@ from gen.model.sources import Sources
 from gen.model.values import merge_values
 from gen.programs import helm
 from gen.programs.encryption import encrypt_if_secret
+from gen.programs.helm import ChartRunner
 from gen.programs.kubeseal import seal
 from gen.repo.building import chart_values
 from gen.repo.chart_store import read_chart
@@ -39,9 +40,6 @@ def writes_for(
     """Return what an app's live Secrets lack. `values` go over the app's, in place of withheld ones."""
     summary, path = rendering.charts[app], sources.charts[app].path
     release = HelmRelease(*sources.release_of(app))
-    filled = placeholders.fill(merge_values(chart_values(environment, sources, app), values))
-    with helm.chart_runner(read_chart(environment.project, path), path, release, sources.capabilities) as runner:
-        runs = [_by_live_name(runner.run(filled.values, time=None), release.namespace) for _ in range(2)]
     known = sources.decisions.releases.get(summary.release, ReleaseState()).secrets
     wanted = []
     for key, secret in summary.secrets.items():
@@ -49,10 +47,33 @@ def writes_for(
         known_keys = (recorded_keys(live[ref]) or known.get(key)) if ref in live else None
         wanted.append(WantedSecret(rendering.left_out[ref].obj, secret.keys, known_keys, secret.is_in_git))
     certificates = {Ref.parse(key): list(map(parse_path, paths)) for key, paths in summary.certificates.items()}
-    mender = Mender(runs, filled.placeholders, live)
+    merged = merge_values(chart_values(environment, sources, app), values)
+    with helm.chart_runner(read_chart(environment.project, path), path, release, sources.capabilities) as runner:
+        runners = [runner]
+        if runner.on_upgrade and not sources.charts[app].lacks_upgrade_hooks:
+            runners.insert(0, runner.on_upgrade)
+        mender = _mender(runners, merged, wanted, live)
     writes = mender.writes(app, wanted, certificates)
     mended = {(ref, key) for ref, patch in writes.merge_patches.items() for key in patch["data"]}
     return replace(writes, not_applied=[slot for slot in mender.differing_from(values) if slot not in mended])
+
+
+def _mender(
+    runners: Sequence[ChartRunner], values: Obj, wanted: Sequence[WantedSecret], live: Mapping[Ref, Obj]
+) -> Mender:
+    """Run the chart with those withheld values that the live Secrets have, and with placeholders for the rest."""
+
+    def run(filled: Obj) -> dict[Ref, Obj]:
+        objects = [obj for runner in runners for obj in runner.run(filled, time=None)]
+        return _by_live_name(objects, runners[0].release.namespace)
+
+    filled = placeholders.fill(values)
+    if filled.placeholders:
+        for path, value in withheld_in_live(run(filled.values), filled.placeholders, wanted, live).items():
+            values = with_value(values, path, value)
+        filled = placeholders.fill(values)
+    other = run(placeholders.fill(values, "other").values) if filled.placeholders else {}
+    return Mender([run(filled.values), run(filled.values)], filled.placeholders, other, live)
 
 
 def _by_live_name(objects: list[Obj], default_namespace: str) -> dict[Ref, Obj]:

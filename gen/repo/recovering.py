@@ -26,6 +26,7 @@ from gen.repo.project import Environment
 from gen.repo.withholding import with_marks, withhold
 
 _SHORTEST_HIDDEN = 4
+_WITH_HELM = "Do that with Helm itself, and adopt again."
 
 
 class _OtherChart(Exception):
@@ -79,8 +80,10 @@ class _Search:
                 return self._from_archive(record, texts, candidate)
             except _OtherChart as difference:
                 rejections.append(f"{candidate.origin} {difference}")
+            except ProgramError as error:
+                return InputError(error.problem, f"Set values with which it renders without a cluster. {_WITH_HELM}")
             except GenError as error:
-                return InputError(error.problem, "Mend that with `helm upgrade`, and adopt again.")
+                return InputError(error.problem, f"{error.next_step} {_WITH_HELM}")
         try:
             return self._from_record(record, texts)
         except GenError as error:
@@ -137,7 +140,7 @@ class _Search:
                 if in_subcharts and set(candidates.differing_objects(record.objects, rendered)) <= set(in_subcharts):
                     raise _OtherChart(f"has a subchart that gives another {in_subcharts[0]}")
             values = with_marks(values, withhold(runner, values, texts))
-        return self._recovered(record, texts, candidate.repo, candidate.archive, values)
+        return self._recovered(record, candidate.repo, candidate.archive, values)
 
     def _from_record(self, record: ReleaseRecord, texts: ReleaseTexts) -> Recovered:
         rebuilt = rebuilding.rebuild(record, texts)
@@ -151,16 +154,10 @@ class _Search:
                     raise InputError(f"{differing} needs one of its files that may be private", "")
             marks = withhold(runner, values, texts, record.defaults)
         files, values = rebuilding.without_private_defaults(rebuilt.files, values, marks, texts)
-        return self._recovered(record, texts, "", archives.pack(files, record.chart_name), values, is_rebuilt=True)
+        return self._recovered(record, "", archives.pack(files, record.chart_name), values, is_rebuilt=True)
 
     def _recovered(
-        self,
-        record: ReleaseRecord,
-        texts: ReleaseTexts,
-        repo: str,
-        archive: bytes,
-        values: Obj,
-        is_rebuilt: bool = False,
+        self, record: ReleaseRecord, repo: str, archive: bytes, values: Obj, is_rebuilt: bool = False
     ) -> Recovered:
         settings = ({"repo": repo} if repo else {}) | {"name": record.chart_name, "version": record.chart_version}
         path = layout.chart_archive(record.chart_name, record.chart_version)
@@ -174,7 +171,7 @@ class _Search:
         rendered = render_chart(files, path, record.release, values, self._sources.capabilities)
         self._new_archives[path] = archive
         kept = {} if self._environment.project.exists(path) else chart_store.files_to_keep(path, archive, repo)
-        return Recovered(record, settings, values, rendered, kept, texts.passwords, is_rebuilt)
+        return Recovered(record, settings, values, rendered, kept, is_rebuilt)
 
     def _holds_another(self, path: str, archive: bytes) -> bool:
         project = self._environment.project

@@ -72,7 +72,7 @@ class _Trials:
                 return mark
         raise InputError(
             f"the value {format_path(path)} must stay out of git, and the chart takes no placeholder for it",
-            "Point the release at an existing Secret, and adopt again.",
+            "Point the release at an existing Secret.",
         )
 
     def only_in_secrets(self, paths: Sequence[Path]) -> dict[Path, str]:

@@ -24,9 +24,8 @@ def secrets_script(app: str, writes: Writes, missing_namespaces: Sequence[str], 
     for ref, key in writes.not_applied:
         steps.append(command("echo", f"Key {key} of {ref} keeps its live value, which differs from the one you gave."))
     heading = [f"Creates and mends the Secrets of app {app}. It holds their values, so do not save it."]
-    return whole_script(
-        heading, "", steps or [command("echo", f"The Secrets of app {app} are in line with its chart.")], target
-    )
+    nothing = f"No change to the Secrets of app {app} is known. A line with a made-up value or a salt is not compared."
+    return whole_script(heading, "", steps or [command("echo", nothing)], target)
 
 
 def _piped(value: object) -> str:

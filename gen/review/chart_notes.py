@@ -109,7 +109,10 @@ class SecretNotes:
         added, changed, dropped = key_changes(before, secret.keys)
         parts = [f"{verb} {short_list(keys)}" for verb, keys in (("adds", added), ("changes", changed)) if keys]
         if parts:
-            yield self._note(ref, f"the chart {' and '.join(parts)}. Mend that before the sync", command)
+            advice = "Mend that before the sync"
+            if secret.is_in_git and self.policy.stand_in and not self.policy.keeps_values_in_git:
+                advice += ", and copy the new values into the store at once, or its operator undoes them"
+            yield self._note(ref, f"the chart {' and '.join(parts)}. {advice}", command)
         if dropped:
             kept = annotation_for(
                 {key: digest for key, digest in {**before, **secret.keys}.items() if key not in dropped}

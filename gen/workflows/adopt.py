@@ -81,12 +81,13 @@ def adopt(
             if new_cluster:
                 before = move_to_cluster(before, cluster.id)
 
+            passwords = releases.passwords_in(records, before, snapshot)
             wanted = releases.peoples_releases(before, snapshot, request)
             records = releases.records_to_recover(wanted if charts else (), records, snapshot)
             recovery = recover_releases(environment, before, snapshot, records, request.helm_repos)
             kinds = releases.builtin_kinds_in(recovery)
             before = releases.with_schemas(before, kinds, cluster.openapi(kinds))
-            choice = adoption.choose(before, rendering, snapshot, request, recovery)
+            choice = adoption.choose(before, rendering, snapshot, request, recovery, passwords)
             choice = adopted_files.seal_stand_ins(project, choice)
             new_files = adopted_files.prepare_new_files(project, choice)
             refreshed = Refreshed()

@@ -59,6 +59,7 @@ def helm_upgrade(env: str, app: str, *, version: str | None = None, directory: P
                 stale_patches=tuple(stale_patches),
                 pins=(
                     *dict.fromkeys(upgrading.pins(before, sources, rendering, app)),
+                    *upgrading.held_back(rendering, sources, app),
                     *value_changes.pinned_images(values),
                 ),
                 hooks=tuple(str(ref) for ref in own if ref.kind in RUN_ONCE and rendering.manifests[ref].stage),

@@ -80,6 +80,11 @@ def settings(name="settings", **data):
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:{lines}\n"
 
 
+def secret_with(**data):
+    lines = "".join(f"\n  {key}: {value}" for key, value in data.items())
+    return f"apiVersion: v1\nkind: Secret\nmetadata:\n  name: web\nstringData:{lines}\n"
+
+
 def hook(name, events, weight=0, argument="once"):
     return f"""\
 apiVersion: batch/v1

@@ -12,10 +12,12 @@ from tests.helm.releases import (
     WEBHOOK,
     assert_not_in_project,
     helm,
+    hook,
     live,
     overlay_of,
     retire,
     secret_values,
+    secret_with,
     settings,
     write_chart,
 )
@@ -288,7 +290,7 @@ def test_without_a_repository_the_chart_is_rebuilt_without_its_credentials(
     [("opensesame", "has a Secret's value"), ('{{ .Files.Get "key.txt" }}', "needs one of its files")],
 )
 def test_a_chart_that_holds_a_secrets_value_is_not_rebuilt(adopt, project, cluster, namespace, tmp_path, value, cause):
-    secret = f"apiVersion: v1\nkind: Secret\nmetadata: {{name: web}}\nstringData:\n  door: {value}\n"
+    secret = secret_with(door=value)
     helm(
         cluster,
         "install",
@@ -313,6 +315,77 @@ def test_a_config_map_with_a_made_up_value_stays_live_and_the_rest_comes_back(
     assert "helm" in overlay_of(project)["apps"]["web"]
     adopt()
     assert_not_in_project(project, made_up)
+
+
+def test_a_releases_password_stays_out_of_its_plain_files(installed, adopt, project, cluster, namespace):
+    joining = WEB.replace("        envFrom:", '        args: [--join, "{{ $password }}"]\n        envFrom:')
+    installed(web=f"{SECRET}---\n{joining}", settings=settings())
+    printed = adopt()
+    assert "as plain files" in printed
+    assert "args[1] has a password of a Helm release" in printed
+    assert "ConfigMap/settings" in project.adopted()
+    assert_not_in_project(project, secret_values(cluster, namespace, "web")["password"])
+
+
+def test_a_releases_password_stays_out_of_an_object_that_its_chart_does_not_give(
+    installed, adopt, project, cluster, namespace
+):
+    installed({"password": PASSWORD}, web=WEB, secret=SECRET)
+    cluster.kubectl("create", "configmap", "users", "-n", namespace, f"--from-literal=list=bob {PASSWORD} admin")
+    for _ in range(2):
+        assert "data.list has a password of a Helm release" in adopt()
+    assert_not_in_project(project, PASSWORD)
+
+
+def test_a_hook_that_would_show_a_withheld_value_is_held_back_and_an_upgrade_says_so(
+    installed, adopt, project, repository, namespace
+):
+    templates = {"web": WEB, "secret": SECRET, "job": hook("seed", "post-upgrade", 0, "{{ .Values.password }}")}
+    installed({"password": PASSWORD}, **templates)
+    assert f"held back Job {namespace}/seed" in adopt()
+    repository.publish("2.0.0", **templates)
+    assert (
+        f"a patch holds back Job {namespace}/seed, so that does not run"
+        in project.run("helm", "upgrade", "prod", "web").stdout
+    )
+
+
+def test_a_bundle_that_a_controller_has_filled_in_stays(installed, adopt, project, cluster, namespace):
+    installed(web=WEB, webhook=WEBHOOK.rpartition("---\n")[2].replace("{{ b64enc $ca.Cert }}", '""'))
+    filled = [{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "Y2E="}]
+    kind = "validatingwebhookconfiguration"
+    cluster.kubectl(
+        "patch", kind, namespace, "--type=json", "--field-manager=pilot-discovery", "-p", json.dumps(filled)
+    )
+    adopt()
+    project.sync()
+    assert live(cluster, namespace, kind, namespace)["webhooks"][0]["clientConfig"]["caBundle"] == "Y2E="
+
+
+@pytest.mark.parametrize("manager", ["kubectl-patch", "web-controller"])
+def test_the_values_of_a_secret_that_the_chart_leaves_empty_stay(
+    installed, adopt, project, cluster, namespace, manager
+):
+    installed(web=WEB, secret=secret_with().replace("stringData:", "type: Opaque"))
+    patch = json.dumps({"stringData": {"door": PASSWORD}})
+    cluster.kubectl("patch", "secret", "web", "-n", namespace, f"--field-manager={manager}", "-p", patch)
+    assert HARMLESS in adopt()
+    project.sync()
+    assert secret_values(cluster, namespace, "web") == {"door": PASSWORD}
+    assert ("Secret/web" in project.output()) == (manager == "web-controller")
+    assert_not_in_project(project, PASSWORD)
+
+
+def test_a_file_that_helm_3_ended_in_another_way_still_follows_the_values(
+    adopt, project, cluster, namespace, repository
+):
+    archive = repository.publish(settings=settings(file="|\n    level: {{ .Values.level }}"))
+    helm(cluster, "install", "web", archive, "-n", namespace, values={"level": "info"}, major=3)
+    adopt()
+    assert project.output()["ConfigMap/settings"]["data"] == live(cluster, namespace, "configmap", "settings")["data"]
+    project.configure(apps={"web": overlay_of(project)["apps"]["web"] | {"values": {"level": "debug"}}})
+    project.run("render")
+    assert project.output()["ConfigMap/settings"]["data"]["file"].strip() == "level: debug"
 
 
 def test_an_upgrade_that_would_show_a_withheld_value_is_refused(installed, adopt, project, repository):

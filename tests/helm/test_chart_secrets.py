@@ -15,6 +15,7 @@ from tests.helm.releases import (
     notes_of,
     run_printed,
     secret_values,
+    secret_with,
     shell,
 )
 from tests.secrets.keys import new_sealing_key
@@ -99,13 +100,59 @@ def test_a_placeholder_never_reaches_a_secret(project, cluster, namespace, repos
     repository.publish(web=WEB, secret=SECRET)
     project.configure(apps={"web": repository.app(namespace=namespace, values={"password": "<withheld>"})})
     project.run("helm", "pull")
-    assert "needs the withheld value password" in project.refuses("helm", "secrets", "prod", "web")
+    assert "need the withheld password" in project.refuses("helm", "secrets", "prod", "web")
     (tmp_path / "private.yaml").write_text(f"password: {PASSWORD}")
     run_printed(project, cluster, f"gitops-gen helm secrets prod web --values {tmp_path}/private.yaml | sh")
     (tmp_path / "private.yaml").write_text("password: another")
     script = project.run("helm", "secrets", "prod", "web", "--values", tmp_path / "private.yaml").stdout
     assert "keeps its live value" in shell(project, cluster, script).stdout
     assert secret_values(cluster, namespace, "web")["password"] == PASSWORD
+
+
+@pytest.mark.parametrize(
+    "made_from_it",
+    [
+        'b64enc (print "bob:" .Values.password)',
+        "sha256sum .Values.password",
+        'htpasswd "bob" .Values.password',
+        "b64enc (print (randAlpha 7) .Values.password)",
+    ],
+)
+def test_a_placeholder_never_reaches_a_secret_in_another_form(project, namespace, repository, made_from_it):
+    repository.publish(secret=secret_with(login=f"{{{{ {made_from_it} }}}}"))
+    project.configure(apps={"web": repository.app(namespace=namespace, values={"password": "<withheld>"})})
+    project.run("helm", "pull")
+    assert "need the withheld password" in project.refuses("helm", "secrets", "prod", "web")
+
+
+@pytest.mark.parametrize("is_a_key_too", [True, False])
+def test_a_changed_key_encodes_the_live_password_or_stays_as_it_is(
+    project, cluster, namespace, repository, is_a_key_too
+):
+    def publish(version):
+        login = f'|\n    url: v{version}\n    basic: {{{{ b64enc (print "bob:" .Values.password) }}}}'
+        others = {"password": "{{ .Values.password }}"} if is_a_key_too else {}
+        return repository.publish(version, web=WEB, secret=secret_with(login=login, **others))
+
+    helm(cluster, "install", "web", publish("1.0.0"), "-n", namespace, values={"password": PASSWORD})
+    login = secret_values(cluster, namespace, "web")["login"]
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    publish("2.0.0")
+    project.run("helm", "upgrade", "prod", "web")
+    if is_a_key_too:
+        run_printed(project, cluster, planned_notes(project)[0]["command"])
+        assert secret_values(cluster, namespace, "web")["login"] == login.replace("v1.0.0", "v2.0.0")
+    else:
+        assert "need the withheld password" in project.refuses("helm", "secrets", "prod", "web")
+
+
+def test_the_note_says_to_change_the_store_that_a_secret_comes_from(project, cluster, namespace, repository):
+    helm(cluster, "install", "web", repository.publish(web=WEB, secret=SECRET), "-n", namespace)
+    repository.publish("2.0.0", {"host": "replica"}, web=WEB, secret=SECRET)
+    project.configure(secrets="external", secretStore={"name": "vault"})
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    project.run("helm", "upgrade", "prod", "web")
+    assert "copy the new values into the store" in planned_notes(project)[0]["message"]
 
 
 @pytest.mark.parametrize("mode", ["sealed", "sops"])

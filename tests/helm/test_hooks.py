@@ -124,6 +124,45 @@ def test_a_new_cluster_arms_the_install_hooks_again(
     assert taken(ran) == ["migrate", "seed"]
 
 
+def test_hooks_that_ask_whether_it_is_an_upgrade_run_as_they_do_under_helm(
+    project, cluster, namespace, repository, jobs
+):
+    hooks = {
+        "only": "{{ if .Release.IsUpgrade }}\n" + hook("only", "pre-upgrade", 1) + "{{ end }}",
+        "never": "{{ if $.Release.IsInstall }}\n" + hook("never", "pre-install,pre-upgrade") + "{{ end }}",
+        "both": hook("both", "{{ ternary `pre-upgrade` `post-install` .Release.IsUpgrade }}", 2),
+    }
+    old, new = (repository.publish(version, web=WEB, **hooks) for version in ("1.0.0", "2.0.0"))
+    helm(cluster, "install", "web", old, "-n", namespace)
+    jobs.clear()
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    project.sync()
+    assert jobs == []
+    assert "for want of a schema" not in project.run("helm", "upgrade", "prod", "web").stderr
+    project.sync()
+    assert taken(jobs) == ["only", "both-upgrade"]
+    helm(cluster, "upgrade", "web", new, "-n", namespace, "--force-conflicts")
+    assert jobs == ["only", "both"]
+
+
+def test_a_chart_that_fails_as_an_upgrade_says_that_it_lacks_those_hooks(programs, offline):
+    failing = "{{ if .Release.IsUpgrade }}{{ fail `no` }}{{ end }}\n" + hook("seed", "post-install")
+    write_chart(offline.root / "charts/web", web=WEB, job=failing)
+    offline.configure(apps={"web": {"helm": "../../charts/web"}})
+    assert "fails as an upgrade" in offline.run("render").stderr
+
+
+def test_a_patch_makes_a_hook_of_an_ordinary_job(programs, offline):
+    job = "".join(line for line in hook("migrate", "").splitlines(keepends=True) if "annotations" not in line)
+    write_chart(offline.root / "charts/web", web=WEB, job=job)
+    metadata = {"name": "migrate", "annotations": {"helm.sh/hook": "post-install,post-upgrade"}}
+    offline.write("overlays/prod/job.yaml", {"kind": "Job", "metadata": metadata})
+    offline.configure(apps={"web": {"helm": "../../charts/web", "patches": ["job.yaml"]}})
+    offline.run("render")
+    (rendered,) = (obj for key, obj in offline.output().items() if key.startswith("Job/migrate-"))
+    assert "ttlSecondsAfterFinished" not in rendered["spec"]
+
+
 def test_an_app_can_turn_its_hooks_off(offline, repository, versions):
     app = repository.app()
     app["helm"]["hooks"] = False
