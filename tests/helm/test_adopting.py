@@ -379,9 +379,10 @@ def test_the_values_of_a_secret_that_the_chart_leaves_empty_stay(
 def test_a_file_that_helm_3_ended_in_another_way_still_follows_the_values(
     adopt, project, cluster, namespace, repository
 ):
-    archive = repository.publish(settings=settings(file="|\n    level: {{ .Values.level }}"))
+    archive = repository.publish(web=WEB, settings=settings(file="|+\n    level: {{ .Values.level }}\n"))
     helm(cluster, "install", "web", archive, "-n", namespace, values={"level": "info"}, major=3)
-    adopt()
+    assert "patched" not in adopt()
+    assert "pinnedFields" in (project.root / "overlays/prod/state/decisions.yaml").read_text()
     assert project.output()["ConfigMap/settings"]["data"] == live(cluster, namespace, "configmap", "settings")["data"]
     project.configure(apps={"web": overlay_of(project)["apps"]["web"] | {"values": {"level": "debug"}}})
     project.run("render")

@@ -221,9 +221,12 @@ def test_a_chart_is_rendered_by_helm_unless_it_is_random(programs, offline):
     assert offline.output()["Service/blog"]["metadata"]["namespace"] == "blog"
     offline.run("commit")
     assert offline.git("status", "--short") == ""
-    for source in ("randAlphaNum 9", "now | unixEpoch"):
+    for source, complaint in {
+        "randAlphaNum 9": "ConfigMap blog/settings: data.salt is made up anew each time",
+        "now | unixEpoch": "another result each time: ConfigMap settings, data.salt",
+    }.items():
         offline.write("charts/blog/templates/more.yaml", CONFIG + f"data:\n  salt: {{{{ {source} | quote }}}}")
-        assert "ConfigMap settings, data.salt" in offline.refuses("render")
+        assert complaint in offline.refuses("render")
 
 
 def test_a_directory_is_built_by_kustomize(programs, offline):
