@@ -102,9 +102,9 @@ def test_an_object_that_would_show_a_withheld_value_is_left_out_only_by_a_patch(
 
 
 def test_values_files_go_over_each_other_and_are_committed(chart, offline):
-    offline.write("shared/base.yaml", "\ufeff# Shared\r\n---\r\nreplicas: 2\r\nenv: {A: base, B: base, C: base}\r\n")
+    offline.write("values/base.yaml", "\ufeff# Common\r\n---\r\nreplicas: 2\r\nenv: {A: base, B: base, C: base}\r\n")
     offline.write("overlays/prod/web.json", '{"env": {"B": "prod", "D": null}}')
-    app = {"valuesFiles": ["../../shared/base.yaml", "web.json"], "values": {"env": {"C": "overlay"}}}
+    app = {"valuesFiles": ["../../values/base.yaml", "web.json"], "values": {"env": {"C": "overlay"}}}
     chart(app, "1.0.0", {"env": {"D": "default"}}, web=WEB)
     offline.run("render")
     variables = {each["name"]: each["value"] for each in container_of(offline.output()["Deployment/web"])["env"]}
