@@ -21,7 +21,7 @@ def registry(programs, needs, tmp_path_factory):
 
 
 @pytest.fixture
-def jobs(cluster, namespace):
-    """The names of the Jobs that have run in the test's namespace. Each succeeds at once."""
-    with finishing_jobs(cluster, namespace) as ran:
-        yield ran
+def new_runs(cluster, namespace):
+    """Lets each Job in the test's namespace succeed. Call it for the names of those that ran since the last call."""
+    with finishing_jobs(cluster, namespace) as function:
+        yield function

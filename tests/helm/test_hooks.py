@@ -38,11 +38,8 @@ def versions(repository):
     return repository.publish("1.0.0", web=WEB, **HOOKS)
 
 
-def taken(ran):
-    """Return the Jobs that have run since the last call, without their suffixes."""
-    names = [name.rpartition("-")[0] for name in ran]
-    ran.clear()
-    return names
+def without_suffixes(names):
+    return [name.rpartition("-")[0] for name in names]
 
 
 def sync_again(project, namespace):
@@ -56,15 +53,15 @@ def sync_again(project, namespace):
     project.sync()
 
 
-def test_an_adopted_release_is_upgraded_from_git(synced, cluster, namespace, repository, versions, jobs):
+def test_an_adopted_release_is_upgraded_from_git(synced, cluster, namespace, repository, versions, new_runs):
     helm(cluster, "install", "web", versions, "-n", namespace, values={"env": {"COLOUR": "red"}})
     cluster.kubectl("set", "resources", "deployment/web", "-n", namespace, "--limits=memory=1Gi")
-    jobs.clear()
+    new_runs()  # Helm's own
     history = revisions(cluster, namespace)
     lasting = live(cluster, namespace, "configmap", "lasting")["metadata"]["uid"]
     synced.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
     synced.sync()
-    assert (jobs, revisions(cluster, namespace)) == ([], history)
+    assert (new_runs(), revisions(cluster, namespace)) == ([], history)
     assert "will linger" in synced.run("plan", "prod").stdout
 
     retire(synced, cluster)
@@ -75,26 +72,26 @@ def test_an_adopted_release_is_upgraded_from_git(synced, cluster, namespace, rep
         names = {note["name"].partition("-")[0] for note in notes_of(synced, *command)["runs-hook"]}
         assert names == {"z", "migrate", "notify", "migrator"}
     synced.sync()
-    assert taken(jobs) == ["z-backup", "migrate", "notify"]
+    assert without_suffixes(new_runs()) == ["z-backup", "migrate", "notify"]
     container = container_of(live(cluster, namespace, "deployment", "web"))
     assert container["image"] == "example.com/web:2.0.0"
     assert container["env"] == [{"name": "COLOUR", "value": "red"}]
     assert container["resources"] == {"limits": {"memory": "1Gi"}}
 
     sync_again(synced, namespace)
-    assert jobs == []
+    assert new_runs() == []
     assert "runs-hook" not in notes_of(synced, "plan", "prod")
     assert synced.plan(status=0)["changes"] == {}
     assert live(cluster, namespace, "configmap", "lasting")["metadata"]["uid"] == lasting
 
 
-def test_a_new_app_runs_its_install_hooks_and_then_its_upgrade_hooks(synced, namespace, repository, versions, jobs):
+def test_a_new_app_runs_its_install_hooks_and_then_its_upgrade_hooks(synced, namespace, repository, versions, new_runs):
     def change(version="1.0.0", **values):
         synced.configure(apps={namespace: repository.app(version, values=values)})
         synced.run("helm", "pull")
         synced.run("render")
         synced.sync()
-        return taken(jobs)
+        return without_suffixes(new_runs())
 
     assert change() == ["migrate", "seed"]
     output = synced.files("manifests")
@@ -108,7 +105,7 @@ def test_a_new_app_runs_its_install_hooks_and_then_its_upgrade_hooks(synced, nam
 
 
 def test_a_new_cluster_arms_the_install_hooks_again(
-    project, cluster, spare_cluster, namespace, repository, versions, jobs
+    project, cluster, spare_cluster, namespace, repository, versions, new_runs
 ):
     def hook_jobs():
         return sorted(key.rpartition("-")[0] for key in project.output() if key.startswith("Job/"))
@@ -119,13 +116,13 @@ def test_a_new_cluster_arms_the_install_hooks_again(
     project.run("observe", "prod", "--new-cluster", "--kubeconfig", spare_cluster.kubeconfig)
     assert hook_jobs() == ["Job/migrate", "Job/seed"]
     project.run("commit")
-    with finishing_jobs(spare_cluster, namespace) as ran:
+    with finishing_jobs(spare_cluster, namespace) as runs_in_spare:
         assert not Flux(spare_cluster).sync(project.root)  # which must create the Namespace before any hook
-    assert taken(ran) == ["migrate", "seed"]
+        assert without_suffixes(runs_in_spare()) == ["migrate", "seed"]
 
 
 def test_hooks_that_ask_whether_it_is_an_upgrade_run_as_they_do_under_helm(
-    project, cluster, namespace, repository, jobs
+    project, cluster, namespace, repository, new_runs
 ):
     hooks = {
         "only": "{{ if .Release.IsUpgrade }}\n" + hook("only", "pre-upgrade", 1) + "{{ end }}",
@@ -134,15 +131,15 @@ def test_hooks_that_ask_whether_it_is_an_upgrade_run_as_they_do_under_helm(
     }
     old, new = (repository.publish(version, web=WEB, **hooks) for version in ("1.0.0", "2.0.0"))
     helm(cluster, "install", "web", old, "-n", namespace)
-    jobs.clear()
+    new_runs()  # Helm's own
     project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
     project.sync()
-    assert jobs == []
+    assert new_runs() == []
     assert "for want of a schema" not in project.run("helm", "upgrade", "prod", "web").stderr
     project.sync()
-    assert taken(jobs) == ["only", "both-upgrade"]
+    assert without_suffixes(new_runs()) == ["only", "both-upgrade"]
     helm(cluster, "upgrade", "web", new, "-n", namespace, "--force-conflicts")
-    assert jobs == ["only", "both"]
+    assert new_runs() == ["only", "both"]
 
 
 def test_a_chart_that_fails_as_an_upgrade_says_that_it_lacks_those_hooks(programs, offline):

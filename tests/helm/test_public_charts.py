@@ -66,7 +66,7 @@ def test_every_chart_comes_back_as_a_chart_and_its_first_sync_changes_only_metad
         name: path for name, path in chart_directories(public_data).items() if major == 4 or name in WITH_HELM_3
     }
     assert len(directories) >= 3
-    with finishing_jobs(plane) as ran:
+    with finishing_jobs(plane) as new_runs:
         for name, directory in directories.items():
             release = name.replace(".", "-").removeprefix("bitnami-")
             # Traefik's own .helmignore has this file, at which Helm would stop.
@@ -84,7 +84,7 @@ def test_every_chart_comes_back_as_a_chart_and_its_first_sync_changes_only_metad
                 major=major,
             )
             edit_by_hand(plane, release)
-        ran.clear()
+        new_runs()  # Helm's own
         history = revisions(plane)
 
         access = workflows.Access(kubeconfig=plane.kubeconfig)
@@ -107,7 +107,7 @@ def test_every_chart_comes_back_as_a_chart_and_its_first_sync_changes_only_metad
         for old, new in zip(before, map(plane.get, manifests), strict=True):
             assert not oracle.changes(content(old), content(new)), old["metadata"]["name"]
             assert old["metadata"]["uid"] == new["metadata"]["uid"]
-        assert (revisions(plane), ran) == (history, [])
+        assert (revisions(plane), new_runs()) == (history, [])
         assert project.plan("--fail-on=difference,lingering,chart-secret,runs-hook", status=0)["changes"] == {}
 
 
@@ -156,7 +156,7 @@ def test_ingress_nginx_upgraded_from_git_equals_a_twin_that_helm_upgraded(
     project = new_project(plane, applier)
     project.configure(repo={"url": project.root.as_uri()}, applier={"prune": True})
     with ExitStack() as stack:
-        ran = stack.enter_context(finishing_jobs(plane))
+        new_runs = stack.enter_context(finishing_jobs(plane))
         if applier == "argocd":
             project.applier = stack.enter_context(argocd.argocd(plane, tmp_path, argocd_crds))
         for name in ("ours", "twin"):
@@ -164,11 +164,11 @@ def test_ingress_nginx_upgraded_from_git_equals_a_twin_that_helm_upgraded(
             values["controller"] |= {"ingressClassResource": {"name": name}, "service": {"type": "ClusterIP"}}
             helm(plane, "install", name, old, "-n", name, "--create-namespace", values=values)
         helm(plane, "upgrade", "twin", new, "-n", "twin", values=values)
-        ran.clear()
+        new_runs()  # Helm's own
 
         project.run("adopt", "prod", "-n", "ours", "--charts", "--helm-repo", repository.url)
         project.sync()
-        assert ran == []
+        assert new_runs() == []
         retire(project, plane)
         project.run("observe", "prod")
         assert "linger" not in project.run("helm", "upgrade", "prod", "ours").stdout
@@ -178,7 +178,7 @@ def test_ingress_nginx_upgraded_from_git_equals_a_twin_that_helm_upgraded(
         assert re.search(r"\n  restart Deployment ours/", review)
         assert review.count("only the chart's version labels change") == 1
         project.sync()
-        assert [name.rpartition("-")[0] for name in ran] == [
+        assert [name.rpartition("-")[0] for name in new_runs()] == [
             "ours-nginx-admission-create",
             "ours-nginx-admission-patch",
         ]
