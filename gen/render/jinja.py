@@ -27,6 +27,7 @@ _MAX_EXPONENT = 64
 _SEQUENCE = (str, list, tuple)
 # A value as JSON, in hexadecimal, between two private-use characters.
 _TOKEN = re.compile("\ue001([0-9a-fA-F]+)\ue002")
+_LEFT_OUT = "\ue001\ue002"  # what the filter `optional` prints for null
 
 
 class Templates:
@@ -146,12 +147,17 @@ def _restored(value: Any, source: str) -> Any:
     if isinstance(value, list):
         return [_restored(item, source) for item in value]
     if isinstance(value, dict):
+        value = {key: item for key, item in value.items() if item != _LEFT_OUT}
         mapping = {_expand_tokens(key): _restored(item, source) for key, item in value.items()}
         if len(mapping) < len(value):
             raise InputError(f"{source}: a mapping has the same key twice: {', '.join(mapping)}", "Remove one.")
         return mapping
     if not isinstance(value, str):
         return value
+    if _LEFT_OUT in value:
+        raise InputError(
+            f"{source}: `optional` is not the whole value of a key", "Write `key: {{ value | optional }}`."
+        )
     token = _TOKEN.fullmatch(value)
     if token:
         return _token_value(token)
@@ -188,6 +194,7 @@ def _indent(value: Any, *args: Any, **options: Any) -> Any:
 
 _FILTERS: dict[str, Callable[..., Any]] = {
     "indent": _indent,
+    "optional": lambda value: Markup(_LEFT_OUT) if value is None else value,
     "text": _as_text,
     "yaml_text": lambda value: yaml.dump(json.loads(json.dumps(value, default=_refuse_unprintable))),
     "json_text": lambda value: json.dumps(value, default=_refuse_unprintable),

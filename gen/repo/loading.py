@@ -93,7 +93,7 @@ def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -
     base = dig(layer.data, "extends")
     if isinstance(base, str):
         base = environment.resolve(relpath(join(dirname(path), base), environment.layout.directory))
-        if (environment.project.root / base).is_dir():
+        if environment.project.is_directory(base):
             base = join(base, layout.OVERLAY_FILE)
         yield from _layers(environment, base, (*extended_by, path))
     yield relative_to(layer, environment.layout.directory)
@@ -156,11 +156,11 @@ def _read_adopted_file(environment: Environment, path: str) -> list[Document]:
 
 def _sync_templates(project: Project) -> Mapping[str, TextFile]:
     """Return the templates of the applier's objects. The project's own take precedence."""
-    return shipped.template_files(layout.SYNC_TEMPLATE) | shipped.template_files(layout.SYNC_TEMPLATE, project.root)
+    return shipped.template_files(layout.SYNC_TEMPLATE) | project.template_files(layout.SYNC_TEMPLATE)
 
 
 def _template(project: Project, name: str) -> Template:
-    files = shipped.template_files(name, project.root)
+    files = project.template_files(name)
     if not files:
         advice = "Write it, or correct the name."
         if name in shipped.template_names():

@@ -1,14 +1,14 @@
 """A project on disk, and its environments."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import join, normpath
 
 from gen.appliers import APPLIERS
 from gen.errors import InputError
 from gen.model import layout, names
-from gen.model.documents import GENERATED
+from gen.model.documents import GENERATED, TextFile
 from gen.model.layout import Layout
 from gen.repo.files import is_inside, read_text, reporting, walk
 from gen.repo.git import Git
@@ -19,6 +19,8 @@ class Project:
     """Its methods take and give paths from its root."""
 
     root: Path
+    # Changes that `exists`, `walk` and `read` take for saved. None stands for a file that is deleted.
+    unsaved: Mapping[str, str | None] = field(default_factory=dict, compare=False)
 
     @classmethod
     def around(cls, directory: Path) -> "Project | None":
@@ -67,17 +69,31 @@ class Project:
         rendered = {layout.locate(path).env for path in self.glob(layout.EVERY_SYNC_DIRECTORY)}
         return [Layout(name).output for name in sorted(rendered.difference(self.environment_names()))]
 
+    def after(self, changes: Mapping[str, str | None]) -> "Project":
+        """Return the project as it will read once these changes are saved."""
+        return replace(self, unsaved={**self.unsaved, **changes})
+
     def exists(self, path: str) -> bool:
-        return (self.root / path).exists()
+        if path in self.unsaved:
+            return self.unsaved[path] is not None
+        return (self.root / path).exists() or bool(self._unsaved_below(path))
+
+    def is_directory(self, path: str) -> bool:
+        return (self.root / path).is_dir() or bool(self._unsaved_below(path))
+
+    def _unsaved_below(self, directory: str) -> list[str]:
+        return [path for path, text in self.unsaved.items() if text is not None and path.startswith(f"{directory}/")]
 
     def glob(self, pattern: str) -> list[str]:
         return sorted(path.relative_to(self.root).as_posix() for path in self.root.glob(pattern))
 
     def walk(self, directory: str) -> list[str]:
-        return walk(self.root, directory)
+        saved = [path for path in walk(self.root, directory) if path not in self.unsaved]
+        return sorted([*saved, *self._unsaved_below(directory)])
 
     def read(self, path: str) -> str:
-        return read_text(self.root / path, path)
+        text = self.unsaved.get(path)
+        return read_text(self.root / path, path) if text is None else text
 
     def generated_text(self, path: str) -> str | None:
         """Return the text of an output file, or None if it is somebody else's."""
@@ -87,9 +103,14 @@ class Project:
             text = (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
         return text if text.startswith(GENERATED) else None
 
+    def template_files(self, name: str) -> dict[str, TextFile]:
+        """Return the files of a template, by their paths inside it."""
+        directory = layout.template_directory(name)
+        return {path.removeprefix(f"{directory}/"): TextFile(path, self.read(path)) for path in self.walk(directory)}
+
     def with_its_line_ends(self, path: str, text: str) -> str:
         """Give new text the line ends of the file that it replaces, so that git shows only the lines that changed."""
-        if self.exists(path) and b"\r\n" in (self.root / path).read_bytes():
+        if (self.root / path).exists() and b"\r\n" in (self.root / path).read_bytes():
             return text.replace("\n", "\r\n")
         return text
 

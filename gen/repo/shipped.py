@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gen.model import layout
 from gen.model.documents import TextFile
-from gen.repo.files import read_text, walk
+from gen.repo.project import Project
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has them inside the package, and a checkout beside it.
@@ -15,8 +15,5 @@ def template_names() -> list[str]:
     return sorted(path.name for path in (_ROOT / layout.TEMPLATES).iterdir() if path.is_dir())
 
 
-def template_files(name: str, root: Path = _ROOT) -> dict[str, TextFile]:
-    """Return the files of a template under `root`, by their paths inside the template."""
-    directory = layout.template_directory(name)
-    paths = walk(root, directory)
-    return {path.removeprefix(f"{directory}/"): TextFile(path, read_text(root / path, path)) for path in paths}
+def template_files(name: str) -> dict[str, TextFile]:
+    return Project(_ROOT).template_files(name)
