@@ -53,6 +53,11 @@ def merge_key(kind: Kind, path: Path) -> tuple[str, ...]:
     return KEYS.get(path[-1], ()) if isinstance(path[-1], str) else ()
 
 
+def is_merged_by_value(kind: Kind, path: Path) -> bool:
+    """Say whether the list at `path` is a set of strings, to which a patch adds."""
+    return path[-2:] == ("metadata", "finalizers") and (kind.builtin or len(path) == 2)
+
+
 def elements_by_key(elements: list[Any], fields: tuple[str, ...]) -> dict[Item, Any] | None:
     """Return the elements by their keys, in order, or None unless each has a unique key."""
     items = _element_keys(elements, fields)

@@ -1,5 +1,6 @@
 """Applies the overlay's patches and image overrides. One that matches nothing is a problem: it is probably stale."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from gen.model.manifest import Manifest
 from gen.model.overlay import ImageOverride
 from gen.model.sources import Sources
 from gen.render.patches import read_patches
+
+_TWO_TAGS_OR_DIGESTS = re.compile(r":[^/@]*:[^/]*$|@.*@")
 
 
 class Customised(NamedTuple):
@@ -72,5 +75,10 @@ def _override_image(manifest: Manifest, override: ImageOverride, cause: str) -> 
         new = image._replace(repository=override.new_name or image.repository)
         if override.new_tag or override.digest:
             new = Image(new.repository, override.new_tag or "", override.digest or "")
+        if _TWO_TAGS_OR_DIGESTS.search(str(new)):
+            raise InputError(
+                f"{cause}: the override of {override.name} gives {manifest.ref} the image {new}, which is not valid",
+                "Put only the repository in newName, only the tag in newTag, and only the digest in digest.",
+            )
         obj = with_value(obj, path, str(new))
     return manifest.after_edit(obj, cause)

@@ -1,5 +1,7 @@
 """Reads an overlay's patch files, and applies a strategic merge patch or a JSON Patch to one object."""
 
+import json
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -10,12 +12,23 @@ from jsonpointer import JsonPointerException
 from gen import yaml
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.paths import find, with_value
 from gen.kube.references import containers
 from gen.kube.shapes import check_object
-from gen.kube.strategic_merge import DIRECTIVE, BadPatch, apply_patch
+from gen.kube.strategic_merge import DIRECTIVE, REPLACE, BadPatch, apply_patch
 from gen.model.documents import TextFile
 from gen.model.manifest import Manifest
 from gen.model.matching import Match
+
+_JSON_OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
+_NAME_FIELDS = ("name", "namespace")
+_HEADER_FROM_ADOPT = re.compile(r"^# How .* differed from the (template|chart) when it was adopted\.", re.MULTILINE)
+_FINALIZERS = (
+    "metadata.finalizers",
+    "spec.template.metadata.finalizers",
+    "spec.jobTemplate.metadata.finalizers",
+    "spec.jobTemplate.spec.template.metadata.finalizers",
+)
 
 
 @dataclass(frozen=True)
@@ -66,22 +79,32 @@ class PatchDocument:
         return manifest.after_edit(obj, self.path)
 
     def _apply_json_patch(self, manifest: Manifest) -> Any:
-        try:
-            return jsonpatch.apply_patch(manifest.obj, self.content)
-        except (jsonpatch.JsonPatchException, JsonPointerException, TypeError, AttributeError, KeyError):
-            # The library quotes the object, which may be long or secret. It does not check every operation's shape.
-            cause = "an operation is malformed, fails, or has a path that does not exist"
-            raise self._failure(manifest, cause) from None
+        # Copied through JSON, so that no two places share a value, and the library can change neither original.
+        obj, operations = json.loads(json.dumps([manifest.obj, self.content]))
+        for number, operation in enumerate(operations, start=1):
+            if not isinstance(operation, dict) or operation.get("op") not in _JSON_OPERATIONS:
+                raise self._failure(manifest, f"operation {number} needs an op, one of {', '.join(_JSON_OPERATIONS)}")
+            # The library's own messages quote the object, which may be long or secret.
+            try:
+                obj = jsonpatch.apply_patch(obj, [operation], in_place=True)
+            except jsonpatch.JsonPatchTestFailed:
+                raise self._failure(manifest, f"operation {number}, a test of {operation['path']}, fails") from None
+            except (jsonpatch.JsonPatchException, JsonPointerException, TypeError, AttributeError, LookupError):
+                cause = f"operation {number} ({operation['op']}) is malformed, or has a path that does not exist"
+                raise self._failure(manifest, cause) from None
+        return obj
 
     def _apply_merge_patch(self, manifest: Manifest) -> Any:
         metadata = self.content.get("metadata") or {}
         if not isinstance(metadata, dict):
             raise self._failure(manifest, "metadata should be a mapping")
-        # These fields only say which object is meant.
-        changes = {key: value for key, value in self.content.items() if key not in ("apiVersion", "kind")}
-        changes["metadata"] = {key: value for key, value in metadata.items() if key not in ("name", "namespace")}
+        # In the patch, these fields only say which object is meant. The object keeps its own, even if it is replaced.
+        obj = manifest.obj
+        changes = self.content | {"apiVersion": obj["apiVersion"], "kind": obj["kind"]}
+        changes["metadata"] = {key: value for key, value in metadata.items() if key not in _NAME_FIELDS}
+        changes["metadata"] |= {key: value for key, value in obj["metadata"].items() if key in _NAME_FIELDS and value}
         try:
-            return apply_patch(manifest.ref.kind, manifest.obj, changes)
+            return apply_patch(manifest.ref.kind, obj, changes)
         except BadPatch as error:
             raise self._failure(manifest, str(error)) from None
 
@@ -111,5 +134,16 @@ def read_patches(file: TextFile, target: Match | None) -> list[PatchDocument]:
                 f"{file.path}:{line}: the patch does not say which object it is for",
                 "Give it a kind and metadata.name, or list it in the overlay as {path: FILE, target: {kind: K}}.",
             )
+        if isinstance(content, dict) and _HEADER_FROM_ADOPT.search(file.text):
+            content = _replacing_finalizers(content)
         patches.append(PatchDocument(file.path, line, content, target))
     return patches
+
+
+def _replacing_finalizers(patch: Obj) -> Obj:
+    """Mark each list of finalizers as a replacement. `adopt` lists all that were live, and did not always mark that."""
+    for pattern in _FINALIZERS:
+        for path, finalizers in find(patch, pattern):
+            if isinstance(finalizers, list) and all(isinstance(each, str) for each in finalizers):
+                patch = with_value(patch, path, [REPLACE, *finalizers])
+    return patch
