@@ -31,4 +31,4 @@ def test_every_released_variable_is_defined(tmp_path, applier):
     project.run("render")
     written = project.objects("manifests/prod/sync")["ConfigMap/variables"]["data"]
     assert written.keys() == set(VARIABLES)
-    assert written["destination"] == "{'server': 'https://kubernetes.default.svc'}"
+    assert written["destination"] == '{"server": "https://kubernetes.default.svc"}'
