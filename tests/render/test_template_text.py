@@ -68,6 +68,8 @@ def test_an_expression_on_a_macros_or_a_blocks_output_gives_what_it_gives_on_tha
         ("\n  {{ labels(v).strip() | string | indent(2) }}", "a: 1\n", {}),
         ("{{ labels(v)[:-1] | indent(2) }}", "a: 1\n", {}),
         ("{{ labels(v) | replace('1', '2') | indent(2) }}", "a: 2\n", {}),
+        ("{{ labels(v) | replace(old='1', new='2') | indent(2) }}", "a: 2\n", {}),
+        ("{{ (labels(v) ~ 'more: %(k)s' | safe) | format(k=v) | indent(2) }}", "a: 1\n", {"more": "a: 1\n"}),
         ("{{ labels(v | upper) | lower | indent(2) }}", "a: 1\n", {}),
         ("{% filter indent(2) %}{{ labels(v) }}{% endfilter %}", "a: 1\n", {}),
         ("{% set b | indent(2) %}{{ labels(v) }}{% endset %}{{ b }}", "a: 1\n", {}),

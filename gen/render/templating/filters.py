@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Iterable, MappingView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from typing import Any
 
 import jinja2
@@ -60,7 +60,7 @@ def _join(context: Context, items: Iterable[Any], d: Any = "", attribute: str | 
 
 
 @jinja2.pass_context
-def _format(context: Context, text: str, *values: Any, **named: Any) -> str:
+def _format(context: Context, text: str, /, *values: Any, **named: Any) -> str:
     if values and named:
         raise TypeError("`format` takes values by position or by name, and not both")
     return percent_format(budget_of(context), text, named or values)
@@ -110,7 +110,7 @@ def _xmlattr(context: Context, attributes: dict[str, Any], autospace: bool = Tru
 def _sha256(value: Any) -> str:
     """Hash a value as Python spells it. Another spelling would change every checksum, and so restart pods."""
     as_json(
-        list(value) if isinstance(value, MappingView) else value
+        list(value) if isinstance(value, KeysView | ValuesView | ItemsView) else value
     )  # which refuses what Python would spell with its address
     return hashlib.sha256(str(value).encode()).hexdigest()
 
@@ -141,9 +141,9 @@ def _adapted(name: str, function: Filter) -> Filter:
 
     @jinja2.pass_context
     def adapted(context: Context, value: Any, /, *arguments: Any, **options: Any) -> Any:
-        def call(subject: Any, *given: Any) -> Any:
-            check_growth(name, subject, given, options)
-            return function(*leading(context), subject, *given, **options)
+        def call(subject: Any, /, *given: Any, **named: Any) -> Any:
+            check_growth(name, subject, given, named)
+            return function(*leading(context), subject, *given, **named)
 
         budget = budget_of(context)
         budget.spend(_STEPS_ON_A_FRAGMENT if isinstance(value, Fragment) else _STEPS_TO_CALL)
@@ -151,16 +151,14 @@ def _adapted(name: str, function: Filter) -> Filter:
         if name in _CHARACTERS_PER_STEP:
             budget.spend(budget.size_of(value) // _CHARACTERS_PER_STEP[name])
         if name in _KEEP_FRAGMENTS and isinstance(value, Fragment):
-            # What is given by name cannot be made a token, so it must not get into the YAML.
-            is_inserted = any(isinstance(each, str) for each in options.values()) and name != "trim"
-            result = call(str(value), *arguments) if is_inserted else transformed(value, name, call, arguments)
+            result = transformed(value, name, call, *arguments, **options)
         elif name in _KEEP_FRAGMENTS:
-            result = call(as_text(value), *arguments)
+            result = call(as_text(value), *arguments, **options)
         elif name in _GIVE_PLAIN_TEXT:
-            result = call(as_text(value), *arguments)
+            result = call(as_text(value), *arguments, **options)
             result = str(result) if isinstance(result, str) else result  # and not Markup, which escapes what it meets
         else:
-            result = call(value, *arguments)
+            result = call(value, *arguments, **options)
         return budget.keep(result)
 
     return adapted

@@ -60,23 +60,29 @@ def _inside_fragment(value: Any) -> str:
     return as_yaml(as_text(value))
 
 
-def transformed(fragment: Fragment, name: str, operation: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-    """Return the result of `operation(text, *arguments)` on a fragment's text.
+def transformed(fragment: Fragment, name: str, operation: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+    """Return the result of `operation(text, *arguments, **named)` on a fragment's text.
 
     It stays a fragment if the operation can be done on the YAML with the same outcome. Otherwise it is a plain value.
     """
-    result = operation(str(fragment), *arguments)
+    result = operation(str(fragment), *arguments, **named)
     if not isinstance(result, str | list | tuple):
         return result
     yaml = fragment._yaml
     has_structure = bool(_STRUCTURE.search(yaml.strip()))
-    if name in _TRIMMING and has_structure and not arguments:
+    if name in _TRIMMING and has_structure and not (arguments or named):
         return Fragment.of(operation(yaml))  # the spaces at the end of its last value are a part of that value
     searched = 1 if name in _SEARCHING else 0
-    inserted = [_inside_fragment(each) if isinstance(each, str) else each for each in arguments[searched:]]
+    inserted = list(map(_as_argument, arguments[searched:]))
+    inserted_by_name = {
+        key: each if key in ("old", "chars", "sep") else _as_argument(each) for key, each in named.items()
+    }
 
     def on_yaml(text: str) -> Any:
-        return operation(text, *arguments[:searched], *inserted)
+        return operation(text, *arguments[:searched], *inserted, **inserted_by_name)
+
+    def on_value(text: str) -> Any:
+        return operation(text, *arguments, **named)
 
     def as_fragment(candidate: str) -> str:
         has_lost_its_values = TOKEN.search(yaml) and not TOKEN.search(candidate)
@@ -88,10 +94,14 @@ def transformed(fragment: Fragment, name: str, operation: Callable[..., Any], ar
         if candidate == result:
             return candidate
     with suppress(ValueError, TypeError):
-        candidate = as_fragment("".join(_piece_by_piece(yaml, on_yaml, lambda text: operation(text, *arguments))))
+        candidate = as_fragment("".join(_piece_by_piece(yaml, on_yaml, on_value)))
         if candidate == result:
             return candidate
     return result
+
+
+def _as_argument(value: Any) -> Any:
+    return _inside_fragment(value) if isinstance(value, str) else value
 
 
 def _piece_by_piece(yaml: str, on_yaml: Callable[[str], str], on_value: Callable[[str], str]) -> Iterator[str]:

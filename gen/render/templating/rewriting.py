@@ -38,6 +38,12 @@ def _marked(node: nodes.Expr) -> nodes.Expr:
     return _through("literal", node) if isinstance(node, nodes.Const) and isinstance(node.value, str) else node
 
 
+def _mark_arguments(node: nodes.Filter | nodes.Call) -> None:
+    node.args = list(map(_marked, node.args))
+    for keyword in node.kwargs:
+        keyword.value = _marked(keyword.value)
+
+
 class _Rewriter(NodeTransformer):
     """Jinja calls the method `visit_TYPE` for each node of that type."""
 
@@ -99,7 +105,7 @@ class _Rewriter(NodeTransformer):
     def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
         self.generic_visit(node)
         if node.name in ("format", "join", "replace", "truncate"):
-            node.args = list(map(_marked, node.args))
+            _mark_arguments(node)
         return node
 
     def visit_FilterBlock(self, node: nodes.FilterBlock) -> nodes.Node:
@@ -112,7 +118,7 @@ class _Rewriter(NodeTransformer):
         callee = node.node
         if isinstance(callee, nodes.Getattr):
             node.node = _through("method", callee.node, nodes.Const(callee.attr))
-            node.args = list(map(_marked, node.args))
+            _mark_arguments(node)
         elif isinstance(callee, nodes.Name) and callee.name == "namespace":
             node.node = _through("namespace", callee)
         return node

@@ -75,13 +75,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return partial(self._call_method, obj, name) if isinstance(found, BuiltinMethodType) else found
 
     def _call_method(self, obj: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
-        def call(subject: Any, *given: Any) -> Any:
+        def call(subject: Any, /, *given: Any, **named: Any) -> Any:
             if isinstance(subject, str) and name == "format":
-                return brace_format(self, self.budget, subject, given, options)
+                return brace_format(self, self.budget, subject, given, named)
             if isinstance(subject, str) and name == "format_map":
                 return brace_format(self, self.budget, subject, (), dict(*given))
-            check_growth(name, subject, given, options)
-            return getattr(subject, name)(*given, **options)
+            check_growth(name, subject, given, named)
+            return getattr(subject, name)(*given, **named)
 
         if isinstance(obj, dict) and name == "get":
             return obj.get(*arguments, **options)
@@ -89,9 +89,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(obj, str) and name == "join":
             text = join_counted(self.budget, obj, *arguments)
             return text if isinstance(obj, Fragment) else str(text)
-        if isinstance(obj, Fragment) and not options and name != "format_map":
-            return self.budget.keep(transformed(obj, name, call, arguments))
-        return self.budget.keep(call(obj, *arguments))
+        if isinstance(obj, Fragment) and name != "format_map":
+            return self.budget.keep(transformed(obj, name, call, *arguments, **options))
+        return self.budget.keep(call(obj, *arguments, **options))
 
     def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         self.budget.spend(10 + len(arguments) + len(options))
@@ -122,7 +122,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def _percent(self, text: str, operand: Any) -> Any:
         if isinstance(text, Fragment) and not isinstance(operand, dict):
             values = operand if isinstance(operand, tuple) else (operand,)
-            return transformed(text, "%", lambda each, *given: percent_format(self.budget, each, given), values)
+            return transformed(text, "%", lambda each, *given: percent_format(self.budget, each, given), *values)
         return percent_format(self.budget, text, operand)
 
     def _repeat(self, sequence: Any, times: int) -> Any:
@@ -159,7 +159,7 @@ def _slice(context: Context, value: Any, *bounds: int | None) -> Any:
     def cut(sequence: Any) -> Any:
         return sequence[slice(*bounds)]
 
-    return budget_of(context).keep(transformed(value, "slice", cut, ()) if isinstance(value, Fragment) else cut(value))
+    return budget_of(context).keep(transformed(value, "slice", cut) if isinstance(value, Fragment) else cut(value))
 
 
 _BY_SHORT_NAME: dict[str, Callable[..., Any]] = {
