@@ -31,7 +31,7 @@ class Holdings:
     stand_ins: Mapping[Ref, Ref]  # the part of `makers` that `adopt` wrote
     chart_apps: Mapping[tuple[str, str], str]  # by the namespace and the name of their releases
     chart_secrets: Mapping[Ref, str]  # which are not rendered, each with its app
-    held_back: Mapping[Ref, Reason]  # the other objects of charts that are not rendered
+    held_back: Mapping[Ref, Reason]  # the other objects of charts, and those of adopted files, that are not rendered
 
     @classmethod
     def of(cls, sources: Sources, rendering: Rendering, restore: Sequence[ObjectName] = ()) -> "Holdings":
@@ -45,8 +45,10 @@ class Holdings:
         stand_ins = {secret: makers[secret] for secret, refs in ever_written.items() if makers.get(secret) in refs}
         apps |= {secret: apps[stand_in] for secret, stand_in in stand_ins.items()}
 
+        deleted_by_patches = _deleted_by_patches(sources, rendering)
+
         # The objects of one group are restored together.
-        groups = [{ref} for ref in sources.records.keys() - apps.keys()]
+        groups = [{ref} for ref in sources.records.keys() - apps.keys() - deleted_by_patches.keys()]
         kind = sources.overlay.secret_policy.stand_in
         for secret, refs in ever_written.items():
             for ref in refs:
@@ -60,13 +62,24 @@ class Holdings:
             chart_apps={sources.release_of(app): app for app in sources.charts},
             chart_secrets={ref: each.app for ref, each in rendering.left_out.items() if ref.kind == SECRET},
             held_back={ref: Reason(reasons.HELD_BACK) for ref in rendering.patched_away if ref.kind != SECRET}
-            | {ref: reason for ref, each in rendering.left_out.items() if (reason := why_private(each))},
+            | {ref: reason for ref, each in rendering.left_out.items() if (reason := why_private(each))}
+            | deleted_by_patches,
         )
 
     def app_of_release(self, live: Obj) -> str | None:
         """Return the app whose chart installed a live object, if there is one."""
         release = helm_release_of(live)
         return self.chart_secrets.get(Ref.of(live)) or (self.chart_apps.get(release) if release else None)
+
+
+def _deleted_by_patches(sources: Sources, rendering: Rendering) -> dict[Ref, Reason]:
+    """Return the objects that have an adopted file, and that a patch keeps out of the output."""
+    patched_apps = {name for name, app in sources.overlay.apps.items() if app.patches}
+    return {
+        Ref.of(document.obj): Reason(reasons.EXCLUDED, f"a patch deletes it, although it is in {document.path}")
+        for document in sources.adopted
+        if document.app in patched_apps and Ref.of(document.obj) not in rendering.manifests
+    }
 
 
 def _without_restored(deleted: Sequence[set[Ref]], restore: Sequence[ObjectName]) -> frozenset[Ref]:

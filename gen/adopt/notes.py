@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gen.adopt.grouping import chosen_app
 from gen.adopt.selection import Selection
+from gen.adopt.stand_ins import stand_in_ref
 from gen.apiserver.managed_fields import managers_of
 from gen.clean.authors import authors, controllers
 from gen.clean.deploy_tools import is_tool, tools_of
@@ -24,7 +25,7 @@ the dump has no managedFields, so gitops-gen cannot tell:
   - pinned cluster IPs from allocated ones: dropped, unless `kubectl apply` recorded them
   - pinned node ports, CA bundles and annotations from those that a controller wrote: all were kept
   - which live fields the first sync will remove
-Dump again with `kubectl get --show-managed-fields`."""
+  Dump again with `kubectl get --show-managed-fields`."""
 
 
 def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, rendering: Rendering) -> Iterator[str]:
@@ -34,6 +35,7 @@ def warnings_about(before: Sources, selection: Selection, snapshot: Snapshot, re
     known = before.facts.cluster
     if (known.uid or known.ca) and known.is_same_as(snapshot.cluster) is None:
         yield "cannot tell if this is the cluster in cluster.lock: it shows no kube-system Namespace"
+    yield from _deleted_by_patches(before, selection, rendering)
     yield from _missing_volumes(selection, rendering)
     yield from _late_rules(before, snapshot)
     yield from _misplaced_files(before, selection)
@@ -89,6 +91,12 @@ def helm_releases(selection: Selection, snapshot: Snapshot) -> tuple[HelmRelease
         if release and (release in still_recorded or not snapshot.covers(kinds.SECRET, release.namespace)):
             releases.add(release)
     return tuple(sorted(releases))
+
+
+def _deleted_by_patches(sources: Sources, selection: Selection, rendering: Rendering) -> Iterator[str]:
+    for ref, document in selection.taken.items():
+        if ref not in rendering.manifests and stand_in_ref(sources, document.obj) not in rendering.manifests:
+            yield f"{ref} is not rendered, because a patch deletes it. Narrow the patch, or delete {document.path}."
 
 
 def _missing_volumes(selection: Selection, rendering: Rendering) -> Iterator[str]:

@@ -50,8 +50,10 @@ def kustomize_faults(obj: Obj) -> Iterator[KustomizeFault]:
         for field, namespace in find(obj, "subjects[].namespace"):
             if namespace is None and get(obj, (*field[:-1], "kind")) == SERVICE_ACCOUNT.name:
                 yield KustomizeFault(field, "is null, which kustomize refuses", stops_build=True)
-    if isinstance(obj.get("items"), list):
-        yield KustomizeFault(("items",), "makes the applier take the object for a list of objects", stops_build=False)
+    is_unpacked = obj["kind"].endswith("List") and "items" in obj  # by kustomize itself, and not only by Flux
+    if is_unpacked or isinstance(obj.get("items"), list):
+        problem = "makes the applier take the object for a list of objects"
+        yield KustomizeFault(("items",), problem, stops_build=is_unpacked and obj["items"] not in (None, []))
 
 
 def _search(value: Any, path: Path, faults: list[KustomizeFault]) -> None:

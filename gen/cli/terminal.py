@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gen.words import printable
+
 if TYPE_CHECKING:
     from gen.model.changes import Review
 
-# Names come from the cluster, and must not be able to move the cursor.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# Names come from the cluster, and must not be able to move the cursor, start a line or reverse the text.
+# Only the line breaks that these patterns find are taken for our own.
+_BREAK_IN_A_WARNING = re.compile(r"\n(?=  )")
+_BREAK_IN_AN_ERROR = re.compile(r"\n")
 _ERASE_LINE = "\x1b[2K"
 
 
 def say(lines: Iterable[str]) -> None:
     """Print lines, with their control characters escaped."""
-    write("".join(f"{_printable(line)}\n" for line in lines))
+    write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def show_review(review: "Review", form: str) -> None:
@@ -34,20 +38,17 @@ def show_review(review: "Review", form: str) -> None:
 
 def warn(*texts: str) -> None:
     for text in texts:
-        _to_standard_error("warning", "yellow", text)
+        _to_standard_error("warning", "yellow", _BREAK_IN_A_WARNING.split(text))
 
 
 def error(text: str) -> None:
-    _to_standard_error("error", "red", text)
+    _to_standard_error("error", "red", _BREAK_IN_AN_ERROR.split(text))
 
 
-def _to_standard_error(word: str, colour: str, text: str) -> None:
+def _to_standard_error(word: str, colour: str, lines: Iterable[str]) -> None:
     _erase_progress()
-    click.echo(f"{paint(f'{word}:', colour)} {_printable(text)}", err=True)
-
-
-def _printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    text = "\n".join(printable(line.expandtabs()) for line in lines)
+    click.echo(f"{paint(f'{word}:', colour)} {text}", err=True)
 
 
 def show_progress(done: int = 0, total: int = 0) -> None:

@@ -74,7 +74,7 @@ def _read_objects(path: Path) -> dict[Ref, Obj]:
         text = sys.stdin.buffer.read().decode("utf-8-sig", errors="surrogateescape")
     else:
         name = str(path)
-        text = read_text(path, name, _DUMP_LIMIT)
+        text = read_text(path, name, _DUMP_LIMIT, waits_for_pipe=True)
     documents = yaml.load_all(text, name)
     if not documents:
         raise InputError(f"{name} is empty", "Make it with `kubectl get KINDS -o yaml --show-managed-fields`.")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from gen.words import printable
+
 Obj = dict[str, Any]
 
 BUILTIN_GROUPS = frozenset({"", "apps", "autoscaling", "batch", "policy"}) | {
@@ -89,7 +91,7 @@ class Ref(NamedTuple):
 
     def __str__(self) -> str:
         name = f"{self.namespace}/{self.name}" if self.namespace else self.name
-        return f"{self.kind.label} {name}"
+        return printable(f"{self.kind.label} {name}")
 
 
 def dig(value: Any, *keys: str) -> Any:

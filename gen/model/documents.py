@@ -59,7 +59,7 @@ def objects_in(document: Any, where: str) -> Iterator[Obj]:
 
 def _unpack(document: Any, where: str) -> Iterator[tuple[Any, str]]:
     """Yield the document or, for a list as kubectl prints it, its items. Each comes with where it is."""
-    if not (str(dig(document, "kind")).endswith("List") and "items" in document):
+    if not _is_list(document):
         yield document, where
         return
     items = document["items"] or []
@@ -69,6 +69,17 @@ def _unpack(document: Any, where: str) -> Iterator[tuple[Any, str]]:
     common = {"apiVersion": document.get("apiVersion"), "kind": str(document["kind"]).removesuffix("List")}
     for number, item in enumerate(items, start=1):
         yield from _unpack(common | item if isinstance(item, dict) else item, f"{where}, item {number}")
+
+
+def _is_list(document: Any) -> bool:
+    """Tell a list of objects from an object of a custom kind such as AllowList. Only an object needs a name."""
+    kind, api_version = dig(document, "kind"), dig(document, "apiVersion")
+    if not (str(kind).endswith("List") and "items" in document):
+        return False
+    if not dig(document, "metadata", "name") or not isinstance(api_version, str) or Kind.of(document).builtin:
+        return True
+    items = document["items"] if isinstance(document["items"], list) else []
+    return bool(items) and all(f"{dig(item, 'kind')}List" == kind for item in items)
 
 
 def dump_object(obj: Obj) -> str:

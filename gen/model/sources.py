@@ -35,6 +35,7 @@ class Sources:
     sync_templates: Mapping[str, TextFile]
     lock: Lock | None = None  # None until a cluster has been read
     adopted: tuple[Document, ...] = ()
+    empty_files: tuple[str, ...] = ()  # the adopted files that hold no object
     decisions: Decisions = field(default_factory=Decisions)
     records: Mapping[Ref, Record] = field(default_factory=dict)
     salt: str = ""  # for new records

@@ -72,7 +72,12 @@ def assemble(sources: Sources) -> Assembly:
         hooks=arranged.hooks,
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
-        warnings=(*warnings_about(sources, customised.manifests), *warnings_about_charts(sources), *generated.warnings),
+        warnings=(
+            *map(_warning_about_empty_file, sources.empty_files),
+            *warnings_about(sources, customised.manifests),
+            *warnings_about_charts(sources),
+            *generated.warnings,
+        ),
         problems=(*gathered.problems, *generated.problems, *customised.problems, *private),
     )
 
@@ -131,6 +136,10 @@ def _generate(sources: Sources, gathered: Sequence[Manifest]) -> Generated:
         warnings=[warning for result in results for warning in result.warnings],
         problems=[problem for result in results for problem in result.problems],
     )
+
+
+def _warning_about_empty_file(path: str) -> str:
+    return f"{path} holds no object, so any that it had are not rendered. Restore it from git, or delete it."
 
 
 def _from_charts(manifests: Iterable[Manifest]) -> set[Ref]:

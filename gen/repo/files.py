@@ -1,12 +1,13 @@
 """Reads and writes files so that a failure never leaves one half written."""
 
 # Saving uses plain strings for paths: over thousands of files, pathlib adds half again to the time.
-# ruff: noqa: PTH105, PTH123
+# ruff: noqa: PTH105, PTH114, PTH123
 
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gen.errors import InputError
-from gen.model.layout import SCRATCH
+from gen.model.layout import SCRATCH, Area, Layout, locate
 
 LOCK_WAIT_SECONDS = 600
 FILE_LIMIT = 64 << 20  # etcd refuses objects above 1.5 MiB
@@ -32,32 +33,97 @@ def reporting(action: str, path: str | Path) -> Iterator[None]:
         raise InputError(f"cannot {action} {path}: {error.strerror}", "Mend that, and run the command again.") from None
 
 
-def read_text(path: Path, shown: str, limit: int = FILE_LIMIT) -> str:
+def read_text(path: Path, shown: str, limit: int = FILE_LIMIT, *, waits_for_pipe: bool = False) -> str:
+    """Return a file's text. A pipe is read only if something writes to it already, unless the caller waits for that."""
     with reporting("read", shown):
-        if path.stat().st_size > limit:
-            raise InputError(f"{shown} is larger than the limit of {limit >> 20} MiB", "Split it.")
+        status = path.stat()
+        too_large = InputError(f"{shown} is larger than the limit of {limit >> 20} MiB", "Split it.")
+        if status.st_size > limit:
+            raise too_large
         try:
-            return path.read_text(encoding="utf-8-sig")
+            if stat.S_ISREG(status.st_mode):
+                return path.read_text(encoding="utf-8-sig")
+            with open(path, encoding="utf-8-sig", opener=None if waits_for_pipe else _open_at_once) as stream:
+                text = stream.read(limit + 1)
         except UnicodeDecodeError:
             raise InputError(f"{shown} is not UTF-8 text", "Save it as UTF-8.") from None
+    if len(text) > limit:
+        raise too_large
+    if not text and stat.S_ISFIFO(status.st_mode) and not waits_for_pipe:
+        raise _not_regular(shown)
+    return text
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    """Open a file that may be a named pipe, without waiting for a writer."""
+    descriptor = os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    os.set_blocking(descriptor, True)
+    return descriptor
+
+
+def _not_regular(shown: str) -> InputError:
+    return InputError(f"{shown} is not a regular file, but a pipe, a socket or a device", "Remove or replace it.")
+
+
+def refuse_special_files(root: Path, path: str) -> None:
+    """Refuse a pipe or a device at or below a path. A program that opened it could wait for ever."""
+    below = [Path(parent, name) for parent, _, names in os.walk(root / path) for name in names if name[0] != "."]
+    for file in (root / path, *below):
+        if file.is_fifo() or file.is_char_device() or file.is_block_device():
+            raise _not_regular(os.path.relpath(file, root))
 
 
 def walk(root: Path, directory: str) -> list[str]:
-    """Return the files below a directory, as sorted paths from `root`, but for hidden ones."""
+    """Return the files below a directory, as sorted paths from `root`, but for hidden ones.
+
+    A directory that is missing has none. One that cannot be read is an error, or its objects would seem to have gone.
+    """
+    if not is_present(root, directory):
+        return []
     found = []
-    for parent, directories, files in os.walk(root / directory):
-        directories[:] = [name for name in directories if not name.startswith(".")]
-        prefix = Path(parent).relative_to(root).as_posix()
-        for name in directories:
-            if Path(parent, name).is_symlink():
-                raise InputError(f"{prefix}/{name} is a symbolic link", "Replace it with a real directory.")
-        found += [f"{prefix}/{name}" for name in files if not name.startswith(".")]
+    directories = [directory]
+    for current in directories:  # which grows
+        with reporting("read", current), os.scandir(root / current) as scanned:
+            entries = {f"{current}/{entry.name}": entry for entry in scanned if not entry.name.startswith(".")}
+        for path, entry in entries.items():
+            with reporting("read", path):
+                if entry.is_dir() and entry.is_symlink():
+                    raise InputError(f"{path} is a symbolic link", "Replace it with a real directory.")
+                if entry.is_dir():
+                    directories.append(path)
+                elif entry.is_file() or not (root / path).exists():  # a broken link fails when it is read
+                    found.append(path)
+                else:
+                    raise _not_regular(path)
     return sorted(found)
+
+
+def is_present(root: Path, path: str) -> bool:
+    """Say whether there is something at a path, be it only a broken link. A loop on the way there is an error."""
+    with reporting("read", path):
+        try:
+            (root / path).lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+    return True
 
 
 def is_inside(root: Path, path: str) -> bool:
     """Say whether a path from `root` stays below it, with every link followed."""
-    return (root / path).resolve().is_relative_to(root)
+    return _followed(root, path).is_relative_to(root)
+
+
+def _followed(root: Path, path: str) -> Path:
+    """Return where a path leads, which need not exist. A loop of links is an error."""
+    with reporting("follow", path), suppress(FileNotFoundError, NotADirectoryError):
+        (root / path).stat()
+    return Path(os.path.realpath(root / path))
+
+
+def link_targets(root: Path, paths: Iterable[str]) -> set[str]:
+    """Return the files inside the project to which any of these paths is a link."""
+    targets = (_followed(root, path) for path in paths if os.path.islink(f"{root}/{path}"))
+    return {target.relative_to(root).as_posix() for target in targets if target.is_relative_to(root)}
 
 
 @contextmanager
@@ -89,6 +155,7 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
     """
     for directory in {path.rpartition("/")[0] for path in changes}:
         _check_inside(root, directory)
+    destinations = {path: _destination(root, path) for path, text in changes.items() if text is not None}
     line = os.fsencode(shlex.join(command))
     staging = root / SCRATCH / "staging"
     mark = root / SCRATCH / f"unfinished-{sha256(line).hexdigest()[:12]}"
@@ -107,10 +174,25 @@ def save(root: Path, changes: Changes, command: Sequence[str]) -> None:
                 if text is None:
                     _delete(root, path)
                 else:
-                    _move(f"{staging}/{number}", f"{root}/{path}")
+                    _move(f"{staging}/{number}", destinations[path])
         mark.unlink()
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _destination(root: Path, path: str) -> str:
+    """Return the file that takes a path's new content. People's links are followed, and any other link is replaced."""
+    if not os.path.islink(f"{root}/{path}"):
+        return f"{root}/{path}"
+    place = locate(path)
+    if place.area not in (Area.ADOPTED, Area.ELSEWHERE) or path == Layout(place.env).lock:
+        return f"{root}/{path}"
+    if not is_inside(root, path):
+        raise InputError(
+            f"{path} leads outside the project",
+            "gitops-gen writes only inside it. Replace the symbolic link with a copy of the file.",
+        )
+    return str(_followed(root, path))
 
 
 def require_finished(root: Path) -> None:

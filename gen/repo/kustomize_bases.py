@@ -18,6 +18,8 @@ def with_bases(project: Project, directory: str) -> set[str]:
         for path in filter(project.exists, (join(current, name) for name in _FILE_NAMES)):
             for _, kustomization in yaml.load_all(project.read(path), path, last_key_wins=True):
                 entries = (entry for key in _LISTS for _, entry in find(kustomization, f"{key}[]"))
-                bases = (normpath(join(current, entry)) for entry in entries if "\n" not in str(entry))
+                bases = (
+                    normpath(join(current, entry)) for entry in entries if isinstance(entry, str) and "\n" not in entry
+                )
                 found += [base for base in bases if base not in found and (project.root / base).is_dir()]
     return set(found)

@@ -14,7 +14,7 @@ from gen.model.app import AppSpec
 from gen.model.capabilities import Capabilities
 from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, load_objects
-from gen.model.lock import Lock
+from gen.model.lock import ClusterId, Lock
 from gen.model.lock_file import LockFile
 from gen.model.overlay import APPENDED, Overlay, relative_to
 from gen.model.parsing import Layer
@@ -25,10 +25,12 @@ from gen.parallel import parallel_map
 from gen.programs import kustomize
 from gen.repo import shipped
 from gen.repo.building import build_charts
+from gen.repo.chart_store import path_of_chart
 from gen.repo.data_trees import read_tree
-from gen.repo.files import is_inside
+from gen.repo.files import is_inside, is_present, link_targets, refuse_special_files
 from gen.repo.kustomize_bases import with_bases
 from gen.repo.project import Environment, Project
+from gen.repo.stray_files import refuse_adopted_in_bases
 
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -45,13 +47,16 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
     apps = overlay.apps
     patches = {patch.path: environment.resolve(patch.path) for app in apps.values() for patch in app.patches}
     directories = {name: environment.resolve(app.kustomize) for name, app in apps.items() if app.kustomize}
+    bases = {base for path in directories.values() for base in with_bases(project, path)}
+    for path in sorted({*bases, *(path_of_chart(environment, chart) for chart in overlay.charts.values())}):
+        refuse_special_files(project.root, path)
     built = [
         Document(name, path, obj) for name, path in directories.items() for obj in kustomize.build(project.root, path)
     ]
-    bases = {base for path in directories.values() for base in with_bases(project, path)}
     outside = {base for base in bases if not is_inside(project.root, base)}
     stored_lock = _lock(environment, will_replace_lock)
     records = load_records(environment)
+    adopted = _adopted(environment)
     certificate = _certificate(environment, overlay)
     other_paths = {*(layer.source for layer in layers), *(bases - outside), certificate} - {""}
     sources = Sources(
@@ -61,7 +66,8 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
         overlay_bases=tuple(layers[:-1]),
         lock=stored_lock.lock,
         decisions=_decisions(environment, overlay, stored_lock),
-        adopted=_adopted(environment),
+        adopted=tuple(document for documents in adopted.values() for document in documents),
+        empty_files=tuple(path for path, documents in adopted.items() if not documents),
         records=records,
         salt=min((record.salt for record in records.values() if record.salt), default=token_hex(8)),
         certificate=certificate,
@@ -77,11 +83,22 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
         outside_paths=frozenset(outside),
     )
     sources = _load_generators_data(environment, sources)
+    sources = replace(sources, other_paths=sources.other_paths | link_targets(project.root, sources.paths()))
+    refuse_adopted_in_bases(project, sources, _MANIFEST_SUFFIXES)
     return build_charts(environment, sources) if with_charts else sources
 
 
 def load_overlay(environment: Environment) -> Overlay:
     return parsing.parse_layers(Overlay, list(_layers(environment, environment.layout.overlay, ())), APPENDED)
+
+
+def load_cluster_id(environment: Environment) -> ClusterId:
+    return (_lock(environment, will_replace=True).lock or Lock()).cluster
+
+
+def _is_stored(project: Project, path: str) -> bool:
+    """Say whether a file is there. A broken link counts, so that reading it fails and its facts do not vanish."""
+    return project.exists(path) or (path not in project.unsaved and is_present(project.root, path))
 
 
 def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -> Iterator[Layer]:
@@ -109,7 +126,7 @@ def _certificate(environment: Environment, overlay: Overlay) -> str:
 
 def _lock(environment: Environment, will_replace: bool) -> LockFile:
     project, path = environment.project, environment.layout.lock
-    if not project.exists(path):
+    if not _is_stored(project, path):
         return LockFile(None, Decisions())
     if will_replace:
         return lock_file.parse_lock_to_replace(project.read(path), path)
@@ -118,7 +135,7 @@ def _lock(environment: Environment, will_replace: bool) -> LockFile:
 
 def _decisions(environment: Environment, overlay: Overlay, stored_lock: LockFile) -> Decisions:
     project, path = environment.project, environment.layout.decisions
-    text = project.read(path) if project.exists(path) else ""
+    text = project.read(path) if _is_stored(project, path) else ""
     if text.strip():
         decisions = Decisions.parse(text, path)
         decisions.check_names(overlay, stored_lock.lock or Lock(), path)
@@ -138,11 +155,12 @@ def load_records(environment: Environment) -> dict[Ref, Record]:
     return records
 
 
-def _adopted(environment: Environment) -> tuple[Document, ...]:
+def _adopted(environment: Environment) -> dict[str, list[Document]]:
+    """Return the objects of each adopted file, by its path."""
     paths = environment.project.walk(environment.layout.adopted)
     manifest_paths = [path for path in paths if path.lower().endswith(_MANIFEST_SUFFIXES)]
     by_file = parallel_map(partial(_read_adopted_file, environment), manifest_paths)
-    return tuple(document for documents in by_file for document in documents)
+    return dict(zip(manifest_paths, by_file, strict=True))
 
 
 def _read_adopted_file(environment: Environment, path: str) -> list[Document]:
@@ -174,7 +192,7 @@ def _template(project: Project, name: str) -> Template:
 
 def _capabilities(environment: Environment) -> Capabilities | None:
     project, path = environment.project, environment.layout.capabilities
-    return Capabilities.parse(project.read(path), path) if project.exists(path) else None
+    return Capabilities.parse(project.read(path), path) if _is_stored(project, path) else None
 
 
 def _load_generators_data(environment: Environment, sources: Sources) -> Sources:

@@ -1,6 +1,6 @@
 """Works out which files must change to store an environment's sources and output."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from gen.errors import InputError
@@ -13,16 +13,35 @@ from gen.render.output import output_files
 from gen.render.validation import validate
 from gen.repo.files import Changes
 from gen.repo.project import Environment
+from gen.repo.sync_names import SyncNames
 
 
 @dataclass(frozen=True)
 class Output:
-    changes: Changes  # to manifests/
+    changes: Mapping[str, str | None]  # to manifests/
     summary: Rendered
 
 
 def prepare_output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
     """Check a rendering, and compare it with the files on disk. Whatever is saved comes through here."""
+    return prepare_outputs([(environment, sources, rendering)])[0]
+
+
+def prepare_outputs(renderings: Iterable[tuple[Environment, Sources, Rendering]]) -> list[Output]:
+    """Do the same for several environments that are saved together, so that each is checked against the new others."""
+    outputs = []
+    checks = []
+    changes: dict[str, str | None] = {}
+    for environment, sources, rendering in renderings:
+        outputs.append(_output(environment, sources, rendering))
+        changes |= outputs[-1].changes
+        checks.append((environment.project, SyncNames.of(sources, rendering)))
+    for project, sync_names in checks:
+        sync_names.check(project.after(changes))
+    return outputs
+
+
+def _output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
     rendering.raise_for_problems()
     warnings = (*rendering.warnings, *validate(sources, rendering.manifests))
     changes = output_changes(environment, rendering)
@@ -38,7 +57,7 @@ def prepare_output(environment: Environment, sources: Sources, rendering: Render
     return Output(changes, summary)
 
 
-def output_changes(environment: Environment, rendering: Rendering) -> Changes:
+def output_changes(environment: Environment, rendering: Rendering) -> Mapping[str, str | None]:
     """Return what turns the present output into this rendering. Files that we did not write are left alone."""
     wanted = output_files(rendering)
     changes: dict[str, str | None] = dict(wanted)

@@ -10,7 +10,7 @@ from gen.render import pipeline
 from gen.repo import files
 from gen.repo.loading import load_sources
 from gen.repo.project import Project
-from gen.repo.saving import prepare_output
+from gen.repo.saving import prepare_outputs
 
 
 def render(
@@ -20,11 +20,11 @@ def render(
     project = Project.find(directory)
     environments = project.environments(envs)
     with nullcontext() if check else files.exclusive(project.root):
-        outputs = []
-        for environment in environments:
-            sources = load_sources(environment)
-            rendering = pipeline.render(sources, without_owners=without_owners)
-            outputs.append(prepare_output(environment, sources, rendering))
+        loaded = ((environment, load_sources(environment)) for environment in environments)
+        outputs = prepare_outputs(
+            (environment, sources, pipeline.render(sources, without_owners=without_owners))
+            for environment, sources in loaded
+        )
         if not check:
             for output in outputs:
                 files.save(project.root, output.changes, ["render", output.summary.env])

@@ -89,11 +89,17 @@ class _Editor:
         first_key, first_value = node.value[0]
         start = first_key.start_mark.index
         column = first_key.start_mark.column
-        follows_dash = bool(self._text[start - column : start].strip())
-        if follows_dash and first_key.value not in new:
-            # Removing the first key's line would also remove the dash of the list item.
-            yield self._replace(start, column, node, new)
-            return
+        dash = self._text[start - column : start]
+        if dash.strip() and first_key.value not in new:
+            # The first key's line goes, and with it the dash of the list item, which the next key needs.
+            first_name = next(iter(new))
+            if first_name in entries:
+                heir = next(key for key, _ in node.value if key.value in new).start_mark.index
+                yield Splice(heir - column, heir, dash)
+            else:
+                position = self._line_after(first_value)
+                yield Splice(position, position, dash + _block({first_name: new[first_name]}, column)[column:])
+                new = {name: value for name, value in new.items() if name != first_name}
         previous = first_value  # a new key goes after this node
         for name, wanted in new.items():
             if name not in entries:
@@ -112,7 +118,7 @@ class _Editor:
 
     def _edit_list(self, node: Node, old: Any, new: Any) -> Iterator[Splice]:
         items = node.value
-        dashes = [self._text.rindex("-", 0, item.start_mark.index) for item in items]
+        dashes = [self._dash_before(item.start_mark.index) for item in items]
         first_line = self._line_start(dashes[0])
         column = dashes[0] - first_line
         matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)), autojunk=False)
@@ -133,6 +139,16 @@ class _Editor:
             if added:
                 position = self._line_after(items[old_stop - 1]) if old_stop else first_line
                 yield self._insert(position, column, added)
+
+    def _dash_before(self, index: int) -> int:
+        """Return the position of the dash of the list item that starts here. Comments may lie between them."""
+        while index > 0:
+            start = self._line_start(index)
+            code = self._text[start:index].partition("#")[0]
+            if "-" in code:
+                return start + code.rindex("-")
+            index = start - 1
+        raise LookupError("a list item has no dash")
 
     def _replace(self, start: int, column: int, last: Node, value: Any) -> Splice:
         """Replace the text from `start` through the node `last`, and keep the comment that follows it."""
