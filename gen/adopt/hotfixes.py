@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from gen import appliers
 from gen.apiserver.defaults import fill_defaults
@@ -13,7 +12,7 @@ from gen.equality import is_same
 from gen.kube.differences import differences
 from gen.kube.merge import copy_field
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import ABSENT, Item, Path, get, locate
+from gen.kube.paths import ABSENT, Item, Path, get, positions
 from gen.model.records import is_withheld, merge_base
 
 
@@ -30,6 +29,7 @@ class Merged:
     taken: tuple[Path, ...]
     conflicts: tuple[Conflict, ...]
     frozen: tuple[ControllerField, ...] = ()  # a controller's fields that the file has, with the live value
+    is_base_stale: bool = False  # whether git has a live change already, which the base lacks
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Versions:
     live: Obj
     cleaned: Obj  # the live object, as adoption would write it
     schema: Obj | None = None
-    ignored: frozenset[Path] = frozenset()  # our marks, and an autoscaler's count
+    ignored: frozenset[Path] = frozenset()  # our marks, what a chart makes up, and an autoscaler's count
     # The fields that `cleaned` lacks because only a controller owns them, and the object with them.
     controller_fields: Sequence[ControllerField] = ()
     with_controller_fields: Obj | None = None
@@ -55,17 +55,19 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
     obj = versions.file
     taken = []
     conflicts = []
+    is_base_stale = False
     for path, before, after in differences(Kind.of(obj), versions.base or ours, theirs):
         in_git = get(ours, path)
         if (
-            is_same(in_git, after)
-            or path in versions.ignored
+            any(path[: len(ignored)] == ignored for ignored in versions.ignored)
             or path == ("apiVersion",)
-            or _came_from_git(versions.live, path)
+            or came_from_git(versions.live, path)
             or (after is ABSENT and _is_still_live(versions, path))
         ):
             continue
-        if field := _controller_field_at(versions, path):
+        if is_same(in_git, after):
+            is_base_stale |= not is_withheld(before)
+        elif field := _controller_field_at(versions, path):
             if get(ours, field.path) is not ABSENT:
                 conflicts.append(Conflict(path, f"changed in the cluster by {', '.join(field.managers)}, a controller"))
         elif not is_same(in_git, get(file, path)):
@@ -84,10 +86,10 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
                 obj = changed
                 taken.append(path)
     frozen = tuple(field for field in versions.controller_fields if _is_still_live(versions, field.path))
-    return Merged(obj, tuple(taken), tuple(conflicts), frozen)
+    return Merged(obj, tuple(taken), tuple(conflicts), frozen, is_base_stale)
 
 
-def _came_from_git(live: Obj, path: Path) -> bool:
+def came_from_git(live: Obj, path: Path) -> bool:
     """Say whether an applier alone holds a field. Whoever changes a field takes it from the applier."""
     holders = {manager.name for manager in managers_of(live) if manager.owns(live, path)}
     return bool(holders) and holders <= appliers.field_managers()
@@ -103,21 +105,9 @@ def _controller_field_at(versions: Versions, path: Path) -> ControllerField | No
     """Return the controller's field that a path leads to or into. The two may name a list element in different ways."""
     obj = versions.with_controller_fields
     for field in versions.controller_fields:
-        if _positions(obj, path[: len(field.path)]) == _positions(obj, field.path):
+        if positions(obj, path[: len(field.path)]) == positions(obj, field.path):
             return field
     return None
-
-
-def _positions(value: Any, path: Path) -> list[str | int]:
-    """Return the keys and indexes along a path, as far as it leads."""
-    keys = []
-    for step in path:
-        key = locate(value, step)
-        if key is None:
-            break
-        keys.append(key)
-        value = value[key]
-    return keys
 
 
 def _lacks_list_element(file: Obj, path: Path) -> bool:

@@ -22,14 +22,20 @@ def own_setting(sources: Sources, *path: str) -> Any:
 
 def with_setting(sources: Sources, path: tuple[str, ...], value: Any) -> Sources:
     """Set one value in the environment's own file. An empty list removes the key."""
-    source = sources.layout.overlay
-    data = yaml.load(sources.overlay_text, source)
-    text = yaml.edit(
-        sources.overlay_text, source, data, without(data, path) if value == [] else with_value(data, path, value)
-    )
-    overlay = parsing.parse_layers(
-        Overlay, [*sources.overlay_bases, relative_to(Layer.of(text, source), sources.layout.directory)], APPENDED
-    )
+    data = own_setting(sources)
+    return with_own_settings(sources, without(data, path) if value == [] else with_value(data, path, value))
+
+
+def with_own_settings(sources: Sources, data: Any) -> Sources:
+    """Edit the environment's own file so that it holds this data."""
+    text = yaml.edit(sources.overlay_text, sources.layout.overlay, own_setting(sources), data)
+    return with_overlay_text(sources, text)
+
+
+def with_overlay_text(sources: Sources, text: str) -> Sources:
+    """Replace the environment's own file."""
+    own = relative_to(Layer.of(text, sources.layout.overlay), sources.layout.directory)
+    overlay = parsing.parse_layers(Overlay, [*sources.overlay_bases, own], APPENDED)
     return replace(sources, overlay=overlay, overlay_text=text)
 
 

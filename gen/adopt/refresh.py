@@ -1,4 +1,4 @@
-"""`adopt --refresh`: merges what changed live into the files that are already adopted."""
+"""`adopt --refresh`: merges what changed live into the objects that are in git already."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 from gen import secrets, yaml
 from gen.adopt import hotfixes
 from gen.adopt.hotfixes import Conflict, Merged, Versions
+from gen.adopt.last_sync import sync_stamp
 from gen.apiserver.normal_forms import as_sent
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
+from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.differences import differences
+from gen.kube.kinds import SECRET
 from gen.kube.merge import copy_field
-from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import format_path
+from gen.kube.objects import Kind, Obj, Ref, owner_references
+from gen.kube.paths import ABSENT, Path, format_path, get
 from gen.model.documents import Document
-from gen.model.manifest import Manifest
+from gen.model.manifest import Manifest, OriginKind
 from gen.model.records import Record, is_withheld, merge_base, revision_of
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
@@ -24,18 +27,23 @@ from gen.model.sources import Sources
 
 @dataclass(frozen=True)
 class Candidate:
-    """An adopted object that is live."""
+    """An object in git that is live."""
 
-    document: Document
+    document: Document  # for one from a template, a chart or a kustomization, the object with its patches
     manifest: Manifest
     live: Obj
     record: Record | None
     is_autoscaled: bool
 
     @property
+    def revision(self) -> str:
+        """What tells the last sync of the live object from the others."""
+        return revision_of(self.live) if self.manifest.is_marked_as_adopted else sync_stamp(self.live)
+
+    @property
     def recorded_base(self) -> Obj | None:
         """The record's base, if that is what the last sync left. Otherwise the base must come from git's history."""
-        if self.record is None or self.record.seen != revision_of(self.live) or secrets.is_encrypted(self.manifest.obj):
+        if self.record is None or self.record.seen != self.revision or secrets.is_encrypted(self.manifest.obj):
             return None
         return self.record.base
 
@@ -62,16 +70,29 @@ class Refreshed:
     conflicts: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     remedies: dict[Ref, tuple[str, ...]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    written_to: dict[Ref, tuple[str, ...]] = field(default_factory=dict)  # for objects that have no adopted file
 
 
 def candidates(sources: Sources, rendering: Rendering, snapshot: Snapshot, refs: Container[Ref]) -> Iterator[Candidate]:
-    for document in sources.adopted:
-        ref = Ref.of(document.obj)
-        if ref in refs and ref not in snapshot.in_other_version:
-            is_autoscaled = ref in rendering.autoscaled
-            yield Candidate(
-                document, rendering.manifests[ref], snapshot.objects[ref], sources.records.get(ref), is_autoscaled
-            )
+    files = {Ref.of(document.obj): document for document in sources.adopted}
+    for ref, manifest in rendering.manifests.items():
+        if ref not in refs or ref in snapshot.in_other_version:
+            continue
+        if manifest.is_adopted:
+            document = files[ref]
+        elif _has_peoples_source(manifest):
+            document = Document(manifest.app, manifest.origin.name, manifest.unmarked)
+        else:
+            continue
+        yield Candidate(
+            document, manifest, snapshot.objects[ref], sources.records.get(ref), ref in rendering.autoscaled
+        )
+
+
+def _has_peoples_source(manifest: Manifest) -> bool:
+    """Say whether values or a patch can change an object. A hook would run again, and a patch cannot hold a Secret."""
+    is_from_source = manifest.origin.kind in (OriginKind.TEMPLATE, OriginKind.BUILT)
+    return is_from_source and manifest.stage is None and manifest.ref.kind != SECRET
 
 
 def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
@@ -84,10 +105,14 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     base = candidate.recorded_base
     if last_synced:
         base = _completed(base, merge_base(without_bookkeeping(last_synced), schema, salt))
-    ignored = candidate.manifest.added_marks()
+    ignored = candidate.manifest.added_marks().union(candidate.manifest.made_up_fields)
+    if not candidate.manifest.is_adopted and owner_references(candidate.manifest.obj) != owner_references(rendered):
+        ignored.add(("metadata", "ownerReferences"))
     if candidate.is_autoscaled:
         ignored.add(("spec", "replicas"))
     cleaned, fields = gate.clean(candidate.live)
+    if base and candidate.record and not candidate.manifest.is_marked_as_adopted:
+        base = _with_what_lingers(base, candidate.record.base, merge_base(cleaned, schema, salt))
     versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored), salt=salt)
     if dropped := [each for each in fields if not each.is_kept]:
         in_full = gate.secret_marks.remove_from(gate.cleaner.with_controller_fields(candidate.live), candidate.live)
@@ -103,6 +128,14 @@ def _completed(recorded: Obj | None, last_synced: Obj) -> Obj:
     for path, in_record, _ in differences(Kind.of(recorded), recorded, last_synced):
         if is_withheld(in_record):
             base = copy_field(base, last_synced, path)
+    return base
+
+
+def _with_what_lingers(base: Obj, recorded: Obj, live: Obj) -> Obj:
+    """Add the fields that were live before, and that git has never had or has dropped. They are no hotfix."""
+    for path, in_base, value in differences(Kind.of(base), base, live):
+        if in_base is ABSENT and is_same(get(recorded, path), value):
+            base = copy_field(base, live, path)
     return base
 
 
@@ -123,11 +156,24 @@ def edit_files(
                 f"{document.path} has {format_path(frozen.path)}, which {', '.join(frozen.managers)} sets. "
                 "Remove it from the file, or a sync will undo that controller's next change."
             )
-        has_no_conflict = edit_file(result, ref, document, merged, file_texts.get(document.path, ""))
-        # An encrypted object gets no new base, since the hashes of its live values could confirm a guess.
-        if has_no_conflict and merged.taken and not secrets.is_encrypted(merged.obj):
-            result.records[ref] = _new_record(candidate, gate)
+        if edit_file(result, ref, document, merged, file_texts.get(document.path, "")):
+            _renew_record(result, candidate, merged, gate)
     return result
+
+
+def add_placed(
+    result: Refreshed, candidate: Candidate, merged: Merged, written: Mapping[Path, str], gate: Gate
+) -> None:
+    """Add the merge of an object that has no adopted file. `written` says where each of its changes went."""
+    ref = candidate.manifest.ref
+    changed = [each.path for each in differences(ref.kind, candidate.document.obj, merged.obj)]
+    cause = "changed in the cluster, and no value, override or patch can change it alone"
+    conflicts = [*merged.conflicts, *(Conflict(path, cause) for path in changed if path not in written)]
+    if written:
+        result.taken[ref] = tuple(map(format_path, written))
+        result.written_to[ref] = tuple(dict.fromkeys(written.values()))
+    if _add_conflicts(result, ref, conflicts):
+        _renew_record(result, candidate, merged, gate)
 
 
 def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, text: str) -> bool:
@@ -142,6 +188,11 @@ def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, t
         else:
             result.documents[Ref.of(document.obj)] = replace(document, obj=merged.obj)
             result.taken[ref] = tuple(format_path(path) for path in merged.taken)
+    return _add_conflicts(result, ref, conflicts)
+
+
+def _add_conflicts(result: Refreshed, ref: Ref, conflicts: Sequence[Conflict]) -> bool:
+    """Add an object's conflicts to the result. Say whether it has none."""
     if conflicts:
         result.conflicts[ref] = tuple(f"{format_path(conflict.path)}: {conflict.cause}" for conflict in conflicts)
     if remedy := tuple(line for conflict in conflicts for line in conflict.remedy):
@@ -149,11 +200,19 @@ def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, t
     return not conflicts
 
 
-def _new_record(candidate: Candidate, gate: Gate) -> Record:
-    """Return the record with the live object as its base, so that the next hotfix is told from this one."""
-    old = candidate.record
+def _renew_record(result: Refreshed, candidate: Candidate, merged: Merged, gate: Gate) -> None:
+    """Make the live object the base, so that the next hotfix is told from this one.
+
+    That is also due where a run was cut off between the file and its record. An encrypted object gets no new base,
+    since the hashes of its live values could confirm a guess.
+    """
+    manifest, old = candidate.manifest, candidate.record
+    is_as_adopted = manifest.is_marked_as_adopted and not revision_of(manifest.obj)
+    if not (merged.taken or (merged.is_base_stale and not is_as_adopted)) or secrets.is_encrypted(merged.obj):
+        return
     new = gate.record(gate.clean(candidate.live)[0], candidate.live, salt=old.salt if old else "")
-    if old is None or not old.salt:
-        # An unsalted revision does not fit a salted record. The file has changed since, so none is needed.
-        return replace(new, revision="")
-    return replace(new, revision=old.revision, secret=old.secret, revealing=old.revealing)
+    # An unsalted revision does not fit a salted record. The file has changed since, so none is needed.
+    new = replace(new, revision="", seen=candidate.revision)
+    if old and old.salt:
+        new = replace(new, revision=old.revision, secret=old.secret, revealing=old.revealing)
+    result.records[manifest.ref] = new

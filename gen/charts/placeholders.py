@@ -23,6 +23,10 @@ def mark_with_length(value: Any) -> str:
     return f"<withheld {len(str(value))}>"
 
 
+def is_mark(value: Any) -> bool:
+    return isinstance(value, str) and bool(_MARK.fullmatch(value))
+
+
 def fill(values: Obj, variant: str = "") -> Filled:
     """Give each withheld value a placeholder of its own. Another `variant` gives other ones."""
     placeholders = {}

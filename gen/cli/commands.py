@@ -14,11 +14,16 @@ import click
 
 from gen import parallel
 from gen.cli import terminal
+from gen.cli.fleet_commands import compare, factor, promote
 from gen.cli.helm_commands import helm
 from gen.cli.olm_commands import olm
 from gen.cli.options import (
+    DIFFERENCE,
+    ERROR,
+    INTERRUPTED,
     ApplierChoice,
     ask_server_option,
+    complete_environment,
     directory_option,
     env_argument,
     envs_argument,
@@ -32,11 +37,6 @@ from gen.errors import ClusterError, GenError
 
 if TYPE_CHECKING:
     from gen.model.changes import Review
-
-# Exit statuses.
-DIFFERENCE = 1
-ERROR = 2
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -96,6 +96,7 @@ def _report_bug(error: Exception) -> None:
 @cli.command()
 @env_argument
 @click.option("--applier", type=ApplierChoice(), help="What will apply the manifests.")
+@click.option("--like", metavar="OTHER", shell_complete=complete_environment, help="Start with that one's apps.")
 @click.option("--repo-url", metavar="URL", help="Where the applier finds this repository. Default: its remote.")
 @click.option("--context", metavar="NAME", help="The kubeconfig context of this environment.")
 @click.option("--template", "templates", metavar="NAME", multiple=True, help="Copy in a shipped template.")
@@ -117,7 +118,7 @@ def init(**arguments: Any) -> None:
 @click.option("--restore", metavar="KIND/NAME", multiple=True, help="Adopt it although it was deleted from git.")
 @click.option("--charts", is_flag=True, help="Adopt Helm releases as their charts and values.")
 @click.option("--helm-repo", "helm_repos", metavar="URL", multiple=True, help="Search it before `helm repo list`.")
-@click.option("--refresh", is_flag=True, help="Also merge live changes into adopted files. Exits 1 on a conflict.")
+@click.option("--refresh", is_flag=True, help="Also merge live changes into git. Exits 1 on a conflict.")
 @new_cluster_option
 @ask_server_option
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
@@ -260,5 +261,5 @@ def seed_store(**arguments: Any) -> None:
     terminal.write("---\n".join(map(dump_object, workflows.seed_store(**arguments))))
 
 
-for command in (helm, olm, schema, completion):
+for command in (compare, factor, promote, helm, olm, schema, completion):
     cli.add_command(command)

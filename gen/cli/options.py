@@ -12,6 +12,11 @@ from gen.cli import terminal
 Command = Callable[..., Any]
 _DIRECTORY = "gitops-gen.directory"
 
+# Exit statuses.
+DIFFERENCE = 1
+ERROR = 2
+INTERRUPTED = 130
+
 
 class ApplierChoice(click.Choice[str]):
     """The names of the appliers. They are looked up when they are needed, so that `--help` answers at once."""
@@ -43,7 +48,7 @@ directory_option = click.option(
 )
 
 
-def _complete_environment(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+def complete_environment(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     from gen.repo.project import Project
 
     project = Project.around(context.meta.get(_DIRECTORY, Path()))
@@ -52,8 +57,8 @@ def _complete_environment(context: click.Context, _: click.Parameter, typed: str
     return [name for name in project.environment_names() if name.startswith(typed)]
 
 
-env_argument = click.argument("env", shell_complete=_complete_environment)
-envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=_complete_environment)
+env_argument = click.argument("env", shell_complete=complete_environment)
+envs_argument = click.argument("envs", metavar="[ENV]...", nargs=-1, shell_complete=complete_environment)
 ask_server_option = click.option(
     "--ask-server", is_flag=True, help="Have the server check each object in a dry run. Needs the rights to write."
 )

@@ -190,3 +190,15 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield from leaves(child, (*path, key))
     else:
         yield path, value
+
+
+def positions(value: Any, path: Path) -> tuple[str | int, ...]:
+    """Return the keys and indexes along a path, as far as it leads."""
+    keys = []
+    for step in path:
+        key = locate(value, step)
+        if key is None:
+            break
+        keys.append(key)
+        value = value[key]
+    return tuple(keys)

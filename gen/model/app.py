@@ -94,6 +94,8 @@ class Owned(Model):
 class AppSpec(Owned):
     version: Literal[1] = 1
     values: dict[str, Any] = {}
+    as_adopted: bool = False
+    """Whether its objects are marked as adopted files are: with a revision, and without the recommended labels."""
     components: dict[LabelValue, Component] = {}
     instance: Owned = Owned()
     """The owner of each instance's objects."""

@@ -4,7 +4,9 @@ Users store these paths, so they must never change.
 """
 
 import hashlib
+import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -32,6 +34,9 @@ SYNC_APP = "sync"  # what a review calls their app
 EVERY_OVERLAY = f"{OVERLAYS}/[!_]*/{OVERLAY_FILE}"
 EVERY_SYNC_DIRECTORY = f"{MANIFESTS}/*/sync"
 
+COMMON_BASE = f"{OVERLAYS}/_base"  # where `factor` puts what environments share
+COMMON_OVERLAY = f"{COMMON_BASE}/{OVERLAY_FILE}"
+
 _LONGEST_STEM = 100  # leaves room for the directories in Windows' 260 characters
 
 
@@ -56,6 +61,10 @@ class Layout:
     @property
     def adopted(self) -> str:
         return f"{self.directory}/adopted"
+
+    @property
+    def patches(self) -> str:
+        return f"{self.directory}/patches"
 
     @property
     def state(self) -> str:
@@ -117,7 +126,7 @@ class Layout:
         return f"{self.adopted}/{app}/{file_name(ref, app)}"
 
     def patch_file(self, ref: Ref, app: str, app_namespace: str) -> str:
-        return f"{self.directory}/patches/{app}/{file_name(ref, app_namespace)}"
+        return f"{self.patches}/{app}/{file_name(ref, app_namespace)}"
 
     def records_file(self, namespace: str) -> str:
         return f"{self.records}/{_file_for_namespace(namespace)}"
@@ -147,6 +156,23 @@ def template_directory(name: str) -> str:
 
 def template_spec(name: str) -> str:
     return f"{template_directory(name)}/{TEMPLATE_SPEC_FILE}"
+
+
+def common_values(name: str) -> str:
+    """Return the path of the values that the releases of one chart share."""
+    return f"{COMMON_BASE}/values/{name}.yaml"
+
+
+def is_common_values(path: str) -> bool:
+    return path.startswith(f"{COMMON_BASE}/values/")
+
+
+def numbered(path: str) -> Iterator[str]:
+    """Yield a path, and then the same with -2, -3 and so on before any `.yaml`."""
+    stem, suffix, rest = path.rpartition(".yaml")
+    yield path
+    for number in itertools.count(2):
+        yield f"{stem}-{number}{suffix}{rest}" if suffix else f"{path}-{number}"
 
 
 def chart_archive(name: str, version: str) -> str:

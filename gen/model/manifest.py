@@ -47,6 +47,7 @@ class Manifest(NamedTuple):
     instances: tuple[str, ...] = ()  # those that rendered it
     default_namespace: str = ""  # which it gets if it needs one
     version: str = ""  # of the template's product
+    as_adopted: bool = False  # whether its template asks for the marks of an adopted file
     from_chart: ChartObject | None = None
     stage: Stage | None = None  # of a chart's hook, and of what must be there before one
 
@@ -69,6 +70,10 @@ class Manifest(NamedTuple):
     @property
     def is_adopted(self) -> bool:
         return self.origin.kind is OriginKind.ADOPTED
+
+    @property
+    def is_marked_as_adopted(self) -> bool:
+        return self.is_adopted or self.as_adopted
 
     @property
     def is_templated(self) -> bool:

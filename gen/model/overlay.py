@@ -164,6 +164,8 @@ class Overlay(Model):
     """Whether Secrets stay out of git, go in encrypted or sealed, or come from a store."""
     images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
+    same_as: dict[str, str] = {}
+    """For an `APP` or a `KIND/NAME` of this environment, the name that it has in the others."""
     olm: Olm = Olm()
 
     @field_validator("secrets")

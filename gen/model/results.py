@@ -15,6 +15,9 @@ from gen.model.snapshot import Gap
 class Initialised:
     written: tuple[str, ...]
     started_repository: bool
+    like: str = ""  # the environment whose apps it has
+    to_decide: tuple[str, ...] = ()  # a line for each thing that was copied from that, and may not fit
+    not_copied: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,8 @@ class Adopted:
     secret_advice: tuple[str, ...] = ()  # what the user must know about the new SealedSecrets or ExternalSecrets
     releases: tuple[ReleaseOutcome, ...] = ()  # with `charts`
     recoverable: tuple[tuple[str, str], ...] = ()  # without it, the releases that it would try, by namespace and name
+    # The values, overrides and patches that took the fields of refreshed objects which have no adopted file.
+    refreshed_into: Mapping[Ref, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -117,6 +122,8 @@ class InGit:
     source: str
     output: str
     fields: Mapping[str, str]  # what set each field
+    # For a field that values set, each of them with the file that gave it, as in `value web.tag in PATH`.
+    values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 from gen.equality import is_same
 from gen.kube.differences import children
 from gen.kube.objects import Kind
-from gen.kube.paths import Path, format_path, get
+from gen.kube.paths import Path, format_path, get, leaves, positions
 from gen.model.manifest import Manifest
+from gen.render.probing import FieldOf
 
 
 def field_origins(manifest: Manifest) -> dict[str, str]:
@@ -19,6 +20,17 @@ def field_origins(manifest: Manifest) -> dict[str, str]:
                 break
             origins[format_path(path)] = cause
     return origins
+
+
+def fields_from_source(manifest: Manifest) -> dict[FieldOf, str]:
+    """Return the scalars that are still as the template or the chart gave them, each with the name of its field."""
+    origins, source = field_origins(manifest), manifest.history[0].obj
+    fields = {}
+    for path, value in _leaf_fields(manifest.ref.kind, (), manifest.obj):
+        if origins[format_path(path)] == manifest.origin.name:
+            for inner, _ in leaves(value, positions(source, path)):
+                fields[FieldOf(manifest.ref, inner)] = format_path(path)
+    return fields
 
 
 def _leaf_fields(kind: Kind, path: Path, value: Any) -> Iterator[tuple[Path, Any]]:

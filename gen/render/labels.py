@@ -25,7 +25,8 @@ class Labeller:
         obj = manifest.obj
         # A label that a published chart lacks could make one of its selectors match more.
         if manifest.is_templated and not self._sources.is_from_named_chart(manifest):
-            obj = self._add_missing(manifest, self._recommended_labels(manifest))
+            if not manifest.as_adopted:
+                obj = self._add_missing(manifest, self._recommended_labels(manifest))
             obj = add_claims(obj, self._claims(manifest))
         return manifest.after_mark(with_metadata(obj, "labels", self._own_labels(manifest)))
 
@@ -56,7 +57,7 @@ class Labeller:
         own = {names.APP_LABEL: manifest.app}
         if manifest.component:
             own[names.COMPONENT_LABEL] = manifest.component
-        if manifest.is_adopted:
+        if manifest.is_marked_as_adopted:
             # Once an adopted object is edited, its live copy says which edit it has. `adopt --refresh` needs that.
             # It is a label because `kubectl rollout undo` brings back old annotations.
             record = self._sources.records.get(manifest.ref)

@@ -62,9 +62,13 @@ def run_template(
                 continue
             for obj in jinja.objects(name, run.variables):
                 manifest = Manifest.of(app, Origin(OriginKind.TEMPLATE, file.path), obj)
-                namespace = run.variables["namespace"]
                 manifests.append(
-                    manifest._replace(instances=run.instances, default_namespace=namespace, version=run.version)
+                    manifest._replace(
+                        instances=run.instances,
+                        default_namespace=run.variables["namespace"],
+                        version=run.version,
+                        as_adopted=template.spec.as_adopted,
+                    )
                 )
     return manifests
 

@@ -1,5 +1,6 @@
 """What is legal in an environment's sources, but may not be what the user wants."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
@@ -37,12 +38,15 @@ def _credentials_in_metadata(sources: Sources, manifest: Manifest) -> Iterator[s
 
 
 def _undeclared_values(sources: Sources, name: str) -> Iterator[str]:
-    declared = sources.spec_of(name).values
-    if not declared:
+    template = sources.template_of(name)
+    if template is None or not template.spec.values:
         return
+    declared = set(template.spec.values)
+    if template.spec.as_adopted:  # a value that differs in every environment has no default
+        declared.update(key for file in template.files.values() for key in re.findall(r"values\.(\w+)", file.text))
     app = sources.overlay.apps[name]
     given = set(app.values).union(*(instance.values for instance in app.instances.values()))
-    for key in sorted(given - declared.keys()):
+    for key in sorted(given - declared):
         yield f"app {name} sets the value {before_colon(key)}, which its template does not declare"
 
 

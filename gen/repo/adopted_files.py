@@ -1,23 +1,25 @@
 """The part of `adopt` that needs the project's files, git's history or a cipher's program."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from gen.adopt import refresh
 from gen.adopt.adoption import Choice
 from gen.adopt.hotfixes import Merged
+from gen.adopt.last_sync import last_synced
 from gen.adopt.onto_templates import OntoTemplates
 from gen.adopt.refresh import Candidate, PlainTexts, Refreshed
 from gen.adopt.rotation import rotations
 from gen.errors import InputError
 from gen.kube.objects import Ref
 from gen.model.documents import Document, dump_object
-from gen.model.records import revision_of
+from gen.model.sources import Sources
 from gen.parallel import parallel_map
 from gen.programs.encryption import decrypt, encrypt_again, encrypt_if_secret
 from gen.programs.kubeseal import seal
 from gen.repo.files import Changes
-from gen.repo.past_output import manifest_with_revision
+from gen.repo.past_output import is_saved, manifest_with_revision, manifests_by_time
+from gen.repo.placing import Placer
 from gen.repo.project import Environment, Project
 
 
@@ -47,16 +49,51 @@ def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
     return documents
 
 
-def refresh_files(environment: Environment, choice: Choice, refs: Collection[Ref]) -> Refreshed:
-    """Merge the live changes to these objects into the text of their files."""
-    merges = [
-        (candidate, _merge(environment, choice, candidate))
-        for candidate in refresh.candidates(choice.sources, choice.rendering, choice.snapshot, refs)
-    ]
+def refresh_files(environment: Environment, choice: Choice, refs: Collection[Ref]) -> tuple[Choice, Refreshed]:
+    """Merge the live changes to these objects into the text of their files, or into their values and patches."""
+    candidates = list(refresh.candidates(choice.sources, choice.rendering, choice.snapshot, refs))
+    merges = [(each, _merge(environment, choice, each)) for each in candidates if each.manifest.is_adopted]
     paths = {candidate.document.path for candidate, merged in merges if merged and merged.taken}
     result = refresh.edit_files(merges, {path: environment.project.read(path) for path in paths}, choice.gate)
     _refresh_stand_ins(environment.project, choice, refs, result)
-    return result
+
+    just_adopted = choice.onto_templates.adopted
+    others = [each for each in candidates if not each.manifest.is_adopted and each.manifest.ref not in just_adopted]
+    sources = _refresh_templated(environment, choice, others, result)
+    return replace(choice, sources=sources, onto_templates=replace(choice.onto_templates, sources=sources)), result
+
+
+def _refresh_templated(
+    environment: Environment, choice: Choice, candidates: Sequence[Candidate], result: Refreshed
+) -> Sources:
+    """Add to the result what has changed in objects that have no adopted file. Return the sources with that."""
+    merges = [(candidate, _merge_templated(environment, choice, candidate)) for candidate in candidates]
+    changed = [(candidate.manifest, merged.obj) for candidate, merged in merges if merged.taken]
+    placer = Placer(environment, choice.sources, {manifest.ref: obj for manifest, obj in changed})
+    for app in sorted({manifest.app for manifest, _ in changed}):
+        placer.place(app)
+    for candidate, merged in merges:
+        refresh.add_placed(result, candidate, merged, placer.written.get(candidate.manifest.ref, {}), choice.gate)
+    result.texts.update(placer.texts)
+    return placer.sources
+
+
+def _merge_templated(environment: Environment, choice: Choice, candidate: Candidate) -> Merged:
+    manifest, live = candidate.manifest, candidate.live
+    texts = PlainTexts(manifest.unmarked, manifest.unmarked, None)
+    if not candidate.needs_history:
+        return refresh.merge(candidate, texts, choice.gate)
+    if manifest.is_marked_as_adopted:
+        synced = manifest_with_revision(environment, manifest, candidate.revision)
+    else:
+        # History is slow to read. It is of no use where all agree, unless a run was cut off before it had rendered.
+        merged = refresh.merge(candidate, texts, choice.gate)
+        if not (merged.taken or merged.conflicts) and is_saved(environment, manifest):
+            return merged
+        past = manifests_by_time(environment, manifest, choice.sources.overlay.repo.branch)
+        schema = choice.gate.cleaner.schemas.schema(live)
+        synced = last_synced(live, schema, past, is_all_history=not environment.project.git.is_shallow())
+    return refresh.merge(candidate, replace(texts, last_synced=synced), choice.gate)
 
 
 def _refresh_stand_ins(project: Project, choice: Choice, refs: Collection[Ref], result: Refreshed) -> None:
@@ -77,10 +114,10 @@ def _merge(environment: Environment, choice: Choice, candidate: Candidate) -> Me
     rendered = decrypt(candidate.manifest.unmarked, root)
     if file is None or rendered is None:
         return None
-    last_synced = None
+    synced = None
     if candidate.needs_history:
-        last_synced = manifest_with_revision(environment, candidate.manifest, revision_of(candidate.live))
-    texts = PlainTexts(file, rendered, decrypt(last_synced, root) if last_synced else None)
+        synced = manifest_with_revision(environment, candidate.manifest, candidate.revision)
+    texts = PlainTexts(file, rendered, decrypt(synced, root) if synced else None)
     merged = refresh.merge(candidate, texts, choice.gate)
     if not merged.taken:
         return merged

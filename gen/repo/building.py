@@ -34,10 +34,17 @@ def build_for_cluster(environment: Environment, sources: Sources, seen: Capabili
     return build_charts(environment, replace(sources, capabilities=seen))
 
 
-def build_charts(environment: Environment, sources: Sources, new_charts: Mapping[str, ChartFiles] = {}) -> Sources:
-    """Return the sources with their rendered charts. `new_charts` has those that are not on disk yet, by path."""
+def build_charts(
+    environment: Environment, sources: Sources, new_charts: Mapping[str, ChartFiles] = {}, only: str | None = None
+) -> Sources:
+    """Return the sources with their rendered charts, or with `only` that app's rendered anew.
+
+    `new_charts` has those that are not on disk yet, by path.
+    """
     project = environment.project
-    settings = sources.overlay.charts
+    settings = {app: chart for app, chart in sources.overlay.charts.items() if only in (None, app)}
+    if only and not settings:
+        return sources
     paths = {app: path_of_chart(environment, chart) for app, chart in settings.items()}
 
     def build(app: str) -> RenderedChart:
@@ -63,7 +70,9 @@ def build_charts(environment: Environment, sources: Sources, new_charts: Mapping
         charts = dict(zip(settings, pool.map(build, settings), strict=True))
     used = {*paths.values(), *filter(project.exists, map(layout.archive_lock, paths.values()))}
     used.update(environment.resolve(path) for app in settings for path in sources.overlay.apps[app].values_files)
-    return replace(sources, charts=charts, other_paths=sources.other_paths | used)
+    return replace(
+        sources, charts={**sources.charts, **charts} if only else charts, other_paths=sources.other_paths | used
+    )
 
 
 def render_chart(

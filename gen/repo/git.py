@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from gen.errors import InputError
@@ -111,6 +112,19 @@ class Git:
         # A raw line is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS PATH`.
         blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
         return (self.run("cat-file", "blob", blob) for blob in blobs)
+
+    def dated_history(self, pattern: str, tip: str) -> Iterator[tuple[datetime, str]]:
+        """Yield the texts that files matching a glob have had up to a commit, each with the time when it came there."""
+        options = ["--first-parent", "-m", "--format=%ct", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
+        time = 0
+        for line in (self.try_run("log", *options, tip, "--", f":(glob){pattern}") or "").splitlines():
+            if line.isdigit():
+                time = int(line)
+            elif line.startswith(":"):
+                yield datetime.fromtimestamp(time, UTC), self.run("cat-file", "blob", line.split()[3])
+
+    def is_shallow(self) -> bool:
+        return self.try_run("rev-parse", "--is-shallow-repository") == "true"
 
     def switch(self, branch: str) -> None:
         """Switch to a branch, creating it if needed. A branch that is at another commit than HEAD is refused."""

@@ -89,7 +89,7 @@ class Base:
 def _no_base_error(git: Git, problem: str, remote: str, ref: str) -> InputError:
     """Return the error for a base that was not found, with the command that would fetch it."""
     fetch = ["git", "fetch"]
-    if git.try_run("rev-parse", "--is-shallow-repository") == "true":
+    if git.is_shallow():
         problem += " in this shallow clone"
         fetch.append("--unshallow")
     fetch.append(remote)

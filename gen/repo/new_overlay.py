@@ -1,4 +1,4 @@
-"""Writes the text of a new environment's overlay, from what git knows about the repository."""
+"""Writes the text of a new environment's overlay, from what git knows about the repository or from another."""
 
 import re
 from textwrap import indent
@@ -6,9 +6,11 @@ from textwrap import indent
 from gen import yaml
 from gen.appliers import APPLIERS
 from gen.errors import InputError
+from gen.fleet.lookalike import Lookalike, make_lookalike
 from gen.model import parsing
 from gen.model.overlay import Overlay
 from gen.repo.git import Git
+from gen.repo.loading import load_overlay, load_sources
 from gen.repo.project import Environment
 
 _EXAMPLES = """\
@@ -30,8 +32,7 @@ def overlay_text(environment: Environment, applier: str | None, repo_url: str | 
     if applier is None:
         options = " or ".join(f"--applier {name}" for name in APPLIERS)
         raise InputError("a new environment needs an applier", f"Pass {options}.")
-    if repo_url and _URL_WITH_PASSWORD.match(repo_url):
-        raise InputError("--repo-url holds a password", "Leave it out: the applier has credentials of its own.")
+    _check_url(repo_url)
     git = environment.project.git
     repo = {"branch": _main_branch(git), "path": path_in_repository(git)}
     if url := repo_url or _remote_url(git):
@@ -43,6 +44,46 @@ def overlay_text(environment: Environment, applier: str | None, repo_url: str | 
     text = f"{yaml.dump(settings)}\n{indent(_EXAMPLES, '# ')}"
     parsing.parse(Overlay, text, environment.layout.overlay)
     return text
+
+
+def start_like(
+    environment: Environment, other: Environment, applier: str | None, repo_url: str | None, context: str | None
+) -> Lookalike:
+    """Return the files of an environment that has another's settings and apps."""
+    project = environment.project
+    if project.exists(environment.layout.overlay):
+        raise InputError(f"{environment.layout.overlay} exists already", "Choose another name.")
+    _check_url(repo_url)
+    sources = load_sources(other)
+    if applier not in (None, sources.overlay.applier.type):
+        raise InputError(
+            f"{other.name} has another applier than {applier}", "Leave --applier out, and edit the overlay."
+        )
+    own = [
+        path
+        for path in sorted(sources.paths() - {sources.certificate})
+        if path.startswith(f"{other.layout.directory}/")
+    ]
+    paths = [file for path in own for file in (project.walk(path) if project.is_directory(path) else [path])]
+    given = {("repo", "url"): repo_url, ("context",): context}
+    result = make_lookalike(
+        sources,
+        environment.name,
+        {path: (project.root / path).read_bytes() for path in paths},
+        {path: value for path, value in given.items() if value},
+        [load_overlay(each) for each in project.environments(()) if each != other],
+    )
+    for path, content in result.files.items():
+        if project.exists(path) and (project.root / path).read_bytes() != (
+            content if isinstance(content, bytes) else content.encode()
+        ):
+            raise InputError(f"{path} is in the way", "Move or delete it.")
+    return result
+
+
+def _check_url(repo_url: str | None) -> None:
+    if repo_url and _URL_WITH_PASSWORD.match(repo_url):
+        raise InputError("--repo-url holds a password", "Leave it out: the applier has credentials of its own.")
 
 
 def path_in_repository(git: Git) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from gen.adopt.last_sync import PastManifest
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier
 from gen.credentials import Credential
@@ -11,7 +12,7 @@ from gen.kube.objects import Kind, Obj, Ref, owner_references
 from gen.kube.paths import ABSENT
 from gen.model import layout, lock_file
 from gen.model.decisions import Decisions
-from gen.model.documents import GENERATED, Document, load_objects, load_old_objects
+from gen.model.documents import GENERATED, Document, dump_object, load_objects, load_old_objects
 from gen.model.layout import Area
 from gen.model.manifest import Manifest
 from gen.model.overlay import Adoption
@@ -53,6 +54,27 @@ def _past_manifests(environment: Environment, manifest: Manifest, revision: str)
         yield from load_old_objects(project.read(path), path)
     for text in project.git.file_history(environment.layout.manifest_in_any_app(manifest.ref, manifest.app), revision):
         yield from load_old_objects(text, path)
+
+
+def is_saved(environment: Environment, manifest: Manifest) -> bool:
+    """Say whether the output on disk has this very manifest."""
+    project, path = environment.project, environment.layout.manifest(manifest.ref, manifest.app)
+    return project.exists(path) and project.read(path) == GENERATED + dump_object(manifest.obj)
+
+
+def manifests_by_time(environment: Environment, manifest: Manifest, branch: str) -> Iterator[PastManifest]:
+    """Yield an object's past manifests, the latest first: those on the applier's branch, and then any other."""
+    project, git = environment.project, environment.project.git
+    pattern = environment.layout.manifest_in_any_app(manifest.ref, manifest.app)
+    path = environment.layout.manifest(manifest.ref, manifest.app)
+    tips = map(git.commit_of, (f"{git.remote() or 'origin'}/{branch}", branch, "HEAD"))
+    is_committed = False
+    for tip in dict.fromkeys(filter(None, tips)):
+        for time, text in git.dated_history(pattern, tip):
+            is_committed = True
+            yield from (PastManifest(obj, time) for obj in load_old_objects(text, path) if Ref.of(obj) == manifest.ref)
+    if not is_committed and project.exists(path):
+        yield from (PastManifest(obj, None) for obj in load_old_objects(project.read(path), path))
 
 
 def changed_revisions(project: Project, base: Base, changed_paths: Sequence[str]) -> Iterator[Revisions]:

@@ -3,12 +3,16 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from gen.adopt import upgrading
+from gen.charts.archives import ChartFiles
 from gen.errors import GenError, InputError, ProgramError
 from gen.model import layout
 from gen.model.chart_settings import Chart
 from gen.model.chart_summary import ChartSummary
+from gen.model.sources import Sources
 from gen.programs.chart_repositories import Repositories
 from gen.repo import chart_store
+from gen.repo.building import build_charts
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay
 from gen.repo.project import Environment, Project
@@ -20,6 +24,11 @@ class Puller:
     repositories: Repositories
     archives: dict[str, bytes] = field(default_factory=dict)  # those that were asked for, by path
     files: dict[str, str | bytes] = field(default_factory=dict)  # to be saved
+
+    @property
+    def charts(self) -> dict[str, ChartFiles]:
+        """The files of the archives that were asked for, by path."""
+        return {path: chart_store.files_in_archive(archive, path) for path, archive in self.archives.items()}
 
     def pull(self, path: str, chart: Chart) -> None:
         """Fetch a chart unless the project has it from that repository."""
@@ -49,6 +58,15 @@ class Puller:
         self.archives[path] = archive
         if not (present and is_as_locked and lock and lock.repo):  # a mirror's copy changes nothing
             self.files.update(chart_store.files_to_keep(path, archive, chart.repo))
+
+
+def with_chart_version(environment: Environment, sources: Sources, app: str, version: str, puller: Puller) -> Sources:
+    """Move an app to another version of its chart, which is fetched unless the project has it."""
+    sources = upgrading.with_version(sources, app, version)
+    chart = sources.overlay.charts[app]
+    puller.pull(chart_store.path_of_chart(environment, chart), chart)
+    sources = build_charts(environment, sources, puller.charts, only=app)
+    return upgrading.with_hooks_for(sources, app, committed_version(environment, app))
 
 
 def committed_version(environment: Environment, app: str) -> str | None:

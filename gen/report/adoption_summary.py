@@ -76,7 +76,9 @@ def _onto_templates(result: Adopted) -> Iterator[str]:
 def _refreshed(result: Adopted) -> Iterator[str]:
     if result.refreshed:
         yield "Taken from the cluster:"
-        yield from _fields(result.refreshed)
+        for ref, fields in result.refreshed.items():
+            yield from _fields({ref: fields})
+            yield from (f"    into {where}" for where in result.refreshed_into.get(ref, ()))
     if result.conflicts:
         yield "Conflicts, left as they are:"
         for ref, conflicts in result.conflicts.items():

@@ -3,30 +3,26 @@
 The comment always fits GitHub's limit, and text that comes from users is never read as markup.
 """
 
-import re
 from collections.abc import Iterator
 
 from gen.model.changes import Review
+from gen.report.markdown import code, fence_for, inline_code, prose, safe_line
 from gen.report.outline import Entry, Section, bumps_sentence, sections, summary_line
 from gen.words import count, printable
 
 LIMIT = 65_536  # GitHub's. Counted in bytes here, which is never fewer than it counts.
 _RESERVED = 2_000  # for the headings, and for saying what was cut
-_MAX_LINE_LENGTH = 400
 _MAX_COMMAND_LENGTH = 2_000
 _MAX_DIFF_LINES = 120
 _MAX_SUBJECTS = 5
 _MAX_SUBJECTS_WITHOUT_DIFF = 50
 _MAX_REMARKS = 10
-_PLAIN_WORD = re.compile(r"(\(?[A-Za-z0-9][A-Za-z0-9'-]*\)?[,.;:]?)?")
-# A word, or several words in backticks, and then the mark that ends the clause.
-_WORD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<bare>[^ ]+?))(?P<stop>[,.;:]?)(?= |$)")
 
 
 def as_markdown(review: Review) -> str:
     """Return the review as Markdown. From the first entry that does not fit, entries are counted and not shown."""
-    parts = [f"### {_prose(review.title)}\n\n**{_prose(bumps_sentence(review))}{summary_line(review)}**\n"]
-    closing = [f"\n{_prose(remark)}\n" for remark in review.remarks[:_MAX_REMARKS]]
+    parts = [f"### {prose(review.title)}\n\n**{prose(bumps_sentence(review))}{summary_line(review)}**\n"]
+    closing = [f"\n{prose(remark)}\n" for remark in review.remarks[:_MAX_REMARKS]]
     room = LIMIT - _RESERVED - _size("".join(parts + closing))
     is_full = False
     for section in sections(review):  # the most important first, so details are cut before risks are
@@ -61,11 +57,11 @@ def _section_parts(section: Section, shown: list[str]) -> Iterator[str]:
 
 def _list_entry(entry: Entry) -> str:
     """Format an entry as one item of a list."""
-    parts = [_prose(entry.message), *map(_code, entry.lines)]
+    parts = [prose(entry.message), *map(code, entry.lines)]
     if len(entry.command) > _MAX_COMMAND_LENGTH:
         parts.append("_`--format text` shows the command._")
     elif entry.command:
-        parts.append(_inline_code(printable(entry.command)))
+        parts.append(inline_code(printable(entry.command)))
     body = " ".join(part for part in parts if part)
     return f"- {_entry_heading(entry, _MAX_SUBJECTS)}: {body}\n"
 
@@ -73,20 +69,20 @@ def _list_entry(entry: Entry) -> str:
 def _detail_entry(entry: Entry) -> str:
     """Format an entry as a paragraph, with its lines in a diff block."""
     if entry.is_folded:
-        return f"\n{_entry_heading(entry, _MAX_SUBJECTS)}: {_prose(entry.message)}\n"
+        return f"\n{_entry_heading(entry, _MAX_SUBJECTS)}: {prose(entry.message)}\n"
     if not entry.lines:
         return f"\n{_entry_heading(entry, _MAX_SUBJECTS_WITHOUT_DIFF)}\n"
-    lines = [_safe_line(line) for line in entry.lines[:_MAX_DIFF_LINES]]
+    lines = [safe_line(line) for line in entry.lines[:_MAX_DIFF_LINES]]
     if len(entry.lines) > _MAX_DIFF_LINES:
         lines.append(f"    ... {count(len(entry.lines) - _MAX_DIFF_LINES, 'more line')} cut")
     diff = "\n".join(lines)
-    fence = _fence(diff, 3)
+    fence = fence_for(diff, 3)
     return f"\n{_entry_heading(entry, _MAX_SUBJECTS)}\n\n{fence}diff\n{diff}\n{fence}\n"
 
 
 def _entry_heading(entry: Entry, max_subjects: int) -> str:
     """Return the entry's label in bold, and the objects that it is about."""
-    subjects = ", ".join(map(_code, entry.subjects[:max_subjects]))
+    subjects = ", ".join(map(code, entry.subjects[:max_subjects]))
     total = len(entry.subjects)
     if total > max_subjects:
         subjects = f"{total:,} objects: {subjects} and {total - max_subjects:,} more"
@@ -96,40 +92,6 @@ def _entry_heading(entry: Entry, max_subjects: int) -> str:
     if subjects:
         parts.append(subjects)
     return " ".join(parts)
-
-
-def _safe_line(text: str) -> str:
-    """Return the text as one printable line, cut short if it is long."""
-    line = printable(text)
-    return line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}... (cut)"
-
-
-def _fence(text: str, min_length: int) -> str:
-    """Return a run of backticks that is longer than any in the text."""
-    longest = max((len(run) for run in re.findall("`+", text)), default=0)
-    return "`" * max(min_length, longest + 1)
-
-
-def _code(text: str) -> str:
-    """Return the text as inline code, cut short if it is long."""
-    return _inline_code(_safe_line(text))
-
-
-def _inline_code(line: str) -> str:
-    fence = _fence(line, 1)
-    pad = " " if "`" in line else ""
-    return f"{fence}{pad}{line}{pad}{fence}"
-
-
-def _prose(text: str) -> str:
-    """Return the text with each word in inline code that could be read as markup, a link or a mention."""
-    return _WORD.sub(_word_in_markdown, _safe_line(text))
-
-
-def _word_in_markdown(match: re.Match[str]) -> str:
-    if _PLAIN_WORD.fullmatch(match[0]):
-        return match[0]
-    return _code(match["quoted"] or match["bare"]) + match["stop"]
 
 
 def _size(text: str) -> int:

@@ -28,6 +28,15 @@ def of_init(result: Initialised, env: str) -> Iterator[str]:
         yield f"Wrote {path}"
     if "gitops-gen.mk" in result.written:
         yield "The Makefile is yours already. Add to it: include gitops-gen.mk"
+    for heading, lines in (
+        (f"These are as in {result.like}, so decide:", result.to_decide),
+        ("Not copied:", result.not_copied),
+    ):
+        if lines:
+            yield from (heading, *(f"  {line}" for line in lines))
+    if result.like:
+        yield f"Next: gitops-gen observe {env}, which reads the new cluster and renders."
+        return
     yield f"Next: gitops-gen adopt {env} -n NAMESPACE, or -A for the whole cluster."
 
 
@@ -73,7 +82,7 @@ def _in_git(result: InGit) -> Iterator[str]:
     yield f"  output: {result.output}"
     fields_by_origin: dict[str, list[str]] = defaultdict(list)
     for field, origin in result.fields.items():
-        fields_by_origin[origin].append(field)
+        fields_by_origin[" and ".join(result.values.get(field, ())) or origin].append(field)
     for origin, fields in fields_by_origin.items():
         yield ""
         yield f"Set by {origin}:"

@@ -13,8 +13,8 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe.observation import observe
 from gen.observe.what_to_read import depends_on_cluster
-from gen.review.compare import add_risks
 from gen.review.next_sync import NextSync
+from gen.review.object_changes import add_risks
 from gen.review.retiring import releases_with_fields
 from gen.words import short_list
 

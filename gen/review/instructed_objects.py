@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from gen.appliers.applier import Effect, Instruction
 from gen.kube.objects import Ref
 from gen.model.changes import Action, Change, Risk
-from gen.review import compare
+from gen.review import object_changes
 from gen.review.garbage_collection import Cascades
 from gen.review.instructions import deletes_it, follow
 from gen.review.prediction import Prediction, Predictor
@@ -47,7 +47,7 @@ def _follow(
     change = prediction.change or Change(env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
     if_deleted: list[Risk] = []
     if deletes_it(instruction, change):
-        if_deleted += compare.deletion(env, manifest.app, objects[ref]).risks
+        if_deleted += object_changes.deletion(env, manifest.app, objects[ref]).risks
         if_deleted += Cascades(objects.values(), [ref]).risks(ref)
     result, notes = follow(instruction, change, if_deleted)
     is_unchanged = prediction.change is None and result.action == Action.ADOPT

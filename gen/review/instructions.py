@@ -6,7 +6,7 @@ from dataclasses import replace
 from gen.appliers.applier import Effect, Instruction
 from gen.kube import kinds
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
-from gen.review.compare import add_risks
+from gen.review.object_changes import add_risks
 
 _KEEP_PODS_RUNNING = (
     kinds.DAEMON_SET,

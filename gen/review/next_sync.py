@@ -16,7 +16,7 @@ from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.parallel import parallel_map
-from gen.review import compare, pruning
+from gen.review import object_changes, pruning
 from gen.review.admission import matching_admission
 from gen.review.asking import Questions, ServerAnswers
 from gen.review.chart_notes import SecretNotes, hook_notes
@@ -163,6 +163,6 @@ def _bootstrap(rendering: Rendering, snapshot: Snapshot, schemas: CrdSchemas) ->
             return Bootstrap.OUTDATED
         schema = schemas.schema(manifest)
         takeover = Takeover(rendering.applier, live, manifest, schema)
-        if compare.update(rendering.env, "", takeover.before(), takeover.dry_run(), schema):
+        if object_changes.update(rendering.env, "", takeover.before(), takeover.dry_run(), schema):
             return Bootstrap.OUTDATED
     return Bootstrap.DONE

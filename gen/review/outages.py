@@ -7,7 +7,7 @@ from gen.equality import is_same
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref
 from gen.model.changes import Change, Note, Risk
-from gen.review import compare, dangling
+from gen.review import dangling, object_changes
 from gen.review.isolation import NETWORK_POLICY, opened_traffic
 from gen.review.old_settings import pods_not_restarted
 from gen.review.selected_pods import affects_selection, services_without_pods
@@ -31,7 +31,7 @@ def add_outages(changes: Iterable[Change], transition: Transition) -> list[Chang
                 notes.append(finding)
             else:
                 risks[finding.ref].append(finding.risk)
-    with_risks = [compare.add_risks(change, dict.fromkeys(risks.get(change.ref, ()))) for change in changes]
+    with_risks = [object_changes.add_risks(change, dict.fromkeys(risks.get(change.ref, ()))) for change in changes]
     return [*with_risks, *dict.fromkeys(notes)]
 
 

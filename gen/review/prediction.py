@@ -20,7 +20,7 @@ from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, Ri
 from gen.model.manifest import Manifest
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
-from gen.review import compare
+from gen.review import object_changes
 from gen.review.allocations import Allocations
 from gen.review.freeing import outermost_missing, without_freed_fields
 from gen.review.garbage_collection import stale_references
@@ -123,13 +123,15 @@ class Predictor:
 
     def _predict_creation(self, manifest: Manifest, answer: Answer | None) -> Prediction:
         env, wanted, schema = self.rendering.env, self.as_applied(manifest), self.schemas.schema(manifest.obj)
-        change = compare.creation(env, manifest.app, wanted, schema)
+        change = object_changes.creation(env, manifest.app, wanted, schema)
         after = wanted
         if answer and answer.stored:
             after = as_sent(answer.stored)
-            change = compare.creation(env, manifest.app, after, schema)
+            change = object_changes.creation(env, manifest.app, after, schema)
             # What admission control did. The values that a dry run allocates are made up, so they are cleaned away.
-            mutation = compare.update(env, manifest.app, as_sent(wanted), self._cleaner.clean(answer.stored), schema)
+            mutation = object_changes.update(
+                env, manifest.app, as_sent(wanted), self._cleaner.clean(answer.stored), schema
+            )
             fields = mutation.fields if mutation else ()
             mutated = [field for field in fields if field.after is not ABSENT or get(after, field.path) is ABSENT]
             change = replace(change, fields=tuple(mutated))
@@ -139,13 +141,15 @@ class Predictor:
             *self.allocations.risks(wanted),
             *stale_references(wanted, wanted, self.snapshot),
         ]
-        return Prediction(compare.add_risks(change, risks), after)
+        return Prediction(object_changes.add_risks(change, risks), after)
 
     def _predict_update(
         self, manifest: Manifest, takeover: Takeover, outcome: Obj, answer: Answer | None
     ) -> Prediction:
         env, live, wanted = self.rendering.env, takeover.live, takeover.manifest
-        change = compare.update(env, manifest.app, takeover.before(), outcome, takeover.schema, manifest.added_marks())
+        change = object_changes.update(
+            env, manifest.app, takeover.before(), outcome, takeover.schema, manifest.added_marks()
+        )
         changed = [field.path for field in change.fields] if change else []
         if changed and not takeover.takes_any_manager and (why := self._applier.why_unnoticed(live, outcome, changed)):
             return Prediction(notes=(self._note(NoteCode.NOT_SYNCED, manifest, why),))
@@ -160,7 +164,7 @@ class Predictor:
         risks += stale_references(wanted, outcome, self.snapshot)
         if risks or change:
             change = change or Change(env, manifest.app, manifest.ref, wanted["apiVersion"], Action.ADOPT)
-            change = _explain_removals(compare.add_risks(replace(change, risks=()), risks), takeover)
+            change = _explain_removals(object_changes.add_risks(replace(change, risks=()), risks), takeover)
         is_difference = change is not None and change.action != Action.ADOPT
         # Once one command has run, another for the same object would no longer fit.
         notes = () if any(risk.command for risk in risks) else self._lingering(manifest, takeover, outcome)
@@ -171,7 +175,7 @@ class Predictor:
         """Add what the applier's own dry run refuses, and to each refusal the command that cures it, if one does."""
 
         def risks_of(after: Obj) -> Sequence[Risk]:
-            change = compare.update(self.rendering.env, "", takeover.before(), after, takeover.schema)
+            change = object_changes.update(self.rendering.env, "", takeover.before(), after, takeover.schema)
             return change.risks if change else ()
 
         found = list(risks)
@@ -266,10 +270,10 @@ def _restart_during_takeover(takeover: Takeover, stored: Obj) -> list[Risk]:
     if template is ABSENT or not takeover.takes_any_manager:
         return []
     expected = takeover.outcome()
-    if compare.update("", "", expected, with_value(expected, _POD_TEMPLATE, template), takeover.schema) is None:
+    if object_changes.update("", "", expected, with_value(expected, _POD_TEMPLATE, template), takeover.schema) is None:
         return []
     before = takeover.before()
-    change = compare.update("", "", before, with_value(before, _POD_TEMPLATE, template), takeover.schema)
+    change = object_changes.update("", "", before, with_value(before, _POD_TEMPLATE, template), takeover.schema)
     return [risk for risk in change.risks if risk.code == RiskCode.RESTART] if change else []
 
 

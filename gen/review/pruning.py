@@ -13,7 +13,7 @@ from gen.model import names
 from gen.model.changes import Change, Note, NoteCode
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
-from gen.review import compare
+from gen.review import object_changes
 from gen.review.garbage_collection import Cascades
 
 _APP_LABEL_PATH = ("metadata", "labels", names.APP_LABEL)
@@ -86,7 +86,7 @@ def predict_departures(
 
     for departure in sorted(departed, key=lambda departure: departure.ref):
         ref, app, live = departure
-        deletion = compare.add_risks(compare.deletion(rendering.env, app, live), cascades.risks(ref))
+        deletion = object_changes.add_risks(object_changes.deletion(rendering.env, app, live), cascades.risks(ref))
         yield deletion, _why_it_stays(departure, rendering, snapshot)
 
 

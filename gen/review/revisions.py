@@ -9,7 +9,7 @@ from gen.kube.objects import Obj, Ref, annotations, owner_references
 from gen.model import names
 from gen.model.changes import Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
-from gen.review import compare, outages
+from gen.review import object_changes, outages
 from gen.review.chart_notes import hook_notes
 from gen.review.garbage_collection import Cascades
 from gen.review.instructions import deletes_it, follow
@@ -57,18 +57,18 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
 
 
 def _deletion(revisions: Revisions, old: Document, cascades: Cascades) -> Change:
-    change = compare.deletion(revisions.env, old.app, comparable(old.obj), revisions.schemas.schema(old.obj))
+    change = object_changes.deletion(revisions.env, old.app, comparable(old.obj), revisions.schemas.schema(old.obj))
     risks = cascades.risks(change.ref)
     is_owner = annotations(old.obj).get(names.ROLE_ANNOTATION) not in (None, names.RETIRED_OWNER_ROLE)
     if is_owner and not risks:
         risks = [Risk(RiskCode.DATA_LOSS, "deleting this owner deletes all that it owns")]
-    return compare.add_risks(change, risks)
+    return object_changes.add_risks(change, risks)
 
 
 def _creation_or_update(revisions: Revisions, old: Document | None, new: Document) -> Update | None:
     notes: list[Note] = []
     if old is None:
-        change = compare.creation(revisions.env, new.app, comparable(new.obj), revisions.schemas.schema(new.obj))
+        change = object_changes.creation(revisions.env, new.app, comparable(new.obj), revisions.schemas.schema(new.obj))
         outcome = new.obj
     elif updated := update(revisions, old, new):
         change, outcome, notes = updated
@@ -87,7 +87,7 @@ def _creation_or_update(revisions: Revisions, old: Document | None, new: Documen
             owner = f"{reference.get('kind')} {reference.get('name')}"
             message = f"refers again to the retired {owner}, so the garbage collector may delete it"
             risks.append(Risk(RiskCode.DATA_LOSS, message))
-    return Update(compare.add_risks(change, risks), outcome, notes)
+    return Update(object_changes.add_risks(change, risks), outcome, notes)
 
 
 def _follow_instruction(

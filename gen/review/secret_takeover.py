@@ -13,7 +13,7 @@ from gen.model.records import Record
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.stood_in_for import has_recorded_ciphertext, has_recorded_values
-from gen.review import compare
+from gen.review import object_changes
 from gen.secrets.outlines import entries_of, outline_of
 from gen.secrets.policy import StandInKind
 from gen.secrets.sealed import is_unsealed
@@ -48,7 +48,7 @@ def add_secret_takeovers(
             continue
         if risks := list(_risks(kind, manifest, snapshot.objects.get(ref), as_sent(live), record, rendering.env)):
             unchanged = Change(rendering.env, manifest.app, ref, manifest.obj["apiVersion"], Action.ADOPT)
-            changes[ref] = compare.add_risks(changes.get(ref, unchanged), risks)
+            changes[ref] = object_changes.add_risks(changes.get(ref, unchanged), risks)
     return [*changes.values(), *notes]
 
 

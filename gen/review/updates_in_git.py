@@ -13,7 +13,7 @@ from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import with_value
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
 from gen.model.documents import Document
-from gen.review import compare, lingering
+from gen.review import lingering, object_changes
 from gen.review.freeing import names_in_tree
 from gen.review.kept_by_server import account_fields, stale_fields, with_kept_fields
 from gen.review.two_revisions import Revisions
@@ -40,7 +40,7 @@ def comparable(manifest: Obj) -> Obj:
 def update(revisions: Revisions, old: Document, new: Document) -> Update | None:
     """Return the change from one manifest to the other, or None where they mean the same."""
     before, after = comparable(old.obj), comparable(new.obj)
-    change = compare.update(revisions.env, new.app, before, after, revisions.schemas.schema(new.obj))
+    change = object_changes.update(revisions.env, new.app, before, after, revisions.schemas.schema(new.obj))
     if change is None:
         return None
 
@@ -52,8 +52,8 @@ def update(revisions: Revisions, old: Document, new: Document) -> Update | None:
             change, outcome, messages = _with_fields_that_stay(revisions, change, as_sent(before), as_sent(after))
     elif instruction.effect is Effect.REPLACE and revisions.instruction(old, old) is None:
         message = f"fields that others have set will be removed on every sync, because of {instruction.mark}"
-        change = compare.add_risks(change, [Risk(RiskCode.FIELD_REMOVED, message)])
-    change = compare.add_risks(change, _count_let_go(revisions, before, after))
+        change = object_changes.add_risks(change, [Risk(RiskCode.FIELD_REMOVED, message)])
+    change = object_changes.add_risks(change, _count_let_go(revisions, before, after))
     notes = [Note(NoteCode.LINGERING, revisions.env, new.app, change.ref, message) for message in messages]
     return Update(change, outcome, notes)
 
@@ -70,7 +70,7 @@ def _with_fields_that_stay(
     if outcome is after:
         return promised, after, []
 
-    change = compare.update(revisions.env, promised.app, before, outcome, revisions.schemas.schema(after))
+    change = object_changes.update(revisions.env, promised.app, before, outcome, revisions.schemas.schema(after))
     change = replace(change or replace(promised, fields=(), risks=()), action=Action.UPDATE)
     hint = f"`gitops-gen plan {revisions.env}` prints the command that frees"
     risks = [

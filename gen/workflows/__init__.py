@@ -4,8 +4,10 @@ from gen.cluster.access import Access
 from gen.errors import GenError
 from gen.workflows.adopt import adopt
 from gen.workflows.commit import commit
+from gen.workflows.compare import compare
 from gen.workflows.diff import diff
 from gen.workflows.explain import explain
+from gen.workflows.factor import factor
 from gen.workflows.helm_pull import helm_pull
 from gen.workflows.helm_scripts import helm_retire, helm_secrets
 from gen.workflows.helm_upgrade import helm_upgrade
@@ -13,6 +15,7 @@ from gen.workflows.init import init
 from gen.workflows.observe import observe
 from gen.workflows.olm import olm_resolve, olm_upgrade
 from gen.workflows.plan import plan
+from gen.workflows.promote import promote
 from gen.workflows.render import render
 from gen.workflows.seed_store import seed_store
 
@@ -21,8 +24,10 @@ __all__ = [
     "GenError",
     "adopt",
     "commit",
+    "compare",
     "diff",
     "explain",
+    "factor",
     "helm_pull",
     "helm_retire",
     "helm_secrets",
@@ -32,6 +37,7 @@ __all__ = [
     "olm_resolve",
     "olm_upgrade",
     "plan",
+    "promote",
     "render",
     "seed_store",
 ]

@@ -92,7 +92,8 @@ def adopt(
             new_files = adopted_files.prepare_new_files(project, choice)
             refreshed = Refreshed()
             if refresh:
-                refreshed = adopted_files.refresh_files(environment, choice, adoption.refs_to_refresh(choice, request))
+                refs = adoption.refs_to_refresh(choice, request)
+                choice, refreshed = adopted_files.refresh_files(environment, choice, refs)
             sources, rendering = adoption.settle(choice, new_files, refreshed)
             openapi = cluster.openapi(schemas_needed(sources, rendering, snapshot))
             sources = observe_schemas(sources, rendering, snapshot, openapi)
@@ -130,6 +131,7 @@ def adopt(
         already_in_git=secret_notes.already_in_git(choice),
         left_out=selection.left_out,
         refreshed=refreshed.taken,
+        refreshed_into=refreshed.written_to,
         conflicts=refreshed.conflicts,
         secrets=missing_secrets(selection, rendering, snapshot),
         helm_releases=notes.helm_releases(selection, snapshot),

@@ -17,11 +17,11 @@ from gen.model.sources import Sources
 from gen.programs.chart_repositories import Repositories, repositories
 from gen.render import pipeline
 from gen.repo import chart_store, files
-from gen.repo.building import build_charts, chart_values
+from gen.repo.building import chart_values
 from gen.repo.held_files import read_held
 from gen.repo.loading import load_sources
 from gen.repo.project import Project
-from gen.repo.pulling import Puller, committed_version, files_unless_used
+from gen.repo.pulling import Puller, files_unless_used, with_chart_version
 from gen.repo.saving import prepare_output, state_changes
 
 
@@ -34,13 +34,9 @@ def helm_upgrade(env: str, app: str, *, version: str | None = None, directory: P
     with files.exclusive(project.root), repositories() as fetcher:
         before = load_sources(environment)
         chart, old = _published_chart(before, app), before.charts[app]
-        sources = upgrading.with_version(before, app, version or _newest(fetcher, chart))
-        path = chart_store.path_of_chart(environment, sources.overlay.charts[app])
         puller = Puller(project, fetcher)
-        puller.pull(path, sources.overlay.charts[app])
-        new_files = chart_store.files_in_archive(puller.archives[path], path)
-        sources = build_charts(environment, sources, {path: new_files})
-        sources = upgrading.with_hooks_for(sources, app, committed_version(environment, app))
+        sources = with_chart_version(environment, before, app, version or _newest(fetcher, chart), puller)
+        path = sources.charts[app].path
         sources, stale_patches = upgrading.without_stale_patches(sources, app)
         rendering = pipeline.render(sources)
         output = prepare_output(environment, sources, rendering)
@@ -49,7 +45,7 @@ def helm_upgrade(env: str, app: str, *, version: str | None = None, directory: P
         if result.after != result.before:
             values = chart_values(environment, sources, app)
             old_defaults = archives.all_defaults(chart_store.read_chart(project, old.path), old.path)
-            new_defaults = archives.all_defaults(new_files, path)
+            new_defaults = archives.all_defaults(puller.charts[path], path)
             own = [ref for ref, each in rendering.manifests.items() if rendering.source_app(each) == app]
             managers = (name for held in read_held(environment, set(own)).values() for name, _ in held)
             result = replace(

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 from gen.errors import InputError
+from gen.fleet.lookalike import Lookalike
 from gen.model import layout, names
 from gen.model.results import Initialised
 from gen.repo import files, scaffold, shipped
-from gen.repo.new_overlay import overlay_text, path_in_repository
+from gen.repo.new_overlay import overlay_text, path_in_repository, start_like
 from gen.repo.project import Environment, Project
 
 
@@ -16,18 +17,29 @@ def init(
     env: str,
     *,
     applier: str | None = None,
+    like: str | None = None,
     repo_url: str | None = None,
     context: str | None = None,
     templates: Sequence[str] = (),
     ci: Literal["github"] | None = None,
     directory: Path = Path(),
 ) -> Initialised:
-    """Write an environment's overlay and copy in shipped templates. Start a git repository if there is none."""
-    project = Project.around(directory) or Project(directory.resolve())
+    """Write an environment's overlay and copy in shipped templates. Start a git repository if there is none.
+
+    With `like`, the environment starts with the settings and the apps of that other one.
+    """
+    project = Project.find(directory) if like else Project.around(directory) or Project(directory.resolve())
     environment = Environment(project, names.check_name(env, "an environment"))
     git = project.git
-    project_files = _template_files(project, names.as_list(templates)) | scaffold.project_files(project.root)
-    if not project.exists(environment.layout.overlay):
+    project_files: dict[str, str | bytes] = {
+        **_template_files(project, names.as_list(templates)),
+        **scaffold.project_files(project.root),
+    }
+    lookalike = Lookalike()
+    if like:
+        lookalike = start_like(environment, project.environment(like), applier, repo_url, context)
+        project_files |= lookalike.files
+    elif not project.exists(environment.layout.overlay):
         project_files[environment.layout.overlay] = overlay_text(environment, applier, repo_url, context)
     elif not (project_files or templates or ci):
         raise InputError(f"{environment.layout.overlay} exists already", "Edit it, or choose another name.")
@@ -40,8 +52,14 @@ def init(
     for root, changes in ((project.root, project_files), (top, ci_files)):
         if changes:
             with files.exclusive(root):
-                files.save(root, changes, ["init", env])
-    return Initialised((*project_files, *ci_files), started_repository=is_new_repository)
+                files.save(root, changes, ["init", env, *([f"--like={like}"] if like else [])])
+    return Initialised(
+        (*project_files, *ci_files),
+        is_new_repository,
+        like or "",
+        tuple(lookalike.to_decide),
+        tuple(lookalike.not_copied),
+    )
 
 
 def _template_files(project: Project, templates: Sequence[str]) -> dict[str, str]:

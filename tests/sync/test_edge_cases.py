@@ -5,7 +5,7 @@ from copy import deepcopy
 
 import pytest
 
-from gen.review import compare
+from gen.review import object_changes
 from lab.controlplane import control_plane
 from lab.processes import wait_for
 from tests.support import container_of, custom_kind, deployment, key_of, revisions, thing
@@ -54,7 +54,7 @@ def refusal(project):
 
 def offline_risks(before, after):
     """What `diff` says of two versions of a file."""
-    return {risk.code: risk.message for risk in compare.update("prod", "app", before, after).risks}
+    return {risk.code: risk.message for risk in object_changes.update("prod", "app", before, after).risks}
 
 
 def uids(cluster, namespace, resource):

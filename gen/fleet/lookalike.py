@@ -1,0 +1,193 @@
+"""`init --like`: a new environment with another's settings and apps, and with no fact about the other's cluster."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gen import yaml
+from gen.adopt.overlay_edits import own_setting, with_overlay_text
+from gen.credentials.telling_names import hint_of
+from gen.fleet.adopted_texts import AdoptedText, with_remarks
+from gen.fleet.bound_fields import BOUND_FIELDS, why_bound, without_bound_fields
+from gen.fleet.environment_names import mentions, renamed
+from gen.fleet.roles import identifier
+from gen.kube.kinds import NAMESPACE
+from gen.kube.objects import Kind, Obj, Ref, dig
+from gen.kube.paths import ABSENT, Path, format_path, get, leaves, with_value, without
+from gen.model import layout
+from gen.model.documents import Document, TextFile, dump_object
+from gen.model.layout import Area, Layout
+from gen.model.overlay import App, Overlay
+from gen.model.sources import Sources
+from gen.model.values import merge_values
+from gen.render.gathering import gather_app
+from gen.words import printable, short_list
+
+_OF_THE_CLUSTER: tuple[Path, ...] = (("context",), ("applier", "destination"))
+# The names that `factor` gives to the values of such fields.
+_BOUND_VALUES = {identifier(str(path[-1])) for paths in BOUND_FIELDS.values() for path in paths}
+
+
+@dataclass(frozen=True)
+class Lookalike:
+    files: dict[str, str | bytes] = field(default_factory=dict)
+    to_decide: list[str] = field(default_factory=list)
+    not_copied: list[str] = field(default_factory=list)
+
+
+def make_lookalike(
+    sources: Sources, env: str, files: Mapping[str, bytes], given: Mapping[Path, str], others: Sequence[Overlay]
+) -> Lookalike:
+    """`files` are those that people wrote in the model's directory. `given` are settings from the command line."""
+    return _Copier(sources, env, others).copy(files, given)
+
+
+class _Copier:
+    def __init__(self, sources: Sources, env: str, others: Sequence[Overlay]) -> None:
+        self._sources = sources
+        self._env = env
+        self._others = others
+        self._layout = Layout(env)
+        self._result = Lookalike()
+        in_bases = {app for base in sources.overlay_bases for app in dig(base.data, "apps") or ()}
+        apps = {*sources.overlay.apps, *(document.app for document in sources.adopted)}
+        self._apps = {app: app if app in in_bases else self._renamed(app) for app in apps}
+        self._names: dict[str, str] = {}  # of the objects that templates name after their environment
+
+    def _renamed(self, name: str) -> str:
+        return renamed(name, self._sources.env, self._env)
+
+    def copy(self, files: Mapping[str, bytes], given: Mapping[Path, str]) -> Lookalike:
+        sources, result = self._sources, self._result
+        text = self._overlay_text(given)
+        new = with_overlay_text(replace(sources, env=self._env), text)
+        for app, settings in sources.overlay.apps.items():
+            if settings.template:
+                pairs = zip(gather_app(sources, app), gather_app(new, self._apps[app]), strict=False)
+                self._names |= {old.ref.name: each.ref.name for old, each in pairs if old.ref.name != each.ref.name}
+
+        adopted: dict[str, list[Document]] = defaultdict(list)
+        for document in sources.adopted:
+            adopted[document.path].append(document)
+        patches = {file.path: file for file in sources.patches.values()}
+        for path, content in files.items():
+            new_path = self._layout.directory + path.removeprefix(sources.layout.directory)
+            if layout.locate(path).area is Area.ADOPTED:
+                self._copy_adopted(TextFile(path, content.decode("utf-8-sig").replace("\r\n", "\n")), adopted[path])
+            elif path in patches:
+                result.files[new_path] = self._patch_text(TextFile(new_path, patches[path].text))
+            else:
+                result.files[new_path] = content
+        if sources.certificate:
+            result.to_decide.append(f"sealing.cert: it must be the certificate of the cluster of {self._env}")
+        result.files[self._layout.overlay] = text  # last, since it makes the directory an environment
+        return result
+
+    def _overlay_text(self, given: Mapping[Path, str]) -> str:
+        sources, path = self._sources, self._layout.overlay
+        before = data = own_setting(sources)
+        for setting in _OF_THE_CLUSTER:
+            data = without(data, setting)
+            if setting not in given and any(get(base.data, setting) is not ABSENT for base in sources.overlay_bases):
+                self._result.to_decide.append(f"{format_path(setting)}: a base sets it, so it names the same cluster")
+        for setting, value in given.items():
+            data = with_value(data, setting, value)
+        for setting, value in leaves(before):
+            if setting[:1] != ("apps",) or len(setting) < 3:
+                continue
+            if "values" in setting and setting[-1] in _BOUND_VALUES and sources.spec_of(str(setting[1])).as_adopted:
+                data = without(data, setting)
+            elif "values" not in setting and isinstance(value, str) and setting[-1] == "namespace":
+                data = with_value(data, setting, self._renamed(value))
+        dropped = [each for each in yaml.comments_in(sources.overlay_text) if get(data, each.path) is ABSENT]
+        text = yaml.edit(yaml.without_comments(sources.overlay_text, dropped), path, before, data)
+        for app in sources.overlay.apps:
+            self._result.to_decide.extend(self._values_to_decide(app))
+        return self._with_new_app_names(text, data)
+
+    def _with_new_app_names(self, text: str, data: Obj) -> str:
+        """Rename the apps in the text itself, so that the comments inside them stay."""
+        lines = text.split("\n")
+        apps = dig(data, "apps") or {}
+        for app in apps:
+            number = yaml.line_of(text, ("apps", app)) - 1
+            lines[number] = lines[number].replace(app, self._apps[app], 1)
+        text = "\n".join(lines)
+        wanted = {**data, "apps": {self._apps[app]: own for app, own in apps.items()}} if apps else data
+        for path, app in leaves(wanted):
+            if path[:2] == ("adopt", "groups") and path[-1] in ("app", "namespace"):
+                wanted = with_value(wanted, path, self._renamed(app))
+        return yaml.edit(text, self._layout.overlay, yaml.load(text, self._layout.overlay), wanted)
+
+    def _values_to_decide(self, app: str) -> Iterator[str]:
+        """Yield a line for each value that no two environments agree on, or that has the other's name in it."""
+        sources, settings = self._sources, self._sources.overlay.apps[app]
+        defaults = sources.spec_of(app).values
+        peers = [
+            merge_values(defaults, each.values)
+            for overlay in self._others
+            for each in overlay.apps.values()
+            if _source_of(each) == _source_of(settings) and each.has_source
+        ]
+        for path, value in leaves(sources.values_of(app)):
+            texts = [json.dumps(get(values, path), default=str) for values in (sources.values_of(app), *peers)]
+            is_unique = len(peers) > 0 and len(set(texts)) == len(texts)
+            is_kept = value is not None and not (path[-1:] and path[-1] in _BOUND_VALUES)
+            if path and is_kept and (is_unique or mentions(str(value), sources.env)):
+                shown = "" if hint_of(str(path[-1])) or "\n" in str(value) or "://" in str(value) else f": {value}"
+                yield printable(f"apps.{self._apps[app]}.values.{format_path(path)}{shown}")
+        namespaces = [
+            each.namespace or name
+            for overlay in self._others
+            for name, each in overlay.apps.items()
+            if _source_of(each) == _source_of(settings)
+        ]
+        namespace = sources.namespace_of(app)
+        if settings.has_source and namespaces and len({namespace, *namespaces}) == len(namespaces) + 1:
+            yield f"apps.{self._apps[app]}.namespace: {self._renamed(namespace)}"
+
+    def _fitted(self, kind: Kind, obj: Any) -> Any:
+        """Return an object or a patch with the new names and namespaces, and without what holds for one cluster."""
+        for path, value in leaves(obj):
+            key = str(path[-1]) if path else ""
+            if isinstance(value, str) and (key == "namespace" or (kind, path) == (NAMESPACE, ("metadata", "name"))):
+                obj = with_value(obj, path, self._renamed(value))
+            elif isinstance(value, str) and key.endswith(("name", "Name")) and value in self._names:
+                obj = with_value(obj, path, self._names[value])
+        return without_bound_fields(kind, obj)
+
+    def _patch_text(self, file: TextFile) -> str:
+        text = file.text
+        for _, content in yaml.load_all(file.text, file.path):
+            kind = Kind.of({"apiVersion": dig(content, "apiVersion") or "v1", "kind": dig(content, "kind") or ""})
+            text = yaml.edit(text, file.path, content, self._fitted(kind, content))
+        self._note_mentions(file.path, [content for _, content in yaml.load_all(text, file.path)])
+        return text
+
+    def _copy_adopted(self, file: TextFile, documents: Sequence[Document]) -> None:
+        for document in documents:
+            ref, app = Ref.of(document.obj), self._apps[document.app]
+            if reason := why_bound(document.obj):
+                self._result.not_copied.append(f"{ref}: {reason}")
+                continue
+            obj = self._fitted(ref.kind, document.obj)
+            remarks = AdoptedText(file, [each.obj for each in documents]).remarks(ref)
+            path = self._layout.adopted_file(Ref.of(obj), app)
+            self._result.files[path] = with_remarks(dump_object(obj), obj, remarks)
+            self._note_mentions(path, [obj])
+
+    def _note_mentions(self, path: str, contents: Sequence[Any]) -> None:
+        fields = [
+            format_path(each)
+            for content in contents
+            for each, value in leaves(content)
+            if isinstance(value, str) and each != ("apiVersion",) and mentions(value, self._sources.env)
+        ]
+        if fields:
+            self._result.to_decide.append(f"{path} has the name {self._sources.env} in {short_list(fields, 3)}")
+
+
+def _source_of(app: App) -> object:
+    return app.template, app.helm and (app.helm.name or app.helm.chart)

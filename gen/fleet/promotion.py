@@ -1,0 +1,136 @@
+"""Works out which versions `promote` copies from one environment to another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gen.fleet.counterparts import AppGroup, Copy, Fleet
+from gen.fleet.environment_names import mentions, neutral_forms
+from gen.kube.images import Image, images_in
+from gen.kube.objects import Obj, Ref
+from gen.kube.paths import Path, get, with_value
+
+
+class ChartMove(NamedTuple):
+    app: str
+    chart: str
+    before: str
+    after: str
+
+
+class _Container(NamedTuple):
+    copy: Copy
+    path: Path  # of its image
+    image: Image
+
+    @property
+    def name(self) -> str:
+        return str(get(self.copy.manifest.unmarked, (*self.path[:-1], "name")))
+
+    @property
+    def neutral_name(self) -> str:
+        return neutral_forms(self.name, self.copy.place)[0]
+
+    @property
+    def label(self) -> str:
+        return f"{self.copy.manifest.ref}, container {self.name}"
+
+
+class ImageMove(NamedTuple):
+    app: str
+    ref: Ref
+    path: Path
+    label: str
+    before: Image
+    after: Image
+
+    @property
+    def versions(self) -> list[str]:
+        """The two images without their repository, which is the same."""
+        return [str(image._replace(repository="")).removeprefix(":") or "latest" for image in (self.before, self.after)]
+
+
+@dataclass(frozen=True)
+class ImageMoves:
+    moves: list[ImageMove] = field(default_factory=list)
+    wanted: dict[Ref, Obj] = field(default_factory=dict)
+    left: list[str] = field(default_factory=list)
+
+
+def chart_moves(fleet: Fleet, source: str, target: str) -> tuple[list[ChartMove], list[str]]:
+    """Return the charts to move, and a line for each that differs and cannot be."""
+    moves, left = [], []
+    for group in fleet.groups:
+        apps = [group.apps[env] for env in (target, source) if env in group.apps]
+        charts = [app.sources.charts[app.app] for app in apps if app.app in app.sources.charts]
+        if len(charts) < 2 or charts[0].version == charts[1].version:
+            continue
+        (old, new), app = charts, apps[0].app
+        settings = [each.sources.overlay.charts[each.app] for each in apps]
+        if old.name != new.name:
+            left.append(f"app {app}: {target} has the chart {old.name}, and {source} has {new.name}")
+        elif not settings[0].version:
+            left.append(f"app {app}: its chart is given by a path, so copy {new.name} {new.version} there yourself")
+        else:
+            moves.append(ChartMove(app, old.name, old.version, settings[1].version or new.version))
+    return moves, left
+
+
+def image_moves(fleet: Fleet, source: str, target: str) -> ImageMoves:
+    result = ImageMoves()
+    for group in fleet.groups:
+        if target not in group.apps:
+            result.left.append(f"{group.apps[source].label}: {target} has no such app")
+        elif source in group.apps:
+            _add_moves(result, group, source, target)
+    return result
+
+
+def _add_moves(result: ImageMoves, group: AppGroup, source: str, target: str) -> None:
+    decided: list[tuple[_Container, Image]] = []
+    unpaired = []
+    for copies in group.objects:
+        theirs = list(_containers_of(copies.get(source)))
+        for container in _containers_of(copies.get(target)):
+            namesakes = [each for each in theirs if each.neutral_name == container.neutral_name]
+            same_image = [each for each in theirs if each.image.base == container.image.base]
+            candidates = [each for each in same_image if each in namesakes] or same_image
+            versions = {each.image._replace(repository=container.image.repository) for each in candidates}
+            if len(versions) == 1:
+                decided.append((container, versions.pop()))
+            elif versions:
+                result.left.append(f"{container.label}: {source} has several versions of its image")
+            elif namesakes:
+                result.left.append(f"{container.label}: {source} has another image, {namesakes[0].image.repository}")
+            else:
+                unpaired.append(container)
+
+    # A container that only the target has goes along with the others that have its very image.
+    outcomes: dict[Image, set[Image]] = defaultdict(set)
+    for container, image in decided:
+        outcomes[container.image].add(image)
+    moving = {container.image.repository for container, image in decided if image != container.image}
+    for container in unpaired:
+        if len(outcomes[container.image]) == 1:
+            decided.append((container, min(outcomes[container.image])))
+        elif container.image.repository in moving:
+            result.left.append(f"{container.label}: {source} has no such container")
+
+    for container, image in decided:
+        if image == container.image:
+            continue
+        if mentions(image.tag, source) and not mentions(container.image.tag, source):
+            result.left.append(f"{container.label}: the tag {image.tag} has the name of {source} in it")
+            continue
+        manifest = container.copy.manifest
+        result.moves.append(
+            ImageMove(manifest.app, manifest.ref, container.path, container.label, container.image, image)
+        )
+        obj = result.wanted.get(manifest.ref, manifest.unmarked)
+        result.wanted[manifest.ref] = with_value(obj, container.path, str(image))
+
+
+def _containers_of(copy: Copy | None) -> Iterator[_Container]:
+    if copy:
+        yield from (_Container(copy, path, image) for path, image in images_in(copy.manifest.unmarked))

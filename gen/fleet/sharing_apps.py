@@ -1,0 +1,253 @@
+"""Turns the adopted copies of one app into a template, with values and patches for each environment."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from posixpath import relpath
+
+from gen import yaml
+from gen.equality import is_same
+from gen.fleet import template_text
+from gen.fleet.adopted_texts import Remark, with_remarks
+from gen.fleet.bound_fields import why_bound
+from gen.fleet.counterparts import AppGroup, Copy
+from gen.fleet.draft import Draft
+from gen.fleet.environment_names import Place
+from gen.fleet.pairing import first_of
+from gen.fleet.remainders import Remainder
+from gen.fleet.roles import names_a_version
+from gen.fleet.template_plan import FilePlan, SharedObject, TemplatePlan, plan_template
+from gen.fleet.template_text import Expression
+from gen.kube.key_order import sort_keys
+from gen.kube.objects import Ref
+from gen.kube.paths import ABSENT, get
+from gen.model import layout, names, parsing
+from gen.model.app import AppSpec
+from gen.model.documents import TextFile
+from gen.model.fleet_results import FactoredApp
+from gen.model.sources import Template
+from gen.render.gathering import gather_app
+
+_NEW_SPEC = """\
+# A value with no default here is one that each overlay gives.
+version: 1
+asAdopted: true
+"""
+
+
+def share_app(draft: Draft, group: AppGroup, envs: Collection[str]) -> FactoredApp | None:
+    """Add one app's template to the draft. Return None if its copies in these environments have nothing to share."""
+    in_use = Counter(app.shared_template for app in group.apps.values() if app.shared_template)
+    name = in_use.most_common(1)[0][0] if in_use else None
+    shared, left = _sort_objects(group, name, envs)
+    if not any(each.copies for each in shared):
+        return None
+    template, members = None, {}
+    for env, sources in draft.sources.items():
+        for app, settings in sources.overlay.apps.items():
+            if name and settings.template == name:
+                template = sources.templates[name]
+                members[Place(env, app, sources.namespace_of(app))] = sources.values_of(app)
+    plan = plan_template(shared, template, members)
+    return replace(_Writer(draft, group, plan, template).write(name, members), left=tuple(left))
+
+
+def _sort_objects(group: AppGroup, template: str | None, envs: Collection[str]) -> tuple[list[SharedObject], list[str]]:
+    """Return the objects of the template, and a line for each that stays adopted."""
+    shared, left = [], []
+    for copies in group.objects:
+        in_template = [
+            copy for copy in copies.values() if copy.manifest.as_adopted and copy.app.shared_template == template
+        ]
+        adopted = {}
+        for env, copy in copies.items():
+            if copy.manifest.is_adopted and env in envs:
+                if reason := _why_not_shared(copy, template):
+                    left.append(f"{copy.label}: {reason}")
+                else:
+                    adopted[copy.place] = copy
+        if in_template or len(adopted) > 1:
+            shared.append(SharedObject(adopted, in_template[0] if in_template else None))
+        elif adopted:
+            left.append(f"{first_of(adopted).label}: no other environment has it")
+    return shared, left
+
+
+def _why_not_shared(copy: Copy, template: str | None) -> str | None:
+    obj = copy.manifest.history[0].obj
+    settings = copy.app.sources.overlay.apps.get(copy.place.app)
+    if settings and settings.has_source and not (template and settings.template == template):
+        return "its app has a source of its own"
+    if template_text.MARK in str(obj):
+        return f"it has the word {template_text.MARK}, which gitops-gen uses itself"
+    return why_bound(obj)
+
+
+class _Writer:
+    """Puts a plan into the draft."""
+
+    def __init__(self, draft: Draft, group: AppGroup, plan: TemplatePlan, before: Template | None) -> None:
+        self._draft = draft
+        self._group = group
+        self._plan = plan
+        self._before = before
+        self._remainders: dict[Place, dict[Ref, Remainder]] = defaultdict(dict)
+        self._for_patches: dict[tuple[Place, Ref], list[Remark]] = defaultdict(list)
+        self._moved: dict[tuple[Place, Ref], str] = {}  # the adopted file of each object that the template now gives
+
+    def write(self, name: str | None, members: Collection[Place]) -> FactoredApp:
+        draft, plan = self._draft, self._plan
+        arriving = list(dict.fromkeys(place for file in plan.files for place in file.copies))
+        arriving += [place for place in plan.values if place not in arriving and place not in members]
+        bare = self._texts(with_comments=False)
+        for place in arriving:
+            self._set_up(place, name or self._group.name)
+        for place, values in plan.values.items():
+            for value_name, value in values.items():
+                path = ("apps", place.app, *value_name)
+                if is_same(value, get(plan.defaults, value_name[1:])) and not names_a_version(value_name):
+                    draft.remove(place.env, path)
+                else:
+                    draft.put(place.env, path, value)
+        for place in arriving:
+            self._find_remainders(place, bare, is_member=place in members)
+
+        texts = self._texts(with_comments=True)
+        name = name or self._free_name(texts)
+        directory = layout.template_directory(name)
+        draft.files |= {f"{directory}/{file}": text for file, text in texts.items()}
+        if self._before:
+            draft.files |= {file.path: None for own, file in self._before.files.items() if own not in texts}
+        patches = []
+        for place in arriving:
+            draft.put(place.env, ("apps", place.app, "template"), name)
+            patches += self._write_patches(place)
+        for (_, ref), file in self._moved.items():
+            draft.remove_adopted(file, ref)
+        return FactoredApp(
+            path=directory,
+            apps={place.env: place.app for place in arriving},
+            objects=len(self._moved),
+            values=tuple(plan.new_values),
+            patches=tuple(patches),
+        )
+
+    def _set_up(self, place: Place, template: str) -> None:
+        draft, app = self._draft, ("apps", place.app)
+        draft.put(place.env, app, {"template": template} | (draft.get(place.env, *app) or {}))
+        settings = draft.sources[place.env].overlay.apps.get(place.app)
+        if place.namespace != ((settings and settings.namespace) or place.app):
+            draft.put(place.env, (*app, "namespace"), place.namespace)
+
+    def _find_remainders(self, place: Place, texts: Mapping[str, str], *, is_member: bool) -> None:
+        """Render the template as the app will, and note how that differs from the app's adopted files."""
+        before = self._draft.sources[place.env]
+        sources = self._draft.sources_for(place.env, place.app)
+        name = sources.overlay.apps[place.app].template or ""
+        files = {own: TextFile(f"{layout.template_directory(name)}/{own}", text) for own, text in texts.items()}
+        spec = files[layout.TEMPLATE_SPEC_FILE]
+        template = Template(parsing.parse(AppSpec, spec.text, spec.path), files)
+        manifests = gather_app(replace(sources, templates={**sources.templates, name: template}), place.app)
+        had = {manifest.ref for manifest in gather_app(before, place.app)} if is_member else set()
+        adopted = {Ref.of(document.obj): document for document in before.adopted if document.app == place.app}
+        namesakes = Counter((ref.kind, ref.name) for ref in {*adopted, *(manifest.ref for manifest in manifests)})
+        for manifest in manifests:
+            ref, remainder = manifest.ref, None
+            if ref in adopted:
+                needs_namespace = namesakes[ref.kind, ref.name] > 1
+                remainder = Remainder.between(manifest.obj, adopted[ref].obj, needs_namespace=needs_namespace)
+                self._moved[place, ref] = adopted[ref].path
+            elif ref not in had:
+                remainder = Remainder.that_deletes(manifest.obj)
+            if remainder:
+                self._remainders[place][ref] = remainder
+
+    def _write_patches(self, place: Place) -> list[str]:
+        draft, sources = self._draft, self._draft.sources[place.env]
+        listed = {file.path for file in sources.patches.values()}
+        paths, entries = [], []
+        for ref, remainder in sorted(self._remainders[place].items()):
+            text = remainder.text(self._for_patches[place, ref])
+            candidates = layout.numbered(sources.layout.patch_file(ref, place.app, place.namespace))
+            # A file that has this very text is from a run that was cut off.
+            path = next(path for path in candidates if path not in listed and draft.text_of(path) in (None, text))
+            draft.files[path] = text
+            paths.append(path)
+            entries.append(remainder.entry(relpath(path, sources.layout.directory)))
+        if entries:  # first, so that what people wrote goes over them
+            patches = ("apps", place.app, "patches")
+            draft.put(place.env, patches, [*entries, *(draft.get(place.env, *patches) or ())])
+        return paths
+
+    def _free_name(self, texts: Mapping[str, str]) -> str:
+        """Return a name that no other template has. One with just these files is from a run that was cut off."""
+
+        def is_free(name: str) -> bool:
+            prefix = f"{layout.template_directory(name)}/"
+            there = {
+                path.removeprefix(prefix): text for path, text in self._draft.present.items() if path.startswith(prefix)
+            }
+            return there.items() <= texts.items() and not any(path.startswith(prefix) for path in self._draft.files)
+
+        return next(filter(is_free, map(names.shorten, layout.numbered(self._group.name))))
+
+    def _texts(self, *, with_comments: bool) -> dict[str, str]:
+        """Return the text of every file of the template, by its name."""
+        texts = {name: file.text for name, file in self._before.files.items()} if self._before else {}
+        spec = texts.get(layout.TEMPLATE_SPEC_FILE, _NEW_SPEC)
+        if self._plan.defaults:
+            data = yaml.load(spec, layout.TEMPLATE_SPEC_FILE)
+            spec = yaml.edit(spec, layout.TEMPLATE_SPEC_FILE, data, data | {"values": self._plan.defaults})
+        texts[layout.TEMPLATE_SPEC_FILE] = spec
+        for file in self._plan.files:
+            text = self._text_of(file)
+            if with_comments:
+                there = {comment.text for comment in yaml.comments_in(text)}
+                text = with_remarks(text, file.tree, [each for each in self._remarks(file) if each.text not in there])
+            if file.before is None or file.switch or text != file.before.text:
+                texts.pop(file.name, None)
+                name, text = template_text.write(file.name, text, file.condition)
+                texts[name] = text
+        return texts
+
+    def _text_of(self, file: FilePlan) -> str:
+        """Return a file's text with placeholders. That is the text that people wrote, wherever it can be."""
+        if file.before:
+            if is_same(file.before.tree, file.tree):
+                return file.before.text
+            return yaml.edit(file.before.text, file.name, file.before.tree, file.tree)
+        manifest = first_of(file.copies).manifest
+        path = manifest.origin.name
+        text = self._draft.adopted_text(path).alone(manifest.ref)
+        if text and is_same(file.tree, manifest.history[0].obj) and not path.endswith(".json"):
+            return text.removeprefix("---\n")
+        return yaml.dump(sort_keys(file.tree))
+
+    def _remarks(self, file: FilePlan) -> Iterator[Remark]:
+        """Yield the comments for the template. One about an environment's own value or patch goes there instead."""
+        by_place = {
+            place: self._draft.adopted_text(copy.manifest.origin.name).remarks(copy.manifest.ref)
+            for place, copy in file.copies.items()
+        }
+        copies_with = Counter(text for remarks in by_place.values() for text in {each.text for each in remarks})
+        for place, remarks in by_place.items():
+            ref = file.copies[place].manifest.ref
+            for remark in remarks:
+                node = get(file.tree, remark.path)
+                is_common = len(by_place) > 1 and copies_with[remark.text] == len(by_place)
+                value = None if is_common else self._own_value_in(node, place)
+                remainder = self._remainders[place].get(ref)
+                if value:
+                    path = ("apps", place.app, *value)
+                    self._draft.add_comment(place.env, yaml.Comment(path, remark.text, remark.is_inline))
+                elif node is ABSENT and remainder and get(remainder.content, remark.path) is not ABSENT:
+                    self._for_patches[place, ref].append(remark)
+                else:
+                    yield remark
+
+    def _own_value_in(self, node: object, place: Place) -> Sequence[str] | None:
+        """Return the name of a value in this field that the place's overlay gives."""
+        for part in template_text.parts_of(node) if isinstance(node, str) else ():
+            if isinstance(part, Expression) and part.name in self._plan.values.get(place, ()):
+                return part.name
+        return None

@@ -1,0 +1,62 @@
+"""Reads what `factor` needs besides each environment's sources."""
+
+from collections.abc import Collection, Sequence
+
+from gen.fleet.draft import Draft
+from gen.fleet.factoring import without_replaced_files
+from gen.kube.objects import Ref
+from gen.model import layout
+from gen.model.rendering import Rendering
+from gen.model.sources import Sources
+from gen.render import pipeline
+from gen.repo.loading import load_overlay, load_sources
+from gen.repo.project import Environment, Project
+from gen.repo.saving import output_changes
+
+_TEXT_SUFFIXES = (".yaml", ".yml", ".json", ".j2")
+
+
+def environments_to_load(project: Project, chosen: Collection[str]) -> list[Environment]:
+    """Return the chosen environments, and the others that a change to a template or to shared values could reach."""
+    return [
+        environment
+        for environment in project.environments(())
+        if environment.name in chosen
+        or any(app.template or app.values_files for app in load_overlay(environment).apps.values())
+    ]
+
+
+def peoples_files(project: Project, environments: Sequence[Sources]) -> dict[str, str]:
+    """Return the text of the files that `factor` may edit, or must not write over."""
+    directories = [layout.TEMPLATES, layout.COMMON_BASE, *(sources.layout.patches for sources in environments)]
+    paths = [path for directory in directories for path in project.walk(directory) if path.endswith(_TEXT_SUFFIXES)]
+    paths += [document.path for sources in environments for document in sources.adopted]
+    return {path: project.read(path) for path in dict.fromkeys(paths)}
+
+
+def render_to_factor(project: Project, sources: Sources, draft: Draft) -> Rendering:
+    """Render an environment. Files that a run which was cut off has yet to delete are added to the draft."""
+    rendering = pipeline.render(sources)
+    if not rendering.problems:
+        return rendering
+    mended = without_replaced_files(sources)
+    after = pipeline.render(mended)
+    if after.problems or output_changes(Environment(project, sources.env), after):
+        rendering.raise_for_problems()
+    staying = {Ref.of(document.obj) for document in mended.adopted}
+    for document in sources.adopted:
+        if Ref.of(document.obj) not in staying:
+            draft.remove_adopted(document.path, Ref.of(document.obj))
+    draft.sources[sources.env] = mended
+    return after
+
+
+def render_all(environments: Sequence[Environment]) -> list[tuple[Sources, Rendering]]:
+    """Load and render environments, and raise the first problem that any has."""
+    rendered = []
+    for environment in environments:
+        sources = load_sources(environment)
+        rendering = pipeline.render(sources)
+        rendering.raise_for_problems()
+        rendered.append((sources, rendering))
+    return rendered
