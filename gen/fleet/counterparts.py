@@ -133,15 +133,20 @@ class Copy:
         return frozenset(image.base for _, image in images_in(self.manifest.unmarked))
 
     @cached_property
-    def features(self) -> frozenset[Hashable]:
-        """Its fields, without what tells of its name, its environment or its version."""
+    def features(self) -> frozenset[tuple[Hashable, str]]:
+        """Its fields, without what tells of its environment or its version."""
         obj = self.manifest.unmarked
-        found: set[Hashable] = set()
+        found = set()
         for path, value in leaves({key: obj[key] for key in obj if key not in ("apiVersion", "kind", "metadata")}):
             text = Image.parse(str(value)).base if path[-1:] == ("image",) else str(value)
-            neutral = "" if text == self.manifest.ref.name else neutral_forms(text, self.place)[0]
-            found.add((tuple(step for step in path if isinstance(step, str)), neutral))
+            found.add((tuple(step for step in path if isinstance(step, str)), neutral_forms(text, self.place)[0]))
         return frozenset(found)
+
+    @cached_property
+    def nameless_features(self) -> frozenset[tuple[Hashable, str]]:
+        """The same without its own name, which a selector or a container may repeat."""
+        name = neutral_forms(self.manifest.ref.name, self.place)[0]
+        return frozenset((path, "" if text == name else text) for path, text in self.features)
 
 
 @dataclass(frozen=True)
@@ -161,8 +166,8 @@ class AppGroup:
         candidates: list[Sequence[str | None]] = [
             [each.shared_template for each in apps],
             [each.loosened(each.sources.overlay.same_as.get(each.app, each.app), ["default"]) for each in apps],
-            [each.loosened(name, ()) for each in apps[:1] for name in _names_in_labels(each)],
-            [each.loosened(copy.ref.name, ()) for each in apps[:1] for copy in each.manifests],
+            [each.loosened(name, ()) for each in apps for name in _names_in_labels(each)],
+            [each.loosened(own.ref.name, [own.ref.kind.name.lower()]) for each in apps for own in each.manifests],
         ]
         for texts in candidates:
             if usable := Counter(text for text in texts if text and names.is_name(text)):
@@ -236,7 +241,8 @@ def _likeness_of_apps(one: AppCopy, other: AppCopy) -> Likeness:
 
 def _likeness_of_objects(one: Copy, other: Copy) -> Likeness:
     """Take two objects for one if their names and content are both alike, or their content is all but the same."""
-    name, content = overlap(one.words, other.words), overlap(one.features, other.features)
+    name = overlap(one.words, other.words)
+    content = max(overlap(one.features, other.features), overlap(one.nameless_features, other.nameless_features))
     if one.images and one.images.isdisjoint(other.images) and name < 0.5:
         return Likeness(0, False)
     is_telling = len(one.features) >= _FEWEST_TELLING_FIELDS

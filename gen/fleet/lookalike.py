@@ -15,7 +15,7 @@ from gen.fleet.environment_names import mentions, renamed
 from gen.fleet.roles import identifier
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.kube.paths import ABSENT, Path, format_path, get, leaves, with_value, without
+from gen.kube.paths import ABSENT, Path, find, format_path, get, leaves, with_value, without
 from gen.model import layout
 from gen.model.documents import Document, TextFile, dump_object
 from gen.model.layout import Area, Layout
@@ -67,6 +67,8 @@ class _Copier:
             if settings.template:
                 pairs = zip(gather_app(sources, app), gather_app(new, self._apps[app]), strict=False)
                 self._names |= {old.ref.name: each.ref.name for old, each in pairs if old.ref.name != each.ref.name}
+
+        text = self._with_new_targets(text)
 
         adopted: dict[str, list[Document]] = defaultdict(list)
         for document in sources.adopted:
@@ -120,6 +122,12 @@ class _Copier:
             if path[:2] == ("adopt", "groups") and path[-1] in ("app", "namespace"):
                 wanted = with_value(wanted, path, self._renamed(app))
         return yaml.edit(text, self._layout.overlay, yaml.load(text, self._layout.overlay), wanted)
+
+    def _with_new_targets(self, text: str) -> str:
+        before = after = yaml.load(text, self._layout.overlay)
+        for path, name in find(before, "apps.*.patches[].target.name"):
+            after = with_value(after, path, self._names.get(name, name))
+        return yaml.edit(text, self._layout.overlay, before, after)
 
     def _values_to_decide(self, app: str) -> Iterator[str]:
         """Yield a line for each value that no two environments agree on, or that has the other's name in it."""

@@ -10,8 +10,10 @@ import jsonpatch
 from gen import yaml
 from gen.errors import InputError
 from gen.fleet.adopted_texts import Remark, with_remarks
+from gen.kube.images import images_in
 from gen.kube.key_order import sort_keys
-from gen.kube.objects import Obj, Ref
+from gen.kube.objects import Obj, Ref, dig
+from gen.kube.paths import without
 from gen.kube.strategic_merge import DIRECTIVE, BadPatch, apply_patch, patch_between
 from gen.model.documents import digest_of
 from gen.words import printable
@@ -45,15 +47,27 @@ class Remainder:
     def that_deletes(cls, rendered: Obj) -> "Remainder":
         return cls(Ref.of(rendered), _addressed({DIRECTIVE: "delete"}, rendered, needs_namespace=True))
 
+    @property
+    def is_shareable(self) -> bool:
+        """Whether other environments may list it too. A version stays in its own environment."""
+        is_merge_patch = isinstance(self.content, dict)
+        return is_merge_patch and "namespace" not in self.content["metadata"] and not any(images_in(self.content))
+
+    def without_name(self) -> "Remainder":
+        """Return the patch in a form for which each overlay says which object is meant."""
+        return Remainder(self.ref, without(self.content, ("metadata", "name")))
+
     def entry(self, path: str) -> str | Obj:
         """Return the patch as an overlay lists it."""
-        if isinstance(self.content, dict):
+        if dig(self.content, "metadata", "name"):
             return path
-        namespace = {"namespace": self.ref.namespace} if self.ref.namespace else {}
-        return {"path": path, "target": {"kind": str(self.ref.kind), "name": self.ref.name, **namespace}}
+        target = {"kind": self.ref.kind.label, "name": self.ref.name}
+        if isinstance(self.content, list) and self.ref.namespace:
+            target["namespace"] = self.ref.namespace
+        return {"path": path, "target": target}
 
-    def text(self, remarks: Sequence[Remark]) -> str:
-        header = f"# How {printable(str(self.ref))} differs from the template.\n"
+    def text(self, remarks: Sequence[Remark] = (), subject: str = "") -> str:
+        header = f"# How {printable(subject or str(self.ref))} differs from the template.\n"
         text = yaml.dump(self.content)
         if short := _with_short_orders(text, self.content):
             text = short

@@ -1,9 +1,9 @@
 """Turns the adopted copies of one app into a template, with values and patches for each environment."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from posixpath import relpath
+from posixpath import basename
 
 from gen import yaml
 from gen.equality import is_same
@@ -14,6 +14,7 @@ from gen.fleet.counterparts import AppGroup, Copy
 from gen.fleet.draft import Draft
 from gen.fleet.environment_names import Place
 from gen.fleet.pairing import first_of
+from gen.fleet.patch_files import Entry, write_patches
 from gen.fleet.remainders import Remainder
 from gen.fleet.roles import names_a_version
 from gen.fleet.template_plan import FilePlan, SharedObject, TemplatePlan, plan_template
@@ -91,8 +92,7 @@ class _Writer:
         self._group = group
         self._plan = plan
         self._before = before
-        self._remainders: dict[Place, dict[Ref, Remainder]] = defaultdict(dict)
-        self._for_patches: dict[tuple[Place, Ref], list[Remark]] = defaultdict(list)
+        self._patches: dict[tuple[Place, Ref], Entry] = {}
         self._moved: dict[tuple[Place, Ref], str] = {}  # the adopted file of each object that the template now gives
 
     def write(self, name: str | None, members: Collection[Place]) -> FactoredApp:
@@ -118,10 +118,9 @@ class _Writer:
         draft.files |= {f"{directory}/{file}": text for file, text in texts.items()}
         if self._before:
             draft.files |= {file.path: None for own, file in self._before.files.items() if own not in texts}
-        patches = []
         for place in arriving:
             draft.put(place.env, ("apps", place.app, "template"), name)
-            patches += self._write_patches(place)
+        patches = write_patches(draft, name, self._patches)
         for (_, ref), file in self._moved.items():
             draft.remove_adopted(file, ref)
         return FactoredApp(
@@ -160,24 +159,7 @@ class _Writer:
             elif ref not in had:
                 remainder = Remainder.that_deletes(manifest.obj)
             if remainder:
-                self._remainders[place][ref] = remainder
-
-    def _write_patches(self, place: Place) -> list[str]:
-        draft, sources = self._draft, self._draft.sources[place.env]
-        listed = {file.path for file in sources.patches.values()}
-        paths, entries = [], []
-        for ref, remainder in sorted(self._remainders[place].items()):
-            text = remainder.text(self._for_patches[place, ref])
-            candidates = layout.numbered(sources.layout.patch_file(ref, place.app, place.namespace))
-            # A file that has this very text is from a run that was cut off.
-            path = next(path for path in candidates if path not in listed and draft.text_of(path) in (None, text))
-            draft.files[path] = text
-            paths.append(path)
-            entries.append(remainder.entry(relpath(path, sources.layout.directory)))
-        if entries:  # first, so that what people wrote goes over them
-            patches = ("apps", place.app, "patches")
-            draft.put(place.env, patches, [*entries, *(draft.get(place.env, *patches) or ())])
-        return paths
+                self._patches[place, ref] = Entry(remainder, basename(manifest.origin.name).removesuffix(".j2"))
 
     def _free_name(self, texts: Mapping[str, str]) -> str:
         """Return a name that no other template has. One with just these files is from a run that was cut off."""
@@ -236,12 +218,12 @@ class _Writer:
                 node = get(file.tree, remark.path)
                 is_common = len(by_place) > 1 and copies_with[remark.text] == len(by_place)
                 value = None if is_common else self._own_value_in(node, place)
-                remainder = self._remainders[place].get(ref)
+                patch = self._patches.get((place, ref))
                 if value:
                     path = ("apps", place.app, *value)
                     self._draft.add_comment(place.env, yaml.Comment(path, remark.text, remark.is_inline))
-                elif node is ABSENT and remainder and get(remainder.content, remark.path) is not ABSENT:
-                    self._for_patches[place, ref].append(remark)
+                elif node is ABSENT and patch and get(patch.remainder.content, remark.path) is not ABSENT:
+                    patch.remarks.append(remark)
                 else:
                     yield remark
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from gen.equality import is_same
 from gen.fleet.roles import VERSION_ROLES, identifier
-from gen.fleet.skeleton import Hole, commonest
+from gen.fleet.skeleton import Hole, Subject, commonest
 from gen.fleet.variables import Variable
 from gen.kube.kinds import CONTAINER_LISTS
 from gen.kube.paths import ABSENT, Item
@@ -39,13 +39,11 @@ def _names_for(variable: Variable) -> Iterator[Name]:
     hole = variable.uses[0][0]
     roles = [role for _, role in variable.uses if role]
     role = identifier(commonest([role for role in roles if role in VERSION_ROLES] or roles))
-    subject = identifier(hole.subject.name or hole.subject.kind.name)
-    if subject in _RESERVED:
-        subject += hole.subject.kind.name
+    subject = _word_for(hole.subject)
     if not hole.path:
         kinds = {each.subject.kind for each, _ in variable.uses}
         role = identifier(f"{hole.subject.kind.name} enabled") if len(kinds) == 1 else "enabled"
-    if role in _OF_THE_WHOLE_APP or len({each.subject.name for each, _ in variable.uses}) > 1:
+    if role in _OF_THE_WHOLE_APP or len({_word_for(each.subject) for each, _ in variable.uses}) > 1:
         yield (role,)
     yield subject, role
     if container := _container_of(hole):
@@ -54,6 +52,12 @@ def _names_for(variable: Variable) -> Iterator[Name]:
     for number in count(2):
         yield subject, f"{role}{number}"
         yield (identifier(f"{subject} {role} {number}"),)
+
+
+def _word_for(subject: Subject) -> str:
+    """Return what an object's values go under: `web` for the Deployment `web-deployment`."""
+    word = identifier(subject.name.removesuffix(f"-{subject.kind.name.lower()}") or subject.kind.name)
+    return word + subject.kind.name if word in _RESERVED else word
 
 
 def _container_of(hole: Hole) -> str:

@@ -163,6 +163,11 @@ def common_values(name: str) -> str:
     return f"{COMMON_BASE}/values/{name}.yaml"
 
 
+def common_patch(template: str, name: str) -> str:
+    """Return the path of a patch that several environments list."""
+    return f"{COMMON_BASE}/patches/{template}/{name}"
+
+
 def is_common_values(path: str) -> bool:
     return path.startswith(f"{COMMON_BASE}/values/")
 

@@ -100,7 +100,8 @@ def _as_text(value: Any, others: Mapping[str, Any]) -> str:
         has_rival = any(not isinstance(each, str | dict | list) for each in others.values())
         return value if is_clear and not has_rival else json.dumps(value, ensure_ascii=False)
     if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
-        return json.dumps(value, ensure_ascii=False)
+        items = (each if str(each).isidentifier() else json.dumps(each, ensure_ascii=False) for each in value)
+        return f"[{', '.join(map(str, items))}]"
     return yaml.dump(value).rstrip("\n")
 
 

@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 import click
 
-from lab.bench import fleet
+from lab import tools
+from lab.bench import environments, fleet
 from lab.bench.measuring import Command
 from lab.controlplane import ControlPlane, control_plane
 
 KUSTOMIZE = "ls -d manifests/prod/apps/* | xargs -P 2 -n 1 kustomize build"
 KUBECTL_GET = f"kubectl get {fleet.KINDS} -A -o yaml"
 KUBECTL_DIFF = "kubectl diff --server-side --force-conflicts -f ../all.yaml"
+ENVIRONMENTS = (5, 10, 25, 50)
 
 # Readies the project for a command, which is then measured.
 Job = Callable[[], Command]
@@ -92,10 +94,33 @@ def _alone(bench: Bench) -> list[Cost]:
     return adopt + bench.costs(bench.render, bench.diff, bench.plan)
 
 
+def _factor(scratch: Path, runs: int) -> None:
+    """Time `factor` beside kustomize's build of the same environments' output. It needs no control plane."""
+    project, env = scratch / "environments", tools.environment(scratch)
+    click.echo(
+        "| Environments of 200 objects | `factor` | For each | `kustomize build` | Ratio |\n|---|---|---|---|---|"
+    )
+    for count in ENVIRONMENTS:
+        rounds = []
+        for _ in range(runs):
+            environments.write_project(project, count)
+            ours = Command("gitops-gen factor", project, env).seconds()
+            Command("gitops-gen render", project, env).run()
+            rounds.append((ours, Command(KUSTOMIZE.replace("prod", "*"), project, env).seconds()))
+        ours, theirs = map(median, zip(*rounds, strict=True))
+        click.echo(f"| {count} | {ours:.1f} s | {ours / count:.2f} s | {theirs:.1f} s | {ours / theirs:.1f} |")
+
+
 @click.command()
 @click.option("--objects", default=10_000, help="In the cluster. Growth is shown at a tenth, and ten times, of this.")
 @click.option("--runs", default=3, help="Of each job, for the median.")
-def main(objects: int, runs: int) -> None:
+@click.option("--only-factor", is_flag=True, help="Only the table for `factor`.")
+def main(objects: int, runs: int, only_factor: bool) -> None:
+    with TemporaryDirectory() as scratch:
+        _factor(Path(scratch), runs)
+    if only_factor:
+        return
+    click.echo()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the control plane is stopped
     sizes = (objects // 10, objects, objects * 10)
     with TemporaryDirectory() as scratch, control_plane(Path(scratch, "plane")) as plane:

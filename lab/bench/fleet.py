@@ -21,7 +21,7 @@ def fill(plane: ControlPlane, start: int, stop: int) -> None:
     def fill_one(namespace: str) -> None:
         plane.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}})
         for number in range(SETS):
-            for obj in _set(namespace, f"service-{number}"):
+            for obj in one_set(namespace, f"service-{number}"):
                 plane.create(obj)
 
     with ThreadPoolExecutor(4) as pool:
@@ -44,7 +44,7 @@ def write_dump(plane: ControlPlane, path: Path, objects: int) -> None:
     path.write_text(f'{{"apiVersion": "v1", "kind": "List", "items": [{",".join(copies)}]}}')
 
 
-def _set(namespace: str, name: str) -> Iterator[Obj]:
+def one_set(namespace: str, name: str) -> Iterator[Obj]:
     labels = {"app": name}
     container = {
         "name": "app",

@@ -265,3 +265,21 @@ def test_a_run_that_is_cut_off_anywhere_is_finished_by_the_next(tmp_path_factory
         assert [path.name for path in (fleet.root / "templates").iterdir()] == ["shop"]
         assert not [path for path in fleet.source_texts() if "/adopted/" in path]
     assert saved > 8
+
+
+def test_environments_with_the_same_patch_share_it_unless_it_holds_a_version(fleet):
+    envs = {env: shop("shop", prefix=f"{env}-") for env in ("dev", "qa", "test", "prod-eu", "prod-us")}
+    for env in ("prod-eu", "prod-us"):
+        envs[env]["service"]["spec"]["sessionAffinity"] = "ClientIP"
+        envs[env]["ingress"]["spec"]["ingressClassName"] = "public"
+        envs[env]["web"]["spec"]["template"]["spec"]["containers"].append({"name": "proxy", "image": "proxy:1"})
+    fleet.start(envs).factor()
+    assert fleet.settings("prod-us", "shop")["patches"] == [
+        "patches/shop/deployment_prod-us-web.yaml",
+        {"path": "../_base/patches/shop/prod_ingress_web.yaml", "target": {"kind": "Ingress", "name": "prod-us-web"}},
+    ]
+    fleet.run("init", "prod-asia", "--like", "prod-us")
+    fleet.run("render")
+    assert fleet.rendered("prod-asia")["Ingress/prod-asia-web"]["spec"]["ingressClassName"] == "public"
+    fleet.run("commit")
+    assert fleet.git("status", "--porcelain") == ""

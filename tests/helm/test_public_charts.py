@@ -109,6 +109,10 @@ def test_every_chart_comes_back_as_a_chart_and_its_first_sync_changes_only_metad
             assert old["metadata"]["uid"] == new["metadata"]["uid"]
         assert (revisions(plane), new_runs()) == (history, [])
         assert project.plan("--fail-on=difference,lingering,chart-secret,runs-hook", status=0)["changes"] == {}
+        if major == 4:
+            output = project.files("manifests")
+            assert "Taken from the cluster" not in project.run("adopt", "prod", "--refresh").stdout
+            assert project.files("manifests") == output
 
 
 def by_identity(objects, namespace):
