@@ -13,7 +13,7 @@ from gen.model.object_name import ObjectName
 from gen.model.rendering import Rendering
 from gen.model.snapshot import EVERYWHERE, Scope, Snapshot
 from gen.model.sources import Sources
-from gen.observe.what_to_read import depends_on_cluster, scope_for
+from gen.observe.what_to_read import looks_in_other_namespaces, scope_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ def scope_for_request(request: Request, sources: Sources, rendering: Rendering, 
     )
     if request.namespaces is None:
         return scope
-    if depends_on_cluster(sources):  # a component that is installed in another namespace must not go unseen
+    if looks_in_other_namespaces(sources):  # a component that is installed in another namespace must not go unseen
         return replace(scope, fallback=scope.fallback | request.namespaces)
     return replace(scope, namespaces=request.namespaces, fallback=frozenset())
 

@@ -48,7 +48,7 @@ def _write_shared(draft: Draft, template: str, entries: Mapping[Key, Entry]) -> 
     for key, entry in entries.items():
         if entry.remainder.is_shareable and not entry.remarks:
             alike[entry.file, digest_of(entry.remainder.without_name().content)][key] = entry.remainder
-    written = {}
+    written: dict[Key, tuple[str, Remainder]] = {}
     for (file, _), remainders in alike.items():
         if len(remainders) < 2:
             continue

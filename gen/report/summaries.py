@@ -29,7 +29,7 @@ def of_init(result: Initialised, env: str) -> Iterator[str]:
     if "gitops-gen.mk" in result.written:
         yield "The Makefile is yours already. Add to it: include gitops-gen.mk"
     for heading, lines in (
-        (f"These are as in {result.like}, so decide:", result.to_decide),
+        (f"Decide whether these fit {env}:", result.to_decide),
         ("Not copied:", result.not_copied),
     ):
         if lines:

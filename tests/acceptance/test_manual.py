@@ -173,6 +173,7 @@ ON_A_CLUSTER = {
     "hand-over-an-owner": old_owner,
     "keep-secrets-in-git": adopted_shop,
     "rebuild-a-cluster": project_of_a_lost_cluster,
+    "run-several-clusters": nothing_installed,
     "seal-secrets": shop_with_a_certificate,
     "share-a-subscription": odlm_kinds,
     "turn-on-pruning": adopted_shop,

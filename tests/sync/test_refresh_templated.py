@@ -62,7 +62,9 @@ def test_after_factor_a_hotfix_is_one_value_although_it_came_before(twinned, hot
     hotfix("scale deploy/web --replicas=4")
     twinned.run("factor")
     twinned.run("commit")
+    lock = twinned.read("overlays/prod/cluster.lock")
     assert "into value web.replicas in overlays/prod/overlay.yaml" in refresh(twinned)
+    assert twinned.read("overlays/prod/cluster.lock") == lock  # it has read no more of the cluster than before
     changed = twinned.git("diff", "--unified=0", "--", "overlays/*.yaml").splitlines()[5:]
     assert changed == ["-        replicas: 3", "+        replicas: 4"]
 
@@ -107,6 +109,19 @@ def test_a_value_takes_a_hotfix_unless_another_field_would_change_too(templated,
     before = templated.files()
     templated.run("adopt", "prod", "--refresh")
     assert templated.files() == before
+
+
+def test_each_applier_leaves_enough_to_tell_a_hotfix_from_a_sync(synced, namespace, hotfix):
+    synced.write("templates/shop/web.yaml.j2", TEMPLATE.replace("NAME", "web"))
+    synced.write("templates/shop/app.yaml", {"values": {"tag": "1", "replicas": {"web": 2}}})
+    synced.configure(apps={"shop": {"template": "shop", "namespace": namespace}})
+    synced.run("adopt", "prod", "-n", namespace)
+    synced.sync()
+    set_values(synced, tag="2", replicas={"web": 3})
+    synced.sync()
+    hotfix("scale deploy/web --replicas=2")
+    refresh(synced)
+    assert app_of(synced)["values"] == {"tag": "2", "replicas": {"web": 2}}
 
 
 def test_a_hotfix_to_every_field_of_a_value_is_that_value(templated, hotfix):
