@@ -22,7 +22,7 @@ _OF_ONE_CLUSTER = (("applier", "destination"),)
 _NEW_BASE = "# The settings that the environments share. An overlay's own go over them.\nversion: 1\n"
 
 
-def share_settings(draft: Draft, envs: Sequence[str], is_whole_project: bool) -> list[str]:
+def share_settings(draft: Draft, envs: Sequence[str]) -> list[str]:
     """Add the base to the draft, and return the keys that left the overlays."""
     path = layout.COMMON_OVERLAY
     text = draft.present.get(path)
@@ -37,7 +37,7 @@ def share_settings(draft: Draft, envs: Sequence[str], is_whole_project: bool) ->
 
     # An environment that is not among these may build on the base too.
     lifted: dict[Name, Any] = {}
-    if len(sharing) > 1 and (text is None or (is_whole_project and len(sharing) == len(envs))):
+    if len(sharing) > 1 and (text is None or len(sharing) == len(draft.sources)):
         for name, value in _settings_in(draft.settings[sharing[0]]):
             if get(base, name) is ABSENT and all(is_same(get(draft.settings[env], name), value) for env in sharing):
                 lifted[name] = value

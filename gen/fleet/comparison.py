@@ -40,7 +40,7 @@ def compare_fleet(envs: Sequence[str], fleet: Fleet) -> Comparison:
             if len(copies) < 2:
                 continue
             has_encrypted |= any(_has_hidden_values(copy.manifest.unmarked) for copy in copies.values())
-            for field in _masked(*_differences(copies)):
+            for field in _findings(copies):
                 if field.is_version:
                     versions.append(_version_row(row, field))
                 elif field.is_folded:
@@ -93,8 +93,8 @@ class _Finding(NamedTuple):
     is_version: bool
 
 
-def _differences(copies: Mapping[str, Copy]) -> tuple[list[Field], dict[Place, Obj]]:
-    """Return the fields that differ, and the objects. A default is shown where another object has something else."""
+def _differences(copies: Mapping[str, Copy]) -> list[Field]:
+    """Return the fields that differ. A default is shown where another object has something else."""
     written = {copy.place: _without_secret_values(copy.manifest.unmarked) for copy in copies.values()}
     objects = {place: as_authored(obj) for place, obj in written.items()}
     found = list(differing_fields(Kind.of(first_of(objects)), (), objects))
@@ -104,9 +104,7 @@ def _differences(copies: Mapping[str, Copy]) -> tuple[list[Field], dict[Place, O
             for place, value in field.values.items():
                 if value is ABSENT and isinstance(default := get(stored[place], field.path), str | int):
                     field.values[place] = default
-    return [field for field in found if not are_same(field.values)], {
-        copy.place: copy.manifest.unmarked for copy in copies.values()
-    }
+    return [field for field in found if not are_same(field.values)]
 
 
 def _has_hidden_values(obj: Obj) -> bool:
@@ -130,10 +128,12 @@ def _without_ciphertext(obj: Obj) -> Obj:
     return obj
 
 
-def _masked(fields: Sequence[Field], objects: Mapping[Place, Obj]) -> Iterator[_Finding]:
+def _findings(copies: Mapping[str, Copy]) -> Iterator[_Finding]:
     """Hide each value that is a credential in any of the environments, and say what kind of difference each is."""
+    fields = _differences(copies)
     shown: list[dict[str, Any]] = [{} for _ in fields]
-    for place, obj in objects.items():
+    for copy in copies.values():
+        place, obj = copy.place, copy.manifest.unmarked
         own = {index: field for index, field in enumerate(fields) if field.values.get(place, ABSENT) is not ABSENT}
         found = [Difference(field.path, ABSENT, field.values[place]) for field in own.values()]
         for index, change in zip(own, mask(found, obj, obj) if found else (), strict=True):

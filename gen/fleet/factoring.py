@@ -20,9 +20,9 @@ from gen.render.gathering import gather_app
 
 
 def factor_fleet(
-    draft: Draft, renderings: Mapping[str, Rendering], envs: Sequence[str], apps: Sequence[str], is_whole_project: bool
+    draft: Draft, renderings: Mapping[str, Rendering], envs: Sequence[str], apps: Sequence[str]
 ) -> Factored:
-    """Factor these environments into the draft. It may have others too, which use the templates already."""
+    """Factor these environments into the draft. That has the project's other environments too."""
     fleet = pair_environments([(draft.sources[env], each) for env, each in renderings.items()], apps)
     done: list[FactoredApp] = []
     left = []
@@ -38,7 +38,7 @@ def factor_fleet(
             done += results
         elif reason := _why_left(group, envs):
             left.append(reason)
-    settings = [] if apps else share_settings(draft, envs, is_whole_project)
+    settings = [] if apps else share_settings(draft, envs)
     return Factored(
         envs=tuple(envs),
         apps=tuple(done),

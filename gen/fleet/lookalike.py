@@ -1,33 +1,28 @@
 """`init --like`: a new environment with another's settings and apps, and with no fact about the other's cluster."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gen import yaml
 from gen.adopt.overlay_edits import own_setting, with_overlay_text
-from gen.credentials.telling_names import hint_of
 from gen.fleet.adopted_texts import AdoptedText, with_remarks
-from gen.fleet.bound_fields import BOUND_FIELDS, why_bound, without_bound_fields
+from gen.fleet.bound_fields import why_bound, without_bound_fields
 from gen.fleet.environment_names import mentions, renamed
-from gen.fleet.roles import identifier
+from gen.fleet.open_values import BOUND_VALUES, open_values
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import ABSENT, Path, find, format_path, get, leaves, with_value, without
 from gen.model import layout
 from gen.model.documents import Document, TextFile, dump_object
 from gen.model.layout import Area, Layout
-from gen.model.overlay import App, Overlay
+from gen.model.overlay import Overlay
 from gen.model.sources import Sources
-from gen.model.values import merge_values
 from gen.render.gathering import gather_app
-from gen.words import printable, short_list
+from gen.words import short_list
 
 _OF_THE_CLUSTER: tuple[Path, ...] = (("context",), ("applier", "destination"))
-# The names that `factor` gives to the values of such fields.
-_BOUND_VALUES = {identifier(str(path[-1])) for paths in BOUND_FIELDS.values() for path in paths}
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,10 @@ class Lookalike:
 def make_lookalike(
     sources: Sources, env: str, files: Mapping[str, bytes], given: Mapping[Path, str], others: Sequence[Overlay]
 ) -> Lookalike:
-    """`files` are those that people wrote in the model's directory. `given` are settings from the command line."""
+    """Return the files of the environment `env`, which is to be like that of `sources`.
+
+    `files` are those that people wrote in the other's directory, and `given` are settings from the command line.
+    """
     return _Copier(sources, env, others).copy(files, given)
 
 
@@ -99,14 +97,15 @@ class _Copier:
         for setting, value in leaves(before):
             if setting[:1] != ("apps",) or len(setting) < 3:
                 continue
-            if "values" in setting and setting[-1] in _BOUND_VALUES and sources.spec_of(str(setting[1])).as_adopted:
+            if "values" in setting and setting[-1] in BOUND_VALUES and sources.spec_of(str(setting[1])).as_adopted:
                 data = without(data, setting)
             elif "values" not in setting and isinstance(value, str) and setting[-1] == "namespace":
                 data = with_value(data, setting, self._renamed(value))
         dropped = [each for each in yaml.comments_in(sources.overlay_text) if get(data, each.path) is ABSENT]
         text = yaml.edit(yaml.without_comments(sources.overlay_text, dropped), path, before, data)
         for app in sources.overlay.apps:
-            self._result.to_decide.extend(self._values_to_decide(app))
+            lines = open_values(sources, app, self._env, self._others)
+            self._result.to_decide.extend(f"apps.{self._apps[app]}.{line}" for line in lines)
         return self._with_new_app_names(text, data)
 
     def _with_new_app_names(self, text: str, data: Obj) -> str:
@@ -128,33 +127,6 @@ class _Copier:
         for path, name in find(before, "apps.*.patches[].target.name"):
             after = with_value(after, path, self._names.get(name, name))
         return yaml.edit(text, self._layout.overlay, before, after)
-
-    def _values_to_decide(self, app: str) -> Iterator[str]:
-        """Yield a line for each value that no two environments agree on, or that has the other's name in it."""
-        sources, settings = self._sources, self._sources.overlay.apps[app]
-        defaults = sources.spec_of(app).values
-        peers = [
-            merge_values(defaults, each.values)
-            for overlay in self._others
-            for each in overlay.apps.values()
-            if _source_of(each) == _source_of(settings) and each.has_source
-        ]
-        for path, value in leaves(sources.values_of(app)):
-            texts = [json.dumps(get(values, path), default=str) for values in (sources.values_of(app), *peers)]
-            is_unique = len(peers) > 0 and len(set(texts)) == len(texts)
-            is_kept = value is not None and not (path[-1:] and path[-1] in _BOUND_VALUES)
-            if path and is_kept and (is_unique or mentions(str(value), sources.env)):
-                shown = "" if hint_of(str(path[-1])) or "\n" in str(value) or "://" in str(value) else f": {value}"
-                yield printable(f"apps.{self._apps[app]}.values.{format_path(path)}{shown}")
-        namespaces = [
-            each.namespace or name
-            for overlay in self._others
-            for name, each in overlay.apps.items()
-            if _source_of(each) == _source_of(settings)
-        ]
-        namespace = sources.namespace_of(app)
-        if settings.has_source and namespaces and len({namespace, *namespaces}) == len(namespaces) + 1:
-            yield f"apps.{self._apps[app]}.namespace: {self._renamed(namespace)}"
 
     def _fitted(self, kind: Kind, obj: Any) -> Any:
         """Return an object or a patch with the new names and namespaces, and without what holds for one cluster."""
@@ -195,7 +167,3 @@ class _Copier:
         ]
         if fields:
             self._result.to_decide.append(f"{path} has the name {self._sources.env} in {short_list(fields, 3)}")
-
-
-def _source_of(app: App) -> object:
-    return app.template, app.helm and (app.helm.name or app.helm.chart)

@@ -1,14 +1,12 @@
 """Turns the adopted copies of one app into a template, with values and patches for each environment."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from posixpath import basename
 
-from gen import yaml
 from gen.equality import is_same
 from gen.fleet import template_text
-from gen.fleet.adopted_texts import Remark, with_remarks
 from gen.fleet.bound_fields import why_bound
 from gen.fleet.counterparts import AppGroup, Copy
 from gen.fleet.draft import Draft
@@ -17,11 +15,10 @@ from gen.fleet.pairing import first_of
 from gen.fleet.patch_files import Entry, write_patches
 from gen.fleet.remainders import Remainder
 from gen.fleet.roles import names_a_version
-from gen.fleet.template_plan import FilePlan, SharedObject, TemplatePlan, plan_template
-from gen.fleet.template_text import Expression
-from gen.kube.key_order import sort_keys
+from gen.fleet.template_files import share_out_comments, template_files
+from gen.fleet.template_plan import SharedObject, TemplatePlan, plan_template
 from gen.kube.objects import Ref
-from gen.kube.paths import ABSENT, get
+from gen.kube.paths import get
 from gen.model import layout, names, parsing
 from gen.model.app import AppSpec
 from gen.model.documents import TextFile
@@ -29,18 +26,13 @@ from gen.model.fleet_results import FactoredApp
 from gen.model.sources import Template
 from gen.render.gathering import gather_app
 
-_NEW_SPEC = """\
-# A value with no default here is one that each overlay gives.
-version: 1
-asAdopted: true
-"""
-
 
 def share_app(draft: Draft, group: AppGroup, envs: Collection[str]) -> FactoredApp | None:
     """Add one app's template to the draft. Return None if its copies in these environments have nothing to share."""
     in_use = Counter(app.shared_template for app in group.apps.values() if app.shared_template)
     name = in_use.most_common(1)[0][0] if in_use else None
-    shared, left = _sort_objects(group, name, envs)
+    linked = {path for sources in draft.sources.values() for path in sources.other_paths}
+    shared, left = _sort_objects(group, name, envs, linked)
     if not any(each.copies for each in shared):
         return None
     template, members = None, {}
@@ -53,7 +45,9 @@ def share_app(draft: Draft, group: AppGroup, envs: Collection[str]) -> FactoredA
     return replace(_Writer(draft, group, plan, template).write(name, members), left=tuple(left))
 
 
-def _sort_objects(group: AppGroup, template: str | None, envs: Collection[str]) -> tuple[list[SharedObject], list[str]]:
+def _sort_objects(
+    group: AppGroup, template: str | None, envs: Collection[str], linked: Collection[str]
+) -> tuple[list[SharedObject], list[str]]:
     """Return the objects of the template, and a line for each that stays adopted."""
     shared, left = [], []
     for copies in group.objects:
@@ -63,7 +57,7 @@ def _sort_objects(group: AppGroup, template: str | None, envs: Collection[str]) 
         adopted = {}
         for env, copy in copies.items():
             if copy.manifest.is_adopted and env in envs:
-                if reason := _why_not_shared(copy, template):
+                if reason := _why_not_shared(copy, template, linked):
                     left.append(f"{copy.label}: {reason}")
                 else:
                     adopted[copy.place] = copy
@@ -74,11 +68,13 @@ def _sort_objects(group: AppGroup, template: str | None, envs: Collection[str]) 
     return shared, left
 
 
-def _why_not_shared(copy: Copy, template: str | None) -> str | None:
+def _why_not_shared(copy: Copy, template: str | None, linked: Collection[str]) -> str | None:
     obj = copy.manifest.history[0].obj
     settings = copy.app.sources.overlay.apps.get(copy.place.app)
     if settings and settings.has_source and not (template and settings.template == template):
         return "its app has a source of its own"
+    if copy.manifest.origin.name in linked:
+        return "a symbolic link leads to its file"
     if template_text.MARK in str(obj):
         return f"it has the word {template_text.MARK}, which gitops-gen uses itself"
     return why_bound(obj)
@@ -99,7 +95,7 @@ class _Writer:
         draft, plan = self._draft, self._plan
         arriving = list(dict.fromkeys(place for file in plan.files for place in file.copies))
         arriving += [place for place in plan.values if place not in arriving and place not in members]
-        bare = self._texts(with_comments=False)
+        bare = template_files(draft, plan, self._before)
         for place in arriving:
             self._set_up(place, name or self._group.name)
         for place, values in plan.values.items():
@@ -112,7 +108,7 @@ class _Writer:
         for place in arriving:
             self._find_remainders(place, bare, is_member=place in members)
 
-        texts = self._texts(with_comments=True)
+        texts = template_files(draft, plan, self._before, share_out_comments(draft, plan, self._patches))
         name = name or self._free_name(texts)
         directory = layout.template_directory(name)
         draft.files |= {f"{directory}/{file}": text for file, text in texts.items()}
@@ -172,64 +168,3 @@ class _Writer:
             return there.items() <= texts.items() and not any(path.startswith(prefix) for path in self._draft.files)
 
         return next(filter(is_free, map(names.shorten, layout.numbered(self._group.name))))
-
-    def _texts(self, *, with_comments: bool) -> dict[str, str]:
-        """Return the text of every file of the template, by its name."""
-        texts = {name: file.text for name, file in self._before.files.items()} if self._before else {}
-        spec = texts.get(layout.TEMPLATE_SPEC_FILE, _NEW_SPEC)
-        if self._plan.defaults:
-            data = yaml.load(spec, layout.TEMPLATE_SPEC_FILE)
-            spec = yaml.edit(spec, layout.TEMPLATE_SPEC_FILE, data, data | {"values": self._plan.defaults})
-        texts[layout.TEMPLATE_SPEC_FILE] = spec
-        for file in self._plan.files:
-            text = self._text_of(file)
-            if with_comments:
-                there = {comment.text for comment in yaml.comments_in(text)}
-                text = with_remarks(text, file.tree, [each for each in self._remarks(file) if each.text not in there])
-            if file.before is None or file.switch or text != file.before.text:
-                texts.pop(file.name, None)
-                name, text = template_text.write(file.name, text, file.condition)
-                texts[name] = text
-        return texts
-
-    def _text_of(self, file: FilePlan) -> str:
-        """Return a file's text with placeholders. That is the text that people wrote, wherever it can be."""
-        if file.before:
-            if is_same(file.before.tree, file.tree):
-                return file.before.text
-            return yaml.edit(file.before.text, file.name, file.before.tree, file.tree)
-        manifest = first_of(file.copies).manifest
-        path = manifest.origin.name
-        text = self._draft.adopted_text(path).alone(manifest.ref)
-        if text and is_same(file.tree, manifest.history[0].obj) and not path.endswith(".json"):
-            return text.removeprefix("---\n")
-        return yaml.dump(sort_keys(file.tree))
-
-    def _remarks(self, file: FilePlan) -> Iterator[Remark]:
-        """Yield the comments for the template. One about an environment's own value or patch goes there instead."""
-        by_place = {
-            place: self._draft.adopted_text(copy.manifest.origin.name).remarks(copy.manifest.ref)
-            for place, copy in file.copies.items()
-        }
-        copies_with = Counter(text for remarks in by_place.values() for text in {each.text for each in remarks})
-        for place, remarks in by_place.items():
-            ref = file.copies[place].manifest.ref
-            for remark in remarks:
-                node = get(file.tree, remark.path)
-                is_common = len(by_place) > 1 and copies_with[remark.text] == len(by_place)
-                value = None if is_common else self._own_value_in(node, place)
-                patch = self._patches.get((place, ref))
-                if value:
-                    path = ("apps", place.app, *value)
-                    self._draft.add_comment(place.env, yaml.Comment(path, remark.text, remark.is_inline))
-                elif node is ABSENT and patch and get(patch.remainder.content, remark.path) is not ABSENT:
-                    patch.remarks.append(remark)
-                else:
-                    yield remark
-
-    def _own_value_in(self, node: object, place: Place) -> Sequence[str] | None:
-        """Return the name of a value in this field that the place's overlay gives."""
-        for part in template_text.parts_of(node) if isinstance(node, str) else ():
-            if isinstance(part, Expression) and part.name in self._plan.values.get(place, ()):
-                return part.name
-        return None

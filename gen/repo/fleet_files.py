@@ -1,6 +1,6 @@
-"""Reads what `factor` needs besides each environment's sources."""
+"""Loads several environments at once, and what `factor` needs besides their sources."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gen.fleet.draft import Draft
 from gen.fleet.factoring import without_replaced_files
@@ -9,21 +9,11 @@ from gen.model import layout
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.render import pipeline
-from gen.repo.loading import load_overlay, load_sources
+from gen.repo.loading import load_sources
 from gen.repo.project import Environment, Project
 from gen.repo.saving import output_changes
 
 _TEXT_SUFFIXES = (".yaml", ".yml", ".json", ".j2")
-
-
-def environments_to_load(project: Project, chosen: Collection[str]) -> list[Environment]:
-    """Return the chosen environments, and the others that a change to a template or to shared values could reach."""
-    return [
-        environment
-        for environment in project.environments(())
-        if environment.name in chosen
-        or any(app.template or app.values_files for app in load_overlay(environment).apps.values())
-    ]
 
 
 def peoples_files(project: Project, environments: Sequence[Sources]) -> dict[str, str]:

@@ -8,19 +8,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gen.adopt import field_edits
+from gen.adopt.edit_effects import effects_of
 from gen.adopt.field_edits import FieldEdit, Proposal
 from gen.charts.archives import ChartFiles
-from gen.charts.checksums import is_checksum
 from gen.equality import is_same
 from gen.errors import GenError
 from gen.kube.differences import differences
-from gen.kube.images import images_in
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import ABSENT, Path, format_path, get, leaves, positions
+from gen.kube.paths import ABSENT, Path, get, leaves, positions
 from gen.kube.text_patterns import solve
-from gen.model.decisions import PinnedField
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
+from gen.model.values import merge_values
 from gen.render.customising import customise
 from gen.render.gathering import gather, gather_app
 from gen.render.probing import FieldOf, Pattern
@@ -66,8 +65,8 @@ class Placer:
             edit = FieldEdit(current[manifest.ref], wanted, path)
             own = {field: new for field, new in fields.get((manifest.ref, path), {}).items() if field in patterns}
             for proposal in self._proposals(edit, [(patterns[field], new) for field, new in own.items()]):
-                if after := self._take(proposal, edit, current):
-                    current = after
+                if self._take(proposal, edit, current):
+                    current = _manifests(self.sources, app)
                     break
 
     def _values(self, app: str) -> AppValues:
@@ -109,43 +108,25 @@ class Placer:
         project = self._environment.project.after(self.texts)
         return project.read(path) if project.exists(path) else None
 
-    def _take(self, proposal: Proposal, edit: FieldEdit, current: Manifests) -> Manifests | None:
-        """Take a proposal if it does what is wanted and no more. Return the app's objects after it, or None."""
-        app, sources = edit.manifest.app, proposal.sources
+    def _take(self, proposal: Proposal, edit: FieldEdit, current: Manifests) -> bool:
+        """Take a proposal if it does what is wanted and no more. Say whether it did."""
+        before, sources = current, proposal.sources
         try:
-            scope = None if proposal.reaches_other_apps else app
-            before, after = _manifests(self.sources, None) if scope is None else current, _manifests(sources, scope)
+            if proposal.reaches_other_apps:
+                before, after = _manifests(self.sources, None), _manifests(sources, None)
+            else:
+                after = _manifests(sources, edit.manifest.app)
         except GenError:
-            return None
-        if before.keys() != after.keys() or not is_same(get(after[edit.manifest.ref].obj, edit.path), edit.new):
-            return None
-        reached, pins = [(edit.manifest.ref, edit.path)], dict(sources.decisions.pinned_fields)
-        for ref, old in before.items():
-            new = after[ref]
-            if not self._is_promotion and _secret_keys(old) != _secret_keys(new):
-                return None
-            for path, old_value, new_value in differences(ref.kind, old.obj, new.obj):
-                if ref in self._wanted and is_same(new_value, get(self._wanted[ref], path)):
-                    reached.append((ref, path))
-                elif self._is_promotion:
-                    if path[-1] == "image" or _images(old_value) != _images(new_value):
-                        return None
-                elif (
-                    new.from_chart
-                    and isinstance(new_value, str)
-                    and isinstance(old_value, str)
-                    and is_checksum(path, new_value)
-                ):
-                    # The pods have the hotfix or do not, and a new checksum would restart them.
-                    pin = PinnedField(rendered=get(new.history[0].obj, path), live=old_value)
-                    pins[ref.key] = {**pins.get(ref.key, {}), format_path(path): pin}
-                else:
-                    return None
+            return False
+        effects = effects_of(edit, before, after, self._wanted, is_promotion=self._is_promotion)
+        if effects is None or any(map(self._environment.project.is_link, proposal.texts)):  # which others may share
+            return False
+        pins = merge_values(sources.decisions.pinned_fields, effects.pins)
         self.sources = replace(sources, decisions=replace(sources.decisions, pinned_fields=pins))
         self.texts |= proposal.texts
-        for ref, path in reached:
+        for ref, path in effects.reached:
             self.written[ref][path] = proposal.where
-        return after if scope and pins == sources.decisions.pinned_fields else _manifests(self.sources, app)
+        return True
 
 
 def _manifests(sources: Sources, app: str | None) -> Manifests:
@@ -168,11 +149,3 @@ def _fields_of(edit: FieldEdit) -> dict[FieldOf, object]:
         return {FieldOf(edit.manifest.ref, (*start, edit.path[-1])): edit.new} if is_a_key else {}
     changed = {path: get(edit.new, path) for path, old in leaves(edit.old) if not is_same(get(edit.new, path), old)}
     return {FieldOf(edit.manifest.ref, (*start, *path)): new for path, new in changed.items()}
-
-
-def _secret_keys(manifest: Manifest) -> object:
-    return manifest.from_chart and manifest.from_chart.secret_keys
-
-
-def _images(value: object) -> list[str]:
-    return [str(image) for _, image in images_in(value)] if isinstance(value, dict | list) else []

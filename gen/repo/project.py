@@ -78,6 +78,9 @@ class Project:
             return self.unsaved[path] is not None
         return (self.root / path).exists() or bool(self._unsaved_below(path))
 
+    def is_link(self, path: str) -> bool:
+        return (self.root / path).is_symlink()
+
     def is_directory(self, path: str) -> bool:
         return (self.root / path).is_dir() or bool(self._unsaved_below(path))
 

@@ -23,11 +23,11 @@ def factor(
     project = Project.find(directory)
     chosen = [environment.name for environment in project.environments(envs)]
     with nullcontext() if dry_run else files.exclusive(project.root):
-        loaded = [load_sources(environment) for environment in fleet_files.environments_to_load(project, chosen)]
+        # The others are loaded too, since they may use a template or build on an overlay that changes.
+        loaded = [load_sources(environment) for environment in project.environments(())]
         draft = Draft(loaded, fleet_files.peoples_files(project, loaded))
         renderings = {sources.env: fleet_files.render_to_factor(project, sources, draft) for sources in loaded}
-        is_whole_project = len(chosen) == len(project.environment_names())
-        result = factoring.factor_fleet(draft, renderings, chosen, names.as_list(apps), is_whole_project)
+        result = factoring.factor_fleet(draft, renderings, chosen, names.as_list(apps))
         changes = draft.changes()
 
         if changes:

@@ -121,3 +121,13 @@ def test_a_container_that_a_patch_adds_is_promoted_in_that_patch(fleet):
     fleet.run("commit")
     fleet.run("promote", "staging", "prod")
     assert fleet.changed_lines("overlays") == ["-image: proxy:1", "+image: proxy:2"]
+
+
+def test_a_file_that_environments_share_through_a_link_is_neither_edited_nor_moved(fleet):
+    fleet.start({env: [web(f"example.com/web:{tag}")] for env, tag in (("dev", 2), ("eu", 1), ("us", 1))})
+    link = fleet.root / "overlays/us/adopted/shop/deployment_web.yaml"
+    link.unlink()
+    link.symlink_to("../../../eu/adopted/shop/deployment_web.yaml")
+    fleet.run("promote", "dev", "us")
+    assert "a symbolic link leads to its file" in fleet.factor()
+    assert [image_of(fleet.rendered(env)["Deployment/web"])[-1] for env in ("eu", "us")] == ["1", "2"]
