@@ -16,6 +16,7 @@ from gen.model.manifest import Manifest
 
 class Effects(NamedTuple):
     reached: list[tuple[Ref, Path]]  # the fields that are now as they are wanted
+    followers: list[tuple[Ref, Path]]  # the other fields that a promoted value sets
     pins: dict[str, dict[str, PinnedField]]  # the checksums that must stay as they are live
 
 
@@ -33,7 +34,7 @@ def effects_of(
     """
     if before.keys() != after.keys() or not is_same(get(after[edit.manifest.ref].obj, edit.path), edit.new):
         return None
-    effects = Effects([(edit.manifest.ref, edit.path)], {})
+    effects = Effects([(edit.manifest.ref, edit.path)], [], {})
     for ref, old in before.items():
         new = after[ref]
         if not is_promotion and _secret_keys(old) != _secret_keys(new):
@@ -45,6 +46,7 @@ def effects_of(
             elif is_promotion:
                 if path[-1] == "image" or _images(old_value) != _images(new_value):
                     return None
+                effects.followers.append((ref, path))
             elif new.from_chart and are_texts and is_checksum(path, new_value):  # a new one would restart the pods
                 pin = PinnedField(rendered=get(new.history[0].obj, path), live=old_value)
                 effects.pins.setdefault(ref.key, {})[format_path(path)] = pin

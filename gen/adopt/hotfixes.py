@@ -45,6 +45,7 @@ class Versions:
     controller_fields: Sequence[ControllerField] = ()
     with_controller_fields: Obj | None = None
     salt: str = ""  # of the base
+    unsure: frozenset[Path] = frozenset()  # the fields of the base that may never have been synced
 
 
 def merge(versions: Versions, gate: Gate | None = None) -> Merged:
@@ -74,6 +75,8 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
             conflicts.append(Conflict(path, "changed in the cluster, and set by a patch"))
         elif versions.base is None:
             conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
+        elif path in versions.unsure:
+            conflicts.append(Conflict(path, "differs, and nothing shows whether the commit that added it has synced"))
         elif is_withheld(before):
             conflicts.append(Conflict(path, "differs, and no record of a credential says which side has changed"))
         elif not is_same(in_git, before) or _lacks_list_element(file, path):

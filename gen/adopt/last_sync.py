@@ -1,4 +1,4 @@
-"""Works out which of an object's past manifests the applier sent last, where no label on the object says so.
+"""Works out which of an object's past manifests the applier may have sent last, where no label on the object says so.
 
 Only adopted objects, and those of a template with `asAdopted`, have a revision label. For the others there is the time
 at which the applier last wrote, and the fields that it still holds.
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gen import appliers
 from gen.adopt.hotfixes import came_from_git
+from gen.apiserver.managed_fields import managers_of
 from gen.apiserver.normal_forms import as_stored
 from gen.equality import is_same
 from gen.kube.differences import differences
@@ -33,23 +34,35 @@ def sync_stamp(live: Obj) -> str:
     return max(times, default="") or _SYNCED_AT_SOME_TIME
 
 
-def last_synced(live: Obj, schema: Obj | None, past: Iterable[PastManifest], *, is_all_history: bool) -> Obj | None:
-    """Return the manifest that was synced last, or None if that cannot be told. The likeliest come first in `past`."""
+def possibly_synced(live: Obj, schema: Obj | None, past: Iterable[PastManifest], *, is_all_history: bool) -> list[Obj]:
+    """Return the manifests that the last sync may have sent, the likeliest first, as they are in `past`.
+
+    A commit that is older than the sync proves nothing, since the applier may have fetched the one before it.
+    """
     synced_at, stored = _time_of(sync_stamp(live)), as_stored(live, schema)
-    possible: list[Obj] = []
+    early: list[Obj] = []
+    late: list[Obj] = []
     for obj, committed in past:
-        found = differences(Kind.of(live), as_stored(obj, schema), stored)
-        if any(came_from_git(live, path) for path, _, _ in found if not _is_appliers_mark(path)):
+        group = early if synced_at and committed and committed <= synced_at else late
+        if not any(is_same(obj, other) for other in group) and _agrees(as_stored(obj, schema), stored, live):
+            group.append(obj)
+    if early:
+        return early
+    return late if len(late) == 1 and is_all_history else []
+
+
+def _agrees(manifest: Obj, stored: Obj, live: Obj) -> bool:
+    """Say whether a manifest has the live value of every field that an applier holds."""
+    own = [manager for manager in managers_of(live) if manager.name in appliers.field_managers()]
+    for path, before, after in differences(Kind.of(live), manifest, stored):
+        if any(path[-1] in applier.tracking_keys for applier in appliers.APPLIERS.values()):
             continue
-        if synced_at and committed and committed <= synced_at:
-            return obj
-        if not any(is_same(obj, other) for other in possible):
-            possible.append(obj)
-    return possible[0] if len(possible) == 1 and is_all_history else None
-
-
-def _is_appliers_mark(path: tuple[object, ...]) -> bool:
-    return any(path[-1] in applier.tracking_keys for applier in appliers.APPLIERS.values())
+        if isinstance(before, list) and isinstance(after, list):  # others may hold some of its elements
+            if came_from_git(live, path):
+                return False
+        elif any(manager.owns(live, path) for manager in own):
+            return False
+    return True
 
 
 def _time_of(stamp: str) -> datetime | None:

@@ -59,6 +59,7 @@ class PlainTexts:
     file: Obj
     rendered: Obj  # the file with its patches
     last_synced: Obj | None  # the manifest, where the base must come from that and it was found
+    maybe_synced: Sequence[Obj] = ()  # older manifests that cannot be ruled out
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     if base and candidate.record and not candidate.manifest.is_marked_as_adopted:
         base = _with_what_lingers(base, candidate.record.base, merge_base(cleaned, schema, salt))
     versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored), salt=salt)
+    if texts.maybe_synced:
+        versions = replace(versions, unsure=_unsure_fields(versions, texts.maybe_synced, candidate.record))
     if dropped := [each for each in fields if not each.is_kept]:
         in_full = gate.secret_marks.remove_from(gate.cleaner.with_controller_fields(candidate.live), candidate.live)
         versions = replace(versions, controller_fields=dropped, with_controller_fields=in_full)
@@ -137,6 +140,17 @@ def _with_what_lingers(base: Obj, recorded: Obj, live: Obj) -> Obj:
         if in_base is ABSENT and is_same(get(recorded, path), value):
             base = copy_field(base, live, path)
     return base
+
+
+def _unsure_fields(versions: Versions, maybe_synced: Sequence[Obj], record: Record | None) -> frozenset[Path]:
+    """Return the fields that would be live as they are with no hotfix at all, if an older manifest was synced last."""
+    live = merge_base(versions.cleaned, versions.schema, versions.salt)
+    unsure = set()
+    for path, _, value in differences(Kind.of(live), versions.base, live):
+        was_so_before = value is ABSENT or (record is not None and is_same(get(record.base, path), value))
+        if was_so_before and any(get(older, path) is ABSENT for older in maybe_synced):
+            unsure.add(path)
+    return frozenset(unsure)
 
 
 def edit_files(

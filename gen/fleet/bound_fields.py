@@ -1,5 +1,7 @@
 """The objects and fields that hold for one cluster only, so that no other environment may inherit them."""
 
+import re
+
 from gen import secrets
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj
@@ -7,13 +9,19 @@ from gen.kube.paths import Path, get, without
 
 BOUND_FIELDS: dict[Kind, tuple[Path, ...]] = {
     kinds.PVC: (("spec", "volumeName"),),
-    kinds.SERVICE: (("spec", "clusterIP"), ("spec", "clusterIPs"), ("spec", "loadBalancerIP")),
+    kinds.SERVICE: (("spec", "clusterIP"), ("spec", "clusterIPs"), ("spec", "externalIPs"), ("spec", "loadBalancerIP")),
 }
+# People may have meant these for every cluster, or for this one.
+_MAY_BE_BOUND = re.compile(r"nodeName|nodePort|healthCheckNodePort|caBundle|.*[-./](eip|ip|ips|ipv4|subnets?)(-.*)?")
 _OWNERS = ("metadata", "ownerReferences")
 
 
 def is_bound(kind: Kind, path: Path) -> bool:
     return path in BOUND_FIELDS.get(kind, ())
+
+
+def may_be_bound(path: Path) -> bool:
+    return bool(path) and bool(_MAY_BE_BOUND.fullmatch(str(path[-1])))
 
 
 def why_bound(obj: Obj) -> str | None:

@@ -1,12 +1,14 @@
 """Moves the values that the releases of one chart have in common into a file that they share."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import reduce
 from posixpath import join, normpath, relpath
 from typing import Any
 
 from gen import yaml
 from gen.equality import is_same
+from gen.errors import InputError
 from gen.fleet.counterparts import AppCopy, AppGroup
 from gen.fleet.draft import Draft
 from gen.fleet.skeleton import commonest
@@ -15,6 +17,7 @@ from gen.kube.paths import ABSENT, get, leaves, with_value, without
 from gen.model import layout
 from gen.model.fleet_results import FactoredApp
 from gen.model.sources import Sources
+from gen.model.values import merge_values
 
 Name = tuple[str, ...]
 
@@ -30,37 +33,92 @@ def share_values(draft: Draft, group: AppGroup, envs: Collection[str]) -> Factor
     chart = commonest(app.sources.charts[app.app].name for app in releases)
     releases = [app for app in releases if app.sources.charts[app.app].name == chart]
     path = next(filter(None, map(_common_file_of, releases)), None)
-    newcomers = [app for app in releases if app.env in envs and not _common_file_of(app) and _can_join(draft, app)]
-    own = {app.env: dict(_settings_in(_own_values(draft, app))) for app in newcomers}
-    if path is None:
-        common = _common(list(own.values()))
+    newcomers = [
+        _Release(draft, app.env, app.app)
+        for app in releases
+        if app.env in envs and not _common_file_of(app) and _can_join(draft, app)
+    ]
+    own = [release.settings() for release in newcomers]
+    before = dict(_settings_in(yaml.load(draft.present[path], path) or {})) if path else {}
+    if path:  # a release can go over a shared value, but cannot go back to the chart's default
+        common = {name: value for name, value in before.items() if all(name in each for each in own)}
     else:
-        before = dict(_settings_in(yaml.load(draft.present[path], path) or {}))
-        # A release can go over a shared value, but cannot go back to the chart's default.
-        common = {name: value for name, value in before.items() if all(name in each for each in own.values())}
+        common = _common(own)
     if not (common and newcomers):
         return None
 
-    if path is None:
+    if path:
+        text = _without_uncommon(draft, path, {name: before[name] for name in before if name not in common})
+    else:
         tree: Obj = {}
         for name, value in common.items():
             tree = with_value(tree, name, value)
         text = _HEADER + yaml.dump(tree)
-    else:
-        text = _without_uncommon(draft, path, {name: before[name] for name in before if name not in common})
     there = {comment.text for comment in yaml.comments_in(text)}
-    comments = [comment for app in newcomers for comment in _move_out(draft, app, common) if comment.text not in there]
+    comments = [comment for release in newcomers for comment in release.give_up(common) if comment.text not in there]
     text = yaml.with_comments(text, dict.fromkeys(comments))
     if path is None:
         candidates = layout.numbered(layout.common_values(group.name))
         path = next(each for each in candidates if draft.text_of(each) in (None, text))
     draft.files[path] = text
-    for app in newcomers:
-        files = ("apps", app.app, "valuesFiles")
-        listed = app.sources.overlay.apps[app.app].values_files
-        draft.put(app.env, files, [*listed, relpath(path, app.sources.layout.directory)])
+    for release in newcomers:
+        release.build_on(path)
     values = tuple(".".join(name) for name in common)
-    return FactoredApp(path=path, apps={app.env: app.app for app in newcomers}, values=values)
+    return FactoredApp(path=path, apps={release.env: release.app for release in newcomers}, values=values)
+
+
+class _Release:
+    """The values of one app: those in its files, and those in its overlay."""
+
+    def __init__(self, draft: Draft, env: str, app: str) -> None:
+        self._draft = draft
+        self.env = env
+        self.app = app
+        self._files = [path for path in _files_of(draft.sources[env], app) if not layout.is_common_values(path)]
+
+    def _documents_in(self, path: str) -> list[Obj]:
+        return [data for _, data in yaml.load_all(self._draft.text_of(path) or "", path)]
+
+    def settings(self) -> dict[Name, Any]:
+        layers = [data for path in self._files for data in self._documents_in(path)]
+        return dict(_settings_in(reduce(merge_values, [*layers, self._in_overlay()], {})))
+
+    def _in_overlay(self) -> Obj:
+        return self._draft.get(self.env, "apps", self.app, "values") or {}
+
+    def give_up(self, common: Mapping[Name, Any]) -> list[yaml.Comment]:
+        """Remove the values that the common file now gives, and return their comments."""
+        own = self.settings()
+        names = [name for name, value in common.items() if is_same(own[name], value)]
+        comments = [comment for path in self._files for comment in self._remove_from_file(path, names)]
+        # A file that could not be edited would go over the common one.
+        left = [data for path in self._files for data in self._documents_in(path)]
+        moving = [
+            ("apps", self.app, "values", *name)
+            for name in names
+            if all(get(data, name) is ABSENT or is_same(get(data, name), common[name]) for data in left)
+        ]
+        return comments + [each._replace(path=each.path[3:]) for each in self._draft.move_out(self.env, moving)]
+
+    def _remove_from_file(self, path: str, names: Sequence[Name]) -> list[yaml.Comment]:
+        draft, documents = self._draft, self._documents_in(path)
+        users = [app for each in draft.sources.values() for app in each.overlay.apps if path in _files_of(each, app)]
+        if len(users) > 1 or len(self._files) > 1 or len(documents) != 1:
+            return []
+        text, after = draft.present[path], reduce(without, names, documents[0])
+        moving = [each for each in yaml.comments_in(text) if not after or get(after, each.path) is ABSENT]
+        try:
+            draft.files[path] = yaml.edit(yaml.without_comments(text, moving), path, documents[0], after)
+        except InputError:  # an anchor is in the way
+            return []
+        draft.trimmed.append(path)
+        return moving
+
+    def build_on(self, path: str) -> None:
+        """List the common file first, so that all of the app's own values go over it."""
+        directory = self._draft.sources[self.env].layout.directory
+        listed = [relpath(each, directory) for each in (path, *self._files)]
+        self._draft.put(self.env, ("apps", self.app, "valuesFiles"), listed)
 
 
 def _common_file_of(app: AppCopy) -> str | None:
@@ -71,13 +129,9 @@ def _files_of(sources: Sources, app: str) -> list[str]:
     return [normpath(join(sources.layout.directory, path)) for path in sources.overlay.apps[app].values_files]
 
 
-def _own_values(draft: Draft, app: AppCopy) -> Obj:
-    return draft.get(app.env, "apps", app.app, "values") or {}
-
-
 def _can_join(draft: Draft, app: AppCopy) -> bool:
     """Say whether all of an app's values are its overlay's own. A base's would go over those in a file."""
-    return is_same(_own_values(draft, app), app.sources.overlay.apps[app.app].values)
+    return is_same(draft.get(app.env, "apps", app.app, "values") or {}, app.sources.overlay.apps[app.app].values)
 
 
 def _settings_in(values: Obj, name: Name = ()) -> Iterator[tuple[Name, Any]]:
@@ -101,23 +155,19 @@ def _common(releases: list[dict[Name, Any]]) -> dict[Name, Any]:
     return common
 
 
-def _move_out(draft: Draft, app: AppCopy, common: Mapping[Name, Any]) -> list[yaml.Comment]:
-    values = _own_values(draft, app)
-    moving = [("apps", app.app, "values", *name) for name, value in common.items() if is_same(get(values, name), value)]
-    return [comment._replace(path=comment.path[3:]) for comment in draft.move_out(app.env, moving)]
-
-
 def _without_uncommon(draft: Draft, path: str, uncommon: Mapping[Name, Any]) -> str:
     """Hand values back to the releases that have the file, and return its text without them."""
     text = draft.present[path]
     if not uncommon:
         return text
     for env, sources in draft.sources.items():
-        for app, settings in sources.overlay.apps.items():
-            for name, value in uncommon.items():
-                if path in _files_of(sources, app) and get(settings.values, name) is ABSENT:
-                    draft.put(env, ("apps", app, "values", *name), value)
+        for app in sources.overlay.apps:
+            if path in _files_of(sources, app):
+                own = _Release(draft, env, app).settings()
+                for name in sorted(uncommon.keys() - own.keys()):
+                    draft.put(env, ("apps", app, "values", *name), uncommon[name])
     before = after = yaml.load(text, path)
     for name in uncommon:
         after = without(after, name)
+    draft.trimmed.append(path)
     return yaml.edit(text, path, before, after)

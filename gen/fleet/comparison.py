@@ -104,7 +104,15 @@ def _differences(copies: Mapping[str, Copy]) -> list[Field]:
             for place, value in field.values.items():
                 if value is ABSENT and isinstance(default := get(stored[place], field.path), str | int):
                     field.values[place] = default
-    return [field for field in found if not are_same(field.values)]
+    return [part for field in found for part in _split_image(field) if not are_same(part.values)]
+
+
+def _split_image(field: Field) -> list[Field]:
+    if not is_image(field):
+        return [field]
+    repositories = {place: Image.parse(text).repository for place, text in field.values.items()}
+    versions = {place: text.removeprefix(repositories[place]) for place, text in field.values.items()}
+    return [Field(field.path, versions, is_version=True), Field(field.path, repositories)]
 
 
 def _has_hidden_values(obj: Obj) -> bool:
@@ -141,7 +149,7 @@ def _findings(copies: Mapping[str, Copy]) -> Iterator[_Finding]:
     for field, values in zip(fields, shown, strict=True):
         if any(HIDDEN in json.dumps(value, ensure_ascii=False) for value in values.values()):
             values = dict.fromkeys(values, HIDDEN)
-        is_version = is_image(field) and len({Image.parse(image)[1:] for image in field.values.values()}) > 1
+        is_version = field.is_version
         is_folded = not is_version and differ_only_by_place(field.values)
         odd = "" if is_folded or field.path in _IDENTITY else _odd_one(field.values, is_folding=not is_version)
         yield _Finding(field.path, values, odd, is_folded, is_version)
@@ -155,11 +163,8 @@ def _field_row(row: Row, finding: _Finding) -> Row:
 
 
 def _version_row(row: Row, finding: _Finding) -> Row:
-    """Return the row of an image, with only the tag and the digest if the repository is the same everywhere."""
-    repositories = {Image.parse(image).repository for image in finding.shown.values()}
-    values = finding.shown
-    if len(repositories) == 1 and HIDDEN not in repositories:
-        values = {env: image.removeprefix(*repositories).removeprefix(":") or "latest" for env, image in values.items()}
+    """Return the row of an image's tags and digests. Its repositories have a row among the fields, if they differ."""
+    values = {env: text.removeprefix(":") or "latest" for env, text in finding.shown.items()}
     container = finding.path[-2]
     name = str(container.key[0][1] if isinstance(container, Item) else container)
     return replace(row, field=name, among=tuple(values), values=values, odd=finding.odd)

@@ -19,6 +19,8 @@ from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 
 _GENERATED_SUFFIX = re.compile(r"-[245-9bcdfghkmt]{10}$")  # kustomize's hash of a ConfigMap or a Secret
+# Two objects can be all but the same and have different jobs.
+_ROLE_WORDS = frozenset({"canary", "blue", "green", "preview", "primary", "replica", "old", "legacy", "debug"})
 _FEWEST_TELLING_FIELDS = 6  # two objects with fewer may be alike by chance
 
 
@@ -212,10 +214,11 @@ def _apps_of(sources: Sources, rendering: Rendering) -> list[AppCopy]:
             by_app[manifest.app].append(manifest)
     if sources.overlay.same_as:
         known = {*rendering.apps, *(name for ref in rendering.manifests for name in _names_for(ref))}
+        known.update(image.repository for each in rendering.manifests.values() for _, image in images_in(each.obj))
         if unknown := sorted(sources.overlay.same_as.keys() - known):
             raise InputError(
                 f"{sources.layout.overlay}: sameAs names {unknown[0]!r}, which {sources.env} does not have",
-                "Give an app's name, or KIND/NAME as in Deployment/web.",
+                "Give an app's name, KIND/NAME as in Deployment/web, or an image without its tag.",
             )
     return [AppCopy(sources, app, by_app[app]) for app in rendering.apps if app not in rendering.stage_apps]
 
@@ -236,7 +239,7 @@ def _names_in_labels(app: AppCopy) -> Iterator[str]:
 
 def _likeness_of_apps(one: AppCopy, other: AppCopy) -> Likeness:
     score = overlap(one.features, other.features)
-    return Likeness(score if score >= 0.25 else 0, score >= 0.5)
+    return Likeness(score if score >= 0.15 else 0, score >= 0.5)
 
 
 def _likeness_of_objects(one: Copy, other: Copy) -> Likeness:
@@ -247,4 +250,6 @@ def _likeness_of_objects(one: Copy, other: Copy) -> Likeness:
         return Likeness(0, False)
     is_telling = len(one.features) >= _FEWEST_TELLING_FIELDS
     is_enough = (name >= 0.5 and content >= 0.5) or (is_telling and content >= 0.8)
+    if _ROLE_WORDS.intersection(one.words ^ other.words):
+        is_enough = False
     return Likeness((name + content) / 2 if max(name, content) >= 0.5 else 0, is_enough)

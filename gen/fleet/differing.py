@@ -16,6 +16,7 @@ ORDER = "(order)"  # ends the path of a list whose elements are in another order
 class Field(NamedTuple):
     path: Path
     values: dict[Place, Any]  # ABSENT where the object lacks it
+    is_version: bool = False  # whether the values are an image's tags and digests
 
 
 def differing_fields(kind: Kind, path: Path, values: dict[Place, Any]) -> Iterator[Field]:

@@ -20,6 +20,7 @@ class Draft:
         self.sources = {sources.env: sources for sources in environments}
         self.present = present
         self.files: dict[str, str | None] = {}
+        self.trimmed: list[str] = []  # those of `files` that lose what their overlay will get from elsewhere
         self._before = {env: yaml.load(each.overlay_text, each.layout.overlay) for env, each in self.sources.items()}
         self.settings: dict[str, Obj] = dict(self._before)  # of each environment's own file
         self._comments: dict[str, list[yaml.Comment]] = defaultdict(list)
@@ -85,6 +86,6 @@ class Draft:
                 text = yaml.edit(text, sources.layout.overlay, self._before[env], self.settings[env])
                 overlays[sources.layout.overlay] = yaml.with_comments(text, self._comments[env])
         changed = {path: text for path, text in self.files.items() if text != self.present.get(path)}
-        return (
-            changed | overlays | {path: self.adopted_text(path).without(refs) for path, refs in self._removed.items()}
-        )
+        trimmed = {path: changed.pop(path) for path in self.trimmed if path in changed}
+        adopted = {path: self.adopted_text(path).without(refs) for path, refs in self._removed.items()}
+        return changed | overlays | trimmed | adopted

@@ -57,7 +57,12 @@ def _why_left(group: AppGroup, envs: Collection[str]) -> str | None:
     ]
     if not adopted:
         return None
-    cause = "no other environment has it" if len(group.apps) == 1 else "it has no adopted object in common with another"
+    if len(group.apps) == 1:
+        cause = "no other environment has it"
+    elif len(adopted) == 1 and not group.apps.keys() <= set(envs):
+        cause = f"name {min(group.apps.keys() - set(envs))} too, which also has it"
+    else:
+        cause = "it has no adopted object in common with another"
     return f"{', '.join(app.label for app in adopted)}: {cause}"
 
 

@@ -14,7 +14,7 @@ from gen.equality import is_same
 from gen.fleet.environment_names import Place, are_same
 from gen.fleet.roles import names_a_version
 from gen.fleet.skeleton import NAMESPACE_FIELD, Hole, Skeleton, Subject, commonest, is_scalar, shape_of
-from gen.fleet.template_text import Editable, Expression, parts_of
+from gen.fleet.template_text import MARK, Editable, Expression, parts_of
 from gen.fleet.variables import Variable
 from gen.kube.list_keys import merge_key
 from gen.kube.objects import Obj
@@ -103,11 +103,14 @@ class Joining:
         for path, leaves in wishes.items():
             if all(is_same(self._filled(leaf.node, place), leaf.wanted) for place, leaf in leaves.items()):
                 continue
-            values = {place: self._filled(get(tree, path), place) for place in users}
-            values |= {place: ABSENT for place in arrival.copies if get(tree, path) is ABSENT}
+            node = get(tree, path)
+            if isinstance(node, str) and "\n" in node and MARK in node:  # a patch is better than losing a file's values
+                continue
+            values = {place: self._filled(node, place) for place in users}
+            values |= {place: ABSENT for place in arrival.copies if node is ABSENT}
             values |= {place: leaf.wanted for place, leaf in leaves.items()}
             present = {place: value for place, value in values.items() if is_scalar(value)}
-            is_in_template = get(tree, path) is not ABSENT
+            is_in_template = node is not ABSENT
             if path == NAMESPACE_FIELD and not is_in_template:
                 present = {**{place: place.namespace for place in objects}, **present}
                 is_in_template = True

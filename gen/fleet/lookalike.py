@@ -9,8 +9,8 @@ from gen import yaml
 from gen.adopt.overlay_edits import own_setting, with_overlay_text
 from gen.fleet.adopted_texts import AdoptedText, with_remarks
 from gen.fleet.bound_fields import why_bound, without_bound_fields
-from gen.fleet.environment_names import mentions, renamed
-from gen.fleet.open_values import BOUND_VALUES, open_values
+from gen.fleet.environment_names import renamed
+from gen.fleet.open_values import BOUND_VALUES, open_fields, open_values
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import ABSENT, Path, find, format_path, get, leaves, with_value, without
@@ -143,7 +143,7 @@ class _Copier:
         for _, content in yaml.load_all(file.text, file.path):
             kind = Kind.of({"apiVersion": dig(content, "apiVersion") or "v1", "kind": dig(content, "kind") or ""})
             text = yaml.edit(text, file.path, content, self._fitted(kind, content))
-        self._note_mentions(file.path, [content for _, content in yaml.load_all(text, file.path)])
+        self._note_open_fields(file.path, [content for _, content in yaml.load_all(text, file.path)])
         return text
 
     def _copy_adopted(self, file: TextFile, documents: Sequence[Document]) -> None:
@@ -156,14 +156,8 @@ class _Copier:
             remarks = AdoptedText(file, [each.obj for each in documents]).remarks(ref)
             path = self._layout.adopted_file(Ref.of(obj), app)
             self._result.files[path] = with_remarks(dump_object(obj), obj, remarks)
-            self._note_mentions(path, [obj])
+            self._note_open_fields(path, [obj])
 
-    def _note_mentions(self, path: str, contents: Sequence[Any]) -> None:
-        fields = [
-            format_path(each)
-            for content in contents
-            for each, value in leaves(content)
-            if isinstance(value, str) and each != ("apiVersion",) and mentions(value, self._sources.env)
-        ]
-        if fields:
-            self._result.to_decide.append(f"{path} has the name {self._sources.env} in {short_list(fields, 3)}")
+    def _note_open_fields(self, path: str, contents: Sequence[Any]) -> None:
+        if fields := open_fields(contents, self._sources.env, self._env):
+            self._result.to_decide.append(f"{path}: {short_list(fields, 4)}")

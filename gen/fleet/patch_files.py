@@ -48,16 +48,23 @@ def _write_shared(draft: Draft, template: str, entries: Mapping[Key, Entry]) -> 
     for key, entry in entries.items():
         if entry.remainder.is_shareable and not entry.remarks:
             alike[entry.file, digest_of(entry.remainder.without_name().content)][key] = entry.remainder
+    existing = {
+        text: path for path, text in draft.present.items() if path.startswith(layout.common_patch(template, ""))
+    }
     written: dict[Key, tuple[str, Remainder]] = {}
     for (file, _), remainders in alike.items():
-        if len(remainders) < 2:
-            continue
+        subject = f"{file}, in the overlays that list this file,"
+        forms = [{key: remainder.without_name() for key, remainder in remainders.items()}]
         # A name with a `*` would be shorter, but could come to match an object that is adopted later.
-        if len({ref.name for _, ref in remainders}) > 1:
-            remainders = {key: remainder.without_name() for key, remainder in remainders.items()}
-        text = first_of(remainders).text(subject=f"{file}, in the overlays that list this file,")
-        path = _add_file(draft, layout.common_patch(template, _name_for(file, list(remainders))), text, ())
-        written |= {key: (path, remainder) for key, remainder in remainders.items()}
+        if len({ref.name for _, ref in remainders}) == 1:
+            forms.insert(0, remainders)
+        texts = [first_of(form).text(subject=subject) for form in forms]
+        index = next((index for index, text in enumerate(texts) if text in existing), 0)
+        path = existing.get(texts[index])
+        if path is None and len(remainders) > 1:
+            path = _add_file(draft, layout.common_patch(template, _name_for(file, list(remainders))), texts[0], ())
+        if path:
+            written |= {key: (path, remainder) for key, remainder in forms[index].items()}
     return written
 
 

@@ -29,7 +29,7 @@ def role_of(hole: Hole) -> str:
     if hole.role:
         return hole.role
     if not path:
-        return f"{hole.subject.name} enabled"  # so that only objects of one name share a switch
+        return f"{hole.subject.name} {kind.name} enabled"
     if kind == NAMESPACE and path == ("metadata", "name"):
         return "namespace"
     if len(path) > 2 and path[-3] == "env" and isinstance(path[-2], Item) and path[-1] == "value":

@@ -64,7 +64,8 @@ def _sort_objects(
         if in_template or len(adopted) > 1:
             shared.append(SharedObject(adopted, in_template[0] if in_template else None))
         elif adopted:
-            left.append(f"{first_of(adopted).label}: no other environment has it")
+            cause = "no other environment has it" if len(copies) == 1 else "no other copy of it is being factored"
+            left.append(f"{first_of(adopted).label}: {cause}")
     return shared, left
 
 
@@ -105,6 +106,9 @@ class _Writer:
                     draft.remove(place.env, path)
                 else:
                     draft.put(place.env, path, value)
+        for place in members:
+            for value_name in plan.unused:
+                draft.remove(place.env, ("apps", place.app, *value_name))
         for place in arriving:
             self._find_remainders(place, bare, is_member=place in members)
 

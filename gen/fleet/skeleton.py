@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -28,6 +28,7 @@ class Subject(NamedTuple):
     kind: Kind
     name: str  # without the environment's part
     places: tuple[Place, ...]  # that have it
+    main_container: str = ""
 
 
 @dataclass(eq=False)
@@ -47,13 +48,17 @@ class Skeleton:
         self._subject = subject
         self._objects = objects
 
-    def build(self) -> Obj:
+    def build(self, places: Sequence[Place]) -> Obj:
+        """`places` are all that have the template. One that lacks the object may turn it on, in its own namespace."""
         tree: Obj = self._node((), dict(self._objects))
-        hole = get(tree, NAMESPACE_FIELD)
-        is_the_apps = isinstance(hole, Hole) and hole.values == {place: place.namespace for place in self._objects}
-        if is_the_apps and self._subject.kind.builtin:  # `render` fills it in
-            tree["metadata"] = {key: value for key, value in tree["metadata"].items() if key != "namespace"}
-        return tree
+        namespaces = {place: place.namespace for place in places}
+        is_the_apps = all(get(obj, NAMESPACE_FIELD) == place.namespace for place, obj in self._objects.items())
+        if not is_the_apps or are_same(namespaces):
+            return tree
+        metadata = {key: value for key, value in tree["metadata"].items() if key != "namespace"}
+        if not self._subject.kind.builtin:  # for any other, `render` fills it in
+            metadata["namespace"] = Hole(self._subject, NAMESPACE_FIELD, namespaces)
+        return tree | {"metadata": metadata}
 
     def optional_hole(self, path: Path, values: Mapping[Place, Any]) -> Hole | None:
         """Return a hole for a scalar that some leave to the server, as one replica is. None for any other field."""
@@ -151,7 +156,7 @@ def shape_of(place: Place, elements: list[Any]) -> str:
 
 def _commonest_group(values: dict[Place, T], key: Callable[[Place, T], str]) -> dict[Place, T]:
     keys = {place: key(place, value) for place, value in values.items()}
-    wanted = commonest(keys.values())
+    wanted = commonest(sorted(keys.values(), key=len))  # in a tie the smaller, so that patches add and do not take away
     return {place: value for place, value in values.items() if keys[place] == wanted}
 
 

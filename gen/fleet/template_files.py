@@ -32,8 +32,8 @@ def template_files(
     """Return the text of every file of the template, by its name. `remarks` are the comments to add to each."""
     texts = {name: file.text for name, file in before.files.items()} if before else {}
     spec = texts.get(layout.TEMPLATE_SPEC_FILE, _NEW_SPEC)
-    if plan.defaults:
-        data = yaml.load(spec, layout.TEMPLATE_SPEC_FILE)
+    data = yaml.load(spec, layout.TEMPLATE_SPEC_FILE)
+    if plan.defaults or data.get("values"):
         spec = yaml.edit(spec, layout.TEMPLATE_SPEC_FILE, data, data | {"values": plan.defaults})
     texts[layout.TEMPLATE_SPEC_FILE] = spec
     for file in plan.files:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from posixpath import dirname
 from typing import Any
 
+from gen import yaml
 from gen.equality import is_same
 from gen.fleet import template_text
 from gen.fleet.counterparts import Copy
@@ -18,7 +19,8 @@ from gen.fleet.value_names import default_of, name_values
 from gen.fleet.variables import Filler, Variable
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import ABSENT, leaves, with_value
+from gen.kube.paths import ABSENT, leaves, with_value, without
+from gen.kube.references import containers
 from gen.model import layout
 from gen.model.sources import Template
 
@@ -43,7 +45,8 @@ class SharedObject:
             name = names.pop()
         elif kind == NAMESPACE and all(copy.manifest.ref.name == copy.place.namespace for copy in copies):
             name = ""
-        return Subject(kind, name, tuple(self.copies))
+        main = (own.get("name") for path, own in containers(copies[0].manifest.unmarked) if "containers" in path)
+        return Subject(kind, name, tuple(self.copies), str(next(main, "")))
 
 
 @dataclass
@@ -66,6 +69,7 @@ class TemplatePlan:
     files: list[FilePlan] = field(default_factory=list)
     defaults: Obj = field(default_factory=dict)
     values: dict[Place, dict[Name, Any]] = field(default_factory=lambda: defaultdict(dict))  # for the overlays
+    unused: list[Name] = field(default_factory=list)  # the values whose fields have got others
     new_values: list[str] = field(default_factory=list)
 
 
@@ -79,14 +83,19 @@ def plan_template(
     known = _join(plan, template, shared, members, newcomers) if template else []
 
     taken = {name.removesuffix(".j2") for name in template.files} if template else set()
-    for each in shared:
+    subjects = [each.subject() for each in shared]
+    coverages: dict[str, set[frozenset[Place]]] = defaultdict(set)
+    for subject in subjects:
+        coverages[subject.name].add(frozenset(subject.places))
+    for each, subject in zip(shared, subjects, strict=True):
         if each.in_template is None:
-            subject = each.subject()
             name = _file_name(subject, taken)
             taken.add(name)
-            file = FilePlan(name, each.copies, Skeleton(subject, each.objects).build())
+            file = FilePlan(name, each.copies, Skeleton(subject, each.objects).build(places))
             if len(each.copies) < len(places):
-                file.switch = Hole(subject, (), {place: place in each.copies for place in places})
+                # The objects of one name share a switch if they all come and go together.
+                role = f"{subject.name} enabled" if len(coverages[subject.name]) == 1 else ""
+                file.switch = Hole(subject, (), {place: place in each.copies for place in places}, role=role)
             plan.files.append(file)
 
     filler = Filler(places, known)
@@ -96,6 +105,8 @@ def plan_template(
     _share_out(plan, filler.new)
     for file in plan.files:
         file.tree = template_text.with_placeholders(file.tree)
+    if template:
+        _drop_unused(plan, template, [variable.name for variable in known])
     return plan
 
 
@@ -139,6 +150,19 @@ def _share_out(plan: TemplatePlan, variables: Iterable[Variable]) -> None:
             if names_a_version(variable.name) or not is_same(value, default):
                 plan.values[place][variable.name] = value
         plan.new_values.append(".".join(variable.name[1:]))
+
+
+def _drop_unused(plan: TemplatePlan, template: Template, names: Iterable[Name]) -> None:
+    planned = {file.name for file in plan.files}
+    texts = [file.text for name, file in template.files.items() if name not in planned and name.endswith(".j2")]
+    texts += [template_text.write(file.name, yaml.dump(file.tree), file.condition)[1] for file in plan.files]
+    still_used = "\n".join(texts)
+    for name in names:
+        if ".".join(name) not in still_used:
+            plan.unused.append(name)
+            plan.defaults = without(plan.defaults, name[1:])
+            for values in plan.values.values():
+                values.pop(name, None)
 
 
 def _file_name(subject: Subject, taken: Container[str]) -> str:

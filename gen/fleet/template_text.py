@@ -21,7 +21,7 @@ _JINJA = re.compile(
     rf"|\{{\{{ *(?P<name>{_NAME})(?P<optional> *\| *optional)? *\}}\}}|\{{[{{%#]",
     re.DOTALL,
 )
-_CONDITION = re.compile(rf"\{{% if (?P<name>{_NAME}) %\}}\n(?P<body>.*)\{{% endif %\}}\n*", re.DOTALL)
+_CONDITION = re.compile(rf"\{{% if (?P<name>{_NAME}) %\}}\n(?P<body>.*)\{{% endif -?%\}}\n*", re.DOTALL)
 # A brace at the end would join that of an expression which follows.
 _OPENER = re.compile(r"\{[{%#]|\{\Z")
 _FIRST_TO_LAST = re.compile(r"\{[{%#](?:.*(?:\{\Z|\{[{%#]|[}%#]\}))?\{*|\{\Z")
@@ -81,7 +81,7 @@ def write(name: str, text: str, condition: Expression | None) -> tuple[str, str]
     body = "".join(pieces)
     if condition:
         ending = "" if body.endswith("\n") else "\n"
-        body = f"{{% if {'.'.join(condition.name)} %}}\n{body}{ending}{{% endif %}}"
+        body = f"{{% if {'.'.join(condition.name)} %}}\n{body}{ending}{{% endif -%}}\n"
     return f"{name}.j2", body
 
 

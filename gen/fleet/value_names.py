@@ -45,8 +45,12 @@ def _names_for(variable: Variable) -> Iterator[Name]:
         role = identifier(f"{hole.subject.kind.name} enabled") if len(kinds) == 1 else "enabled"
     if role in _OF_THE_WHOLE_APP or len({_word_for(each.subject) for each, _ in variable.uses}) > 1:
         yield (role,)
-    yield subject, role
-    if container := _container_of(hole):
+    container = _container_of(hole)
+    if container in ("", hole.subject.main_container) or any(
+        _container_of(each) != container for each, _ in variable.uses
+    ):
+        yield subject, role
+    if container:
         yield subject, identifier(f"{container} {role}")
     yield subject, identifier(f"{hole.subject.kind.name} {role}")
     for number in count(2):

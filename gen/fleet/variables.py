@@ -10,7 +10,7 @@ from typing import Any
 from gen.equality import is_same
 from gen.fleet.environment_names import Place, are_same, as_whole_word
 from gen.fleet.pairing import first_of
-from gen.fleet.roles import VERSION_ROLES, role_of, setting_in
+from gen.fleet.roles import VERSION_ROLES, names_a_version, role_of, setting_in
 from gen.fleet.skeleton import Hole
 from gen.kube.images import Image
 
@@ -18,6 +18,7 @@ Texts = Mapping[Place, str]
 
 # Many fields have such a value by chance, so it does not show that two fields belong together.
 _COMMONPLACE = re.compile(r"|-?\d+[A-Za-z]{0,2}|true|false|yes|no|on|off|enabled|disabled", re.IGNORECASE)
+_ABOUT_A_VERSION = re.compile(r"version|tag|image|digest|release", re.IGNORECASE)
 _MOST_LINES_WITH_HOLES = 8
 
 
@@ -29,7 +30,13 @@ class Variable:
 
     @property
     def is_version(self) -> bool:
+        if self.name:
+            return names_a_version(self.name)
         return any(role in VERSION_ROLES for _, role in self.uses)
+
+    def may_set(self, role: str) -> bool:
+        """Say whether it may be used in a field with this role. `promote` changes a version, and all that has it."""
+        return not self.is_version or bool(_ABOUT_A_VERSION.search(role))
 
     @property
     def is_given(self) -> bool:
@@ -171,7 +178,7 @@ class Filler:
         candidates = [
             each
             for each in (*given, *self._telling)
-            if isinstance(value := each.values.get(place), str) and value and value in text
+            if isinstance(value := each.values.get(place), str) and value and value in text and each.may_set(role)
         ]
         for variable in sorted(candidates, key=lambda each: -len(each.values[place])):
             if parts := self._through(variable, hole, texts, role):
@@ -202,8 +209,9 @@ class Filler:
             is_equal = all(
                 place in variable.values and is_same(variable.values[place], values[place]) for place in values
             )
-            has_that_role = any(own == role for _, own in variable.uses)
-            if is_equal and (has_that_role or (variable.is_telling() and new.is_telling())):
+            roles = [own for _, own in variable.uses] or variable.name[-1:]
+            is_fitting = variable.may_set(role) and all(map(new.may_set, roles))
+            if is_equal and is_fitting and (role in roles or (variable.is_telling() and new.is_telling())):
                 variable.uses.append((hole, role))
                 return variable
         self.new.append(new)

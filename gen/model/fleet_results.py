@@ -62,6 +62,7 @@ class Promotion:
     before: str
     after: str
     where: str  # it was written
+    source: str  # the app or the container that has this version in the other environment
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +70,7 @@ class Promoted:
     source: str
     target: str
     promotions: tuple[Promotion, ...]
+    followers: tuple[str, ...]  # a line for each other field that a promoted value sets too
     left: tuple[str, ...]  # a line for each version that differs and was not copied, and why
     doubts: tuple[str, ...]
     rendered: Rendered

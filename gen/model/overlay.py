@@ -165,7 +165,7 @@ class Overlay(Model):
     images: tuple[ImageOverride, ...] = ()
     apps: dict[Name, App] = {}
     same_as: dict[str, str] = {}
-    """For an `APP` or a `KIND/NAME` of this environment, the name that it has in the others."""
+    """For an `APP`, a `KIND/NAME` or an image of this environment, the name that it has in the others."""
     olm: Olm = Olm()
 
     @field_validator("secrets")

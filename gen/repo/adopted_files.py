@@ -6,7 +6,7 @@ from dataclasses import replace
 from gen.adopt import refresh
 from gen.adopt.adoption import Choice
 from gen.adopt.hotfixes import Merged
-from gen.adopt.last_sync import last_synced
+from gen.adopt.last_sync import possibly_synced
 from gen.adopt.onto_templates import OntoTemplates
 from gen.adopt.refresh import Candidate, PlainTexts, Refreshed
 from gen.adopt.rotation import rotations
@@ -85,15 +85,17 @@ def _merge_templated(environment: Environment, choice: Choice, candidate: Candid
         return refresh.merge(candidate, texts, choice.gate)
     if manifest.is_marked_as_adopted:
         synced = manifest_with_revision(environment, manifest, candidate.revision)
-    else:
-        # History is slow to read. It is of no use where all agree, unless a run was cut off before it had rendered.
-        merged = refresh.merge(candidate, texts, choice.gate)
-        if not (merged.taken or merged.conflicts) and is_saved(environment, manifest):
-            return merged
-        past = manifests_by_time(environment, manifest, choice.sources.overlay.repo.branch)
-        schema = choice.gate.cleaner.schemas.schema(live)
-        synced = last_synced(live, schema, past, is_all_history=not environment.project.git.is_shallow())
-    return refresh.merge(candidate, replace(texts, last_synced=synced), choice.gate)
+        return refresh.merge(candidate, replace(texts, last_synced=synced), choice.gate)
+    # History is slow to read. It is of no use where all agree, unless a run was cut off before it had rendered.
+    merged = refresh.merge(candidate, texts, choice.gate)
+    if not (merged.taken or merged.conflicts) and is_saved(environment, manifest):
+        return merged
+    past = manifests_by_time(environment, manifest, choice.sources.overlay.repo.branch)
+    schema = choice.gate.cleaner.schemas.schema(live)
+    possible = possibly_synced(live, schema, past, is_all_history=not environment.project.git.is_shallow())
+    if not possible:
+        return merged
+    return refresh.merge(candidate, replace(texts, last_synced=possible[0], maybe_synced=possible[1:]), choice.gate)
 
 
 def _refresh_stand_ins(project: Project, choice: Choice, refs: Collection[Ref], result: Refreshed) -> None:

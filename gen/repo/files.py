@@ -195,9 +195,13 @@ def _destination(root: Path, path: str) -> str:
     return str(_followed(root, path))
 
 
+def unfinished_mark(root: Path) -> Path | None:
+    return min((root / SCRATCH).glob("unfinished-*"), default=None)
+
+
 def require_finished(root: Path) -> None:
     """Refuse to go on while a run that was cut off has left its mark."""
-    if mark := min((root / SCRATCH).glob("unfinished-*"), default=None):
+    if mark := unfinished_mark(root):
         raise InputError(
             "a run was cut off before it had saved everything",
             f"Finish it with `gitops-gen {os.fsdecode(mark.read_bytes())}`, "

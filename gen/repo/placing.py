@@ -47,6 +47,7 @@ class Placer:
         self.sources = sources
         self.texts: dict[str, str] = {}  # of the files that change, by path. The overlay's is in the sources.
         self.written: dict[Ref, dict[Path, str]] = {ref: {} for ref in wanted}  # where each field went
+        self.followers: list[tuple[Ref, Path]] = []
 
     def place(self, app: str) -> None:
         """Write what differs in one app's objects. A field that cannot be written is missing from `written`."""
@@ -124,6 +125,7 @@ class Placer:
         pins = merge_values(sources.decisions.pinned_fields, effects.pins)
         self.sources = replace(sources, decisions=replace(sources.decisions, pinned_fields=pins))
         self.texts |= proposal.texts
+        self.followers += effects.followers
         for ref, path in effects.reached:
             self.written[ref][path] = proposal.where
         return True

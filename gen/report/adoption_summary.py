@@ -85,7 +85,8 @@ def _refreshed(result: Adopted) -> Iterator[str]:
             yield from _fields({ref: conflicts})
             yield from (f"    {line}" for line in result.remedies.get(ref, ()))
         if any(ref.kind != SECRET for ref in result.conflicts):
-            yield f"  `gitops-gen plan {result.env}` shows both values. Move a credential into a Secret."
+            advice = " Move a credential into a Secret." if result.remedies else ""
+            yield f"  `gitops-gen plan {result.env}` shows both values.{advice}"
         yield "  Edit the file to keep the cluster's value, or sync to keep git's."
 
 

@@ -9,7 +9,8 @@ from gen.report.comparison_table import Line, Table, doubt_lines, headline, merg
 from gen.report.markdown import code, prose
 from gen.words import printable
 
-_CELL_WIDTH = 36
+_LEAST_CELL_WIDTH = 36
+_ROOM_FOR_CELLS = 120
 _LABEL_WIDTH = 44
 _MARKDOWN_CELL_WIDTH = 100
 _ODD = " *"
@@ -33,7 +34,7 @@ def _text_table(table: Table, envs: tuple[str, ...]) -> Iterator[str]:
     rows: list[tuple[str, list[str]]] = [(table.title, list(envs))]
     heading = ""
     for line in table.lines:
-        cells = on_one_line(line.cells, _CELL_WIDTH)
+        cells = on_one_line(line.cells, max(_ROOM_FOR_CELLS // len(envs), _LEAST_CELL_WIDTH))
         cells = [printable(cell) + (_ODD if env == line.odd else "") for env, cell in zip(envs, cells, strict=True)]
         subject = f"  {line.app}: {line.subject}"
         if not line.field:

@@ -86,7 +86,8 @@ def doubt_lines(doubts: Sequence[str]) -> Iterator[str]:
 def _line(row: Row, envs: Sequence[str]) -> Line:
     if not row.field:
         return Line(row.app, row.subject, "", {env: "yes" if env in row.values else NOT_THERE for env in envs}, row.odd)
-    texts = _without_common_lines({env: _as_text(value, row.values) for env, value in row.values.items()})
+    values = _without_common_items(row.values)
+    texts = _without_common_lines({env: _as_text(value, values) for env, value in values.items()})
     cells = {env: texts.get(env, NOT_SET if env in row.among else NOT_THERE) for env in envs}
     return Line(row.app, row.subject, row.field, cells, row.odd)
 
@@ -99,10 +100,29 @@ def _as_text(value: Any, others: Mapping[str, Any]) -> str:
         is_clear = "\n" in value or (value == value.strip() and value not in ("", NOT_SET, NOT_THERE))
         has_rival = any(not isinstance(each, str | dict | list) for each in others.values())
         return value if is_clear and not has_rival else json.dumps(value, ensure_ascii=False)
-    if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
-        items = (each if str(each).isidentifier() else json.dumps(each, ensure_ascii=False) for each in value)
-        return f"[{', '.join(map(str, items))}]"
+    if isinstance(value, list) and all(isinstance(each, str | int) or each is ... for each in value):
+        return f"[{', '.join(map(_item_text, value))}]"
     return yaml.dump(value).rstrip("\n")
+
+
+def _item_text(item: Any) -> str:
+    if item is ...:
+        return "..."
+    return item if isinstance(item, str) and item.isidentifier() else json.dumps(item, ensure_ascii=False)
+
+
+def _without_common_items(values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Put dots in place of the items that all of several lists have, unless they would then look the same."""
+    if len(values) < 2 or not all(isinstance(value, list) for value in values.values()):
+        return values
+    short = {}
+    for env, items in values.items():
+        marked = [... if all(item in other for other in values.values()) else item for item in items]
+        short[env] = [
+            item for index, item in enumerate(marked) if item is not ... or marked[index - 1 : index] != [...]
+        ]
+    is_flat = all(isinstance(item, str | int) for items in values.values() for item in items)
+    return short if is_flat and len(set(map(repr, short.values()))) == len(set(map(repr, values.values()))) else values
 
 
 def _without_common_lines(texts: dict[str, str]) -> dict[str, str]:
@@ -119,11 +139,16 @@ def _without_common_lines(texts: dict[str, str]) -> dict[str, str]:
 
 
 def on_one_line(cells: Mapping[str, str], width: int) -> list[str]:
-    """Return the cells as short lines. What long ones start with in common is cut first."""
-    texts = [" ".join(line.strip() for line in cell.split("\n")) if "\n" in cell else cell for cell in cells.values()]
-    long = [text for text in texts if len(text) > width]
+    """Return the cells as short lines. What long ones start with in common is cut first, and then their middles."""
+    texts = [" ".join(line.strip() for line in cell.split("\n")).strip() for cell in cells.values()]
+    if len(set(texts)) < len(set(cells.values())):  # they differ only in their spacing
+        texts = [
+            cell if cell in (NOT_SET, NOT_THERE) else json.dumps(cell, ensure_ascii=False) for cell in cells.values()
+        ]
     real = {text for text in texts if text not in (NOT_SET, NOT_THERE)}
-    start = max(len(commonprefix(list(real))) - width // 3, 0) if long and len(real) > 1 else 0
-    if start > 3:
-        texts = [f"...{text[start:]}" if text in real else text for text in texts]
-    return [text if len(text) <= width else f"{text[: width - 3]}..." for text in texts]
+    if len(real) > 1 and any(len(text) > width for text in real):
+        start = len(commonprefix(list(real))) - width // 4
+        if start > 3:
+            texts = [f"...{text[start:]}" if text in real else text for text in texts]
+    tail = width // 4
+    return [text if len(text) <= width else f"{text[: width - tail - 3]}...{text[-tail:]}" for text in texts]

@@ -49,7 +49,10 @@ def of_promote(result: Promoted) -> Iterator[str]:
         yield f"Nothing to promote: {result.target} has the versions of {result.source}."
     for each in result.promotions:
         yield f"  {each.app}: {each.subject}: {each.before} -> {each.after}"
+        if each.source not in (each.subject, f"app {each.app}"):
+            yield f"    from {each.source}"
         yield f"    in {each.where}"
+    yield from _section("The same values also change:", result.followers)
     yield from _section("Not promoted:", result.left)
     yield from doubt_lines(result.doubts)
     yield from summaries.of_render(result.rendered)

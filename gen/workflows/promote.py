@@ -8,7 +8,7 @@ from gen.fleet import promotion
 from gen.fleet.counterparts import pair_environments
 from gen.fleet.promotion import ImageMove
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import positions
+from gen.kube.paths import format_path, positions
 from gen.model import names
 from gen.model.fleet_results import Promoted, Promotion
 from gen.programs.chart_repositories import repositories
@@ -49,7 +49,7 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
             placer.place(app)
         promotions = [
             *(
-                Promotion(each.app, f"chart {each.chart}", each.before, each.after, sources.layout.overlay)
+                Promotion(each.app, f"chart {each.chart}", each.before, each.after, sources.layout.overlay, each.source)
                 for each in charts
             ),
             *_image_promotions(images.moves, placer, images.wanted),
@@ -71,6 +71,7 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
         source=source,
         target=target,
         promotions=tuple(promotions),
+        followers=tuple(f"{ref}: {format_path(path)}" for ref, path in placer.followers),
         left=(*left, *images.left),
         doubts=tuple(fleet.doubts),
         rendered=output.summary,
@@ -87,4 +88,4 @@ def _image_promotions(moves: Sequence[ImageMove], placer: Placer, wanted: Mappin
                 "`gitops-gen explain` says what sets its image. Change that by hand.",
             )
         before, after = move.versions
-        yield Promotion(move.app, move.label, before, after, where)
+        yield Promotion(move.app, move.label, before, after, where, move.source)

@@ -72,3 +72,17 @@ def test_a_tag_is_promoted_into_the_charts_own_value(releases):
     releases.replace("overlays/staging/overlay.yaml", "    values:\n", "    values:\n      image: {tag: '7.1'}\n")
     releases.run("promote", "staging", "prod")
     assert releases.settings("prod", "web")["values"]["image"] == {"tag": "7.1"}
+
+
+def test_values_in_files_are_shared_too_and_a_releases_own_file_stays_on_top(releases):
+    for env in ("dev", "staging", "prod"):
+        releases.write(
+            f"overlays/{env}/web.yaml", f"podAnnotations:\n  team: shop  # who to call\n  site: {env}\nreplicas: 9\n"
+        )
+        releases.replace(f"overlays/{env}/overlay.yaml", "    values:\n", "    valuesFiles: [web.yaml]\n    values:\n")
+    releases.factor()
+    assert "team: shop  # who to call" in releases.read("overlays/_base/values/web.yaml")
+    assert releases.load("overlays/dev/web.yaml") == {"podAnnotations": {"site": "dev"}}
+    releases.append("overlays/dev/web.yaml", "replicas: 7\n")
+    releases.run("render")
+    assert releases.rendered("dev")["Deployment/web"]["spec"]["replicas"] == 7

@@ -193,3 +193,21 @@ def test_the_page_works_in_a_real_browser(hostile, needs, tmp_path):
         assert visible_rows() == [blog]
         assert (page.title(), requests, complaints) == ("a, b, c", [path.as_uri()], [])
         browser.close()
+
+
+def test_long_values_show_the_part_that_differs(fleet):
+    def objects(region, tag, level, line_end):
+        image = f"123456789012.dkr.ecr.{region}.amazonaws.com/team/web:{tag}"
+        arguments = [f"--region={region}", *(f"--option-{number}=on" for number in range(9)), f"--level={level}"]
+        return [deployment(container={"image": image, "args": arguments}), config_map(file=f"a=1{line_end}b=2")]
+
+    fleet.start({"a": objects("eu-west-1", "2.0.1", "warn", "\n"), "b": objects("us-east-1", "1.10", "debug", "\r\n")})
+    text = fleet.run("compare").stdout
+    assert "    app   2.0.1  1.10\n" in text
+    for part in ("eu-west-1.amazon", "=warn", "=debug", r"a=1\r"):
+        assert part in text
+
+
+def test_a_canary_is_not_taken_for_another_object(fleet):
+    result = fleet.start({"a": [deployment("api-test")], "b": [deployment("api-canary")]}).compare()
+    assert (len(result["objects"]), len(result["doubts"])) == (2, 1)

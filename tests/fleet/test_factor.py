@@ -8,7 +8,7 @@ import pytest
 from gen.fleet.remainders import Remainder
 from gen.repo import files
 from tests.fleet.fleets import Fleet, image_of, shop, three_shops
-from tests.support import config_map, container_of, deployment, thing
+from tests.support import config_map, container_of, cut_off_after_one_file, deployment, thing
 
 WEB = "templates/shop/deployment_web.yaml.j2"
 
@@ -240,6 +240,14 @@ def test_a_result_that_would_render_otherwise_is_not_saved(fleet):
     assert "prod would no longer render the same: Deployment shop/web of app shop would differ in" in error
 
 
+def test_a_cut_off_run_that_has_changed_what_a_template_gives_is_not_built_on(factored):
+    factored.add("qa", shop("shop-qa", prefix="qa-"))
+    with cut_off_after_one_file():
+        factored.run("factor", status=130)
+    factored.replace("templates/shop/app.yaml", "logLevel: info", "logLevel: warn")
+    assert "a run was cut off, and the sources of prod do not give" in factored.refuses("factor")
+
+
 def test_a_run_that_is_cut_off_anywhere_is_finished_by_the_next(tmp_path_factory):
     def web(namespace, **container):
         return [deployment(namespace=namespace, container=container), config_map(namespace=namespace)]
@@ -283,3 +291,39 @@ def test_environments_with_the_same_patch_share_it_unless_it_holds_a_version(fle
     assert fleet.rendered("prod-asia")["Ingress/prod-asia-web"]["spec"]["ingressClassName"] == "public"
     fleet.run("commit")
     assert fleet.git("status", "--porcelain") == ""
+
+
+def test_an_object_that_is_turned_on_later_goes_into_the_apps_own_namespace(fleet):
+    envs = {"staging": shop("shop-staging"), "prod-eu": shop("shop"), "prod-us": shop("shop")}
+    for env in ("prod-eu", "prod-us"):
+        envs[env]["widget"] = thing("example.com/v1", "Widget", "web")
+    del envs["staging"]["ingress"]
+    fleet.start(envs).factor()
+    path = "overlays/staging/overlay.yaml"
+    fleet.write(path, fleet.read(path).replace("Enabled: false", "Enabled: true"))
+    fleet.run("render")
+    assert {fleet.rendered("staging")[key]["metadata"]["namespace"] for key in ("Ingress/web", "Widget/web")} == {
+        "shop-staging"
+    }
+
+
+def test_a_newcomer_leaves_no_dead_value_and_takes_the_shared_patch(fleet):
+    def objects(flag, file, **container):
+        return [deployment(container={"args": [flag], **container}), config_map(file=file)]
+
+    envs = {env: objects(f"--x={number}", f"a = 1\nb = {number}\n") for number, env in enumerate("abc")}
+    envs |= {env: objects("--x=0", "a = 1\nb = 0\n", workingDir="/srv") for env in "de"}
+    fleet.start(envs).factor()
+    template = fleet.read("templates/shop/configmap_settings.yaml.j2")
+    fleet.add("late", objects("--x=0", "a = 2\nb = 0\nc = 3\n", workingDir="/srv"))
+    fleet.factor()
+    assert fleet.read("templates/shop/configmap_settings.yaml.j2") == template
+    assert "../_base/patches/shop/deployment_web.yaml" in fleet.settings("late", "shop")["patches"]
+
+    fleet.start(
+        {env: [deployment("api", "api", container={"image": f"api:{tag}"})] for env, tag in (("x", 1), ("y", 2))}
+    )
+    fleet.factor()
+    fleet.add("z", [deployment("api", "api", container={"image": "api"})])
+    fleet.factor()
+    assert fleet.settings("x", "api")["values"] == {"api": {"image": "api:1"}}

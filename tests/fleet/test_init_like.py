@@ -1,7 +1,7 @@
 """`init --like` starts an environment with another's apps, and with no fact about its cluster."""
 
 from tests.fleet.fleets import shop, three_shops
-from tests.support import config_map, container_of, thing
+from tests.support import config_map, container_of, deployment, thing
 
 
 def test_the_apps_come_along_under_the_new_name_and_the_open_values_are_listed(fleet):
@@ -15,7 +15,7 @@ def test_the_apps_come_along_under_the_new_name_and_the_open_values_are_listed(f
     for line in (
         "apps.shop-qa.values.host: next.example.org",
         "values.web.replicas: 2",
-        "has the name staging in data.queue",
+        "configmap_extra.yaml: data.queue",
     ):
         assert line in report
     assert "logLevel" not in report
@@ -66,3 +66,17 @@ def test_an_existing_or_an_unknown_environment_is_refused(shops):
     assert "exists already" in shops.refuses("init", "dev", "--like", "staging")
     assert "there is no environment 'stage'" in shops.refuses("init", "qa", "--like", "stage")
     assert "another applier" in shops.refuses("init", "qa", "--like", "staging", "--applier", "argocd")
+
+
+def test_credentials_and_what_may_be_the_clusters_are_listed_and_no_password_is_printed(fleet):
+    for env, password in (("dev", "Tr0ub4dor-and-3"), ("prod-us", "Hh7rTn4bXsBB4")):
+        fleet.add(env, [config_map(region="us-east-1" if env == "prod-us" else "local")])
+        fleet.write(f"overlays/{env}/adopted/shop/web.yaml", deployment(container={"args": ["--password", password]}))
+    service = thing("v1", "Service", "web", spec={"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]})
+    fleet.write("overlays/prod-us/adopted/shop/service.yaml", service)
+    assert ".args[1]" in fleet.run("init", "copy", "--like", "prod-us").stdout
+    fleet.factor("dev", "prod-us")
+    report = fleet.run("init", "prod-sa", "--like", "prod-us").stdout
+    assert "Hh7rTn4bXsBB4" not in report
+    for line in ("web.args, which seems to be a credential", "region: us-east-1", "spec.ports[0].nodePort"):
+        assert line in report

@@ -1,5 +1,7 @@
 """`promote` copies versions and nothing else, to wherever the target keeps them."""
 
+import pytest
+
 from tests.fleet.fleets import image_of, shop, three_shops
 from tests.support import container_of, deployment
 
@@ -16,7 +18,8 @@ def test_an_adopted_file_gets_the_tag_and_keeps_its_comments(shops):
     shops.run("render")
     shops.run("commit")
     report = shops.run("promote", "staging", "prod").stdout
-    assert f"shop: Deployment shop/web, container app: 1.4 -> 1.5\n    in {path}\n" in report
+    assert "shop: Deployment shop/web, container app: 1.4 -> 1.5\n    from Deployment shop-staging/web" in report
+    assert f"    in {path}\n" in report
     assert shops.changed_lines("overlays") == [
         "-image: example.com/web:1.4  # ask before a change",
         "+image: example.com/web:1.5  # ask before a change",
@@ -131,3 +134,45 @@ def test_a_file_that_environments_share_through_a_link_is_neither_edited_nor_mov
     fleet.run("promote", "dev", "us")
     assert "a symbolic link leads to its file" in fleet.factor()
     assert [image_of(fleet.rendered(env)["Deployment/web"])[-1] for env in ("eu", "us")] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_promoted"),
+    [
+        ("bitnami/redis:2", "redis:1", False),
+        ("example.com/billing/api:2", "example.com/search/api:1", False),
+        ("redis:2", "mirror.example.com/bitnami/redis:1", False),
+        ("example.com/web:2-arm64", "example.com/web:1-amd64", False),
+        ("example.com/web:2", "example.com/web:1-prod", False),
+        ("redis:2", "docker.io/library/redis:1", True),
+        ("redis:2", "mirror.example.com/hub/library/redis:1", True),
+        ("quay.io/team/api:2", "mirror.example.com/quay/team/api:1", True),
+        ("gcr.io/acme-dev/web:2", "eu.gcr.io/acme-prod/web:1", True),
+    ],
+)
+def test_a_tag_goes_only_to_the_same_image(fleet, source, target, is_promoted):
+    report = fleet.start({"dev": [web(source)], "prod": [web(target)]}).run("promote", "dev", "prod").stdout
+    assert image_of(fleet.rendered("prod")["Deployment/web"]) == (target[:-1] + "2" if is_promoted else target)
+    assert ("Not promoted:" in report) != is_promoted
+
+
+def test_the_user_can_say_that_two_images_are_one_and_the_source_is_named(fleet):
+    theirs = deployment("web", "store", container={"image": "gcr.io/p-1/web:2"})
+    fleet.start({"dev": [theirs], "prod": [web("gcr.io/p-2/web:1")]})
+    fleet.append("overlays/prod/overlay.yaml", "sameAs: {gcr.io/p-2/web: gcr.io/p-1/web}\n")
+    assert "1 -> 2\n    from Deployment store/web, container app\n" in fleet.run("promote", "dev", "prod").stdout
+
+
+def test_factor_ties_only_versions_to_a_tag_and_promote_names_them(fleet):
+    def release(tag):
+        variables = {"APP_VERSION": tag, "MIN_CLIENT": tag, "BUCKET": f"s3://data-{tag}"}
+        env = [{"name": name, "value": value} for name, value in variables.items()]
+        return [deployment(container={"image": f"example.com/web:{tag}", "env": env})]
+
+    fleet.start({"dev": release("2.4.0"), "prod": release("2.3.0")}).factor()
+    report = fleet.run("promote", "dev", "prod").stdout
+    variables = container_of(fleet.rendered("prod")["Deployment/web"])["env"]
+    assert [each["value"] for each in variables] == ["2.4.0", "2.3.0", "s3://data-2.3.0"]
+    assert (
+        "also change:\n  Deployment shop/web: spec.template.spec.containers[name=app].env[name=APP_VERSION]" in report
+    )

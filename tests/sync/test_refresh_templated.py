@@ -190,3 +190,22 @@ def test_a_rollback_is_seen_after_a_refresh_that_was_cut_off(request, cluster, h
     hotfix(f"scale deploy/web --replicas={replicas}")
     refresh(project)
     assert project.output()["Deployment/web"]["spec"]["replicas"] == replicas
+
+
+def test_a_commit_that_the_last_sync_had_not_fetched_is_not_taken_for_a_removal(templated, hotfix, tmp_path):
+    set_values(templated, replicas={"web": 3})
+    templated.run("commit")
+    templated.git("clone", ".", str(tmp_path))
+    path = "templates/shop/web.yaml.j2"
+    templated.write(path, templated.read(path) + "        env: [{name: A, value: a}]\n")
+    templated.run("render")
+    templated.run("commit")
+    assert not templated.applier.sync(tmp_path)
+    assert "env[name=A]: differs, and nothing shows whether" in refresh(templated, status=1)
+    assert container_of(templated.output()["Deployment/web"])["env"] == [{"name": "A", "value": "a"}]
+
+    set_values(templated, replicas={"web": 4})  # once this is live, the variable has been too
+    templated.sync()
+    hotfix("set env deploy/web A-")
+    refresh(templated)
+    assert not container_of(templated.output()["Deployment/web"]).get("env")
