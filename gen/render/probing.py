@@ -14,7 +14,7 @@ from gen.kube.paths import ABSENT, Path, get, leaves
 from gen.kube.text_patterns import Slot
 
 _MARK = re.compile(r"zq\d+z")
-_FIRST_NUMBER = 41_000  # which passes for a port, and is not printed with an exponent
+_FIRST_NUMBER = 613  # which is unusual, and small enough for a chart that loops over its replicas
 
 
 class FieldOf(NamedTuple):
@@ -31,7 +31,8 @@ class Probe:
         self.marked = {path: _marked(value, index) for index, (path, value) in enumerate(values.items())}
         self._slots = {_as_text(self.marked[path]): Slot(path, value) for path, value in values.items()}
         texts = sorted(self._slots, key=len, reverse=True)
-        self._any_marked = re.compile(f"({'|'.join(map(re.escape, texts))})")
+        patterns = [rf"(?<!\d){text}(?!\d)" if text.isdigit() else re.escape(text) for text in texts]
+        self._any_marked = re.compile(f"({'|'.join(patterns)})")
 
     def read(
         self, fields: Sequence[FieldOf], before: Mapping[Ref, Obj], probed: Iterable[Obj]
