@@ -43,7 +43,8 @@ def run_pytest(tmp_path):
         shutil.copy(REPOSITORY / "tests/conftest.py", tmp_path)
         (tmp_path / "test_it.py").write_text(tests)
         environment = os.environ | {"PYTHONPATH": str(REPOSITORY)} | variables
-        command = [sys.executable, "-m", "pytest", *arguments]
+        # In the usual place, pytest would stop to delete the directories of earlier runs.
+        command = [sys.executable, "-m", "pytest", f"--basetemp={tmp_path / 'temporary'}", *arguments]
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
 
     return run
