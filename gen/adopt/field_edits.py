@@ -134,9 +134,7 @@ def in_new_patch(sources: Sources, edit: FieldEdit, text_of: Callable[[str], str
     text = header + yaml.dump(_with_body(manifest.obj, body))
     namespace = sources.namespace_of(manifest.app) if manifest.app in sources.overlay.apps else manifest.app
     listed = {file.path for file in sources.patches.values()}
-    candidates = layout.numbered(sources.layout.patch_file(ref, manifest.app, namespace))
-    # A file that has this very text is from a run that was cut off.
-    path = next(path for path in candidates if path not in listed and text_of(path) in (None, text))
+    path = layout.free_path(sources.layout.patch_file(ref, manifest.app, namespace), text, text_of, listed)
     entry, key = relpath(path, sources.layout.directory), ("apps", manifest.app, "patches")
     sources = replace(sources, patches={**sources.patches, entry: TextFile(path, text)})
     yield Proposal(with_setting(sources, key, [*(own_setting(sources, *key) or ()), entry]), {path: text}, path)

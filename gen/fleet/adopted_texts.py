@@ -91,9 +91,9 @@ def _keyed(obj: Obj, path: Path) -> Path:
 
 
 def with_remarks(text: str, tree: Obj, remarks: Sequence[Remark]) -> str:
-    """Add comments to the text of a tree. One whose field is not there goes to the nearest that is."""
+    """Add the comments that the text of a tree lacks. One whose field is not there goes to the nearest that is."""
     comments = []
-    for remark in dict.fromkeys(remarks):
+    for remark in remarks:
         found = positions(tree, remark.path)
         comments.append(yaml.Comment(found, remark.text, remark.is_inline and len(found) == len(remark.path)))
-    return yaml.with_comments(text, comments)
+    return yaml.with_missing_comments(text, comments)

@@ -11,6 +11,7 @@ BOUND_FIELDS: dict[Kind, tuple[Path, ...]] = {
     kinds.PVC: (("spec", "volumeName"),),
     kinds.SERVICE: (("spec", "clusterIP"), ("spec", "clusterIPs"), ("spec", "externalIPs"), ("spec", "loadBalancerIP")),
 }
+CLUSTER_SETTINGS: tuple[Path, ...] = (("context",), ("applier", "destination"))  # of an overlay
 # People may have meant these for every cluster, or for this one.
 _MAY_BE_BOUND = re.compile(r"nodeName|nodePort|healthCheckNodePort|caBundle|.*[-./](eip|ip|ips|ipv4|subnets?)(-.*)?")
 _OWNERS = ("metadata", "ownerReferences")

@@ -7,6 +7,7 @@ from typing import Any
 from gen import yaml
 from gen.equality import is_same
 from gen.errors import InputError
+from gen.fleet.bound_fields import CLUSTER_SETTINGS
 from gen.fleet.draft import Draft
 from gen.kube.objects import Obj
 from gen.kube.paths import ABSENT, get, with_value, without
@@ -18,7 +19,6 @@ Name = tuple[str, ...]
 
 # The others say which cluster this is, name files, or hold versions.
 _SHAREABLE = ("applier", "repo", "labels", "adopt", "secrets", "secretStore")
-_OF_ONE_CLUSTER = (("applier", "destination"),)
 _NEW_BASE = "# The settings that the environments share. An overlay's own go over them.\nversion: 1\n"
 
 
@@ -62,10 +62,7 @@ def share_settings(draft: Draft, envs: Sequence[str]) -> list[str]:
         text = (text or _NEW_BASE) + yaml.dump(new_base)
     elif lifted:
         text = yaml.edit(text or "", path, base, new_base)
-    there = {comment.text for comment in yaml.comments_in(text or "")}
-    draft.files[path] = yaml.with_comments(
-        text or "", dict.fromkeys(each for each in comments if each.text not in there)
-    )
+    draft.files[path] = yaml.with_missing_comments(text or "", comments)
     return [key for key in _SHAREABLE if key in moved]
 
 
@@ -73,7 +70,7 @@ def _settings_in(settings: Obj) -> Iterator[tuple[Name, Any]]:
     for key in _SHAREABLE:
         value = settings.get(key)
         if isinstance(value, dict):
-            names = [(key, inner) for inner in value if (key, inner) not in _OF_ONE_CLUSTER]
+            names = [(key, inner) for inner in value if (key, inner) not in CLUSTER_SETTINGS]
             yield from ((name, value[name[1]]) for name in names if value[name[1]] is not None)
         elif value is not None:
             yield (key,), value

@@ -54,12 +54,9 @@ def share_values(draft: Draft, group: AppGroup, envs: Collection[str]) -> Factor
         for name, value in common.items():
             tree = with_value(tree, name, value)
         text = _HEADER + yaml.dump(tree)
-    there = {comment.text for comment in yaml.comments_in(text)}
-    comments = [comment for release in newcomers for comment in release.give_up(common) if comment.text not in there]
-    text = yaml.with_comments(text, dict.fromkeys(comments))
+    text = yaml.with_missing_comments(text, [comment for release in newcomers for comment in release.give_up(common)])
     if path is None:
-        candidates = layout.numbered(layout.common_values(group.name))
-        path = next(each for each in candidates if draft.text_of(each) in (None, text))
+        path = layout.free_path(layout.common_values(group.name), text, draft.text_of)
     draft.files[path] = text
     for release in newcomers:
         release.build_on(path)

@@ -20,7 +20,7 @@ class Draft:
         self.sources = {sources.env: sources for sources in environments}
         self.present = present
         self.files: dict[str, str | None] = {}
-        self.trimmed: list[str] = []  # those of `files` that lose what their overlay will get from elsewhere
+        self.trimmed: list[str] = []  # those of `files` that lose values, and so are saved after the overlays
         self._before = {env: yaml.load(each.overlay_text, each.layout.overlay) for env, each in self.sources.items()}
         self.settings: dict[str, Obj] = dict(self._before)  # of each environment's own file
         self._comments: dict[str, list[yaml.Comment]] = defaultdict(list)

@@ -78,10 +78,14 @@ def without_replaced_files(sources: Sources) -> Sources:
 def prove_same(before: Rendering, after: Rendering) -> None:
     """Raise an error unless both renderings give the very same files."""
     if difference := _first_difference(before, after):
-        raise InputError(
-            f"nothing was changed, since {before.env} would no longer render the same: {difference}",
-            "Factor the other apps with --app. If you cannot see the cause, please report it.",
-        )
+        raise failed_proof(before.env, difference)
+
+
+def failed_proof(env: str, cause: str) -> InputError:
+    return InputError(
+        f"nothing was changed, since {env} would no longer render the same: {cause}",
+        "Factor the other apps with --app. If you cannot see the cause, please report it.",
+    )
 
 
 def _first_difference(before: Rendering, after: Rendering) -> str | None:

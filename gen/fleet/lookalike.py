@@ -8,7 +8,7 @@ from typing import Any
 from gen import yaml
 from gen.adopt.overlay_edits import own_setting, with_overlay_text
 from gen.fleet.adopted_texts import AdoptedText, with_remarks
-from gen.fleet.bound_fields import why_bound, without_bound_fields
+from gen.fleet.bound_fields import CLUSTER_SETTINGS, why_bound, without_bound_fields
 from gen.fleet.environment_names import renamed
 from gen.fleet.open_values import BOUND_VALUES, open_fields, open_values
 from gen.kube.kinds import NAMESPACE
@@ -21,8 +21,6 @@ from gen.model.overlay import Overlay
 from gen.model.sources import Sources
 from gen.render.gathering import gather_app
 from gen.words import short_list
-
-_OF_THE_CLUSTER: tuple[Path, ...] = (("context",), ("applier", "destination"))
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ class _Copier:
     def _overlay_text(self, given: Mapping[Path, str]) -> str:
         sources, path = self._sources, self._layout.overlay
         before = data = own_setting(sources)
-        for setting in _OF_THE_CLUSTER:
+        for setting in CLUSTER_SETTINGS:
             data = without(data, setting)
             if setting not in given and any(get(base.data, setting) is not ABSENT for base in sources.overlay_bases):
                 self._result.to_decide.append(f"{format_path(setting)}: a base sets it, so it names the same cluster")

@@ -69,8 +69,8 @@ def _write_shared(draft: Draft, template: str, entries: Mapping[Key, Entry]) -> 
 
 
 def _add_file(draft: Draft, wanted: str, text: str, listed: Collection[str]) -> str:
-    """Add a file under a name that is free. One that has this very text is from a run that was cut off."""
-    path = next(path for path in layout.numbered(wanted) if path not in listed and draft.text_of(path) in (None, text))
+    """Add a file under a name that is free, and return its path."""
+    path = layout.free_path(wanted, text, draft.text_of, listed)
     draft.files[path] = text
     return path
 

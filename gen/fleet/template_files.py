@@ -37,9 +37,7 @@ def template_files(
         spec = yaml.edit(spec, layout.TEMPLATE_SPEC_FILE, data, data | {"values": plan.defaults})
     texts[layout.TEMPLATE_SPEC_FILE] = spec
     for file in plan.files:
-        text = _text_of(draft, file)
-        there = {comment.text for comment in yaml.comments_in(text)}
-        text = with_remarks(text, file.tree, [each for each in remarks.get(file.name, ()) if each.text not in there])
+        text = with_remarks(_text_of(draft, file), file.tree, remarks.get(file.name, ()))
         if file.before is None or file.switch or text != file.before.text:
             texts.pop(file.name, None)
             name, text = template_text.write(file.name, text, file.condition)

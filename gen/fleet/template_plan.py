@@ -69,7 +69,7 @@ class TemplatePlan:
     files: list[FilePlan] = field(default_factory=list)
     defaults: Obj = field(default_factory=dict)
     values: dict[Place, dict[Name, Any]] = field(default_factory=lambda: defaultdict(dict))  # for the overlays
-    unused: list[Name] = field(default_factory=list)  # the values whose fields have got others
+    unused: list[Name] = field(default_factory=list)  # the values that no field uses any more
     new_values: list[str] = field(default_factory=list)
 
 

@@ -38,11 +38,6 @@ class Variable:
         """Say whether it may be used in a field with this role. `promote` changes a version, and all that has it."""
         return not self.is_version or bool(_ABOUT_A_VERSION.search(role))
 
-    @property
-    def is_given(self) -> bool:
-        """Whether `render` gives it to every template."""
-        return len(self.name) == 1
-
     def is_telling(self) -> bool:
         """Say whether a field that has these very values is likely to mean the same."""
         texts = [value for value in self.values.values() if isinstance(value, str)]

@@ -6,7 +6,7 @@ Users store these paths, so they must never change.
 import hashlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -178,6 +178,14 @@ def numbered(path: str) -> Iterator[str]:
     yield path
     for number in itertools.count(2):
         yield f"{stem}-{number}{suffix}{rest}" if suffix else f"{path}-{number}"
+
+
+def free_path(wanted: str, text: str, text_of: Callable[[str], str | None], in_use: Container[str] = ()) -> str:
+    """Return the path for a new file: `wanted`, or that with a number. `text_of` gives None where there is no file.
+
+    A file that has this very text, and is not in use, is from a run that was cut off. So its path counts as free.
+    """
+    return next(path for path in numbered(wanted) if path not in in_use and text_of(path) in (None, text))
 
 
 def chart_archive(name: str, version: str) -> str:

@@ -39,14 +39,11 @@ def depends_on_cluster(sources: Sources) -> bool:
 def looks_in_other_namespaces(sources: Sources) -> bool:
     """Say whether the lock needs more than the namespaces that are adopted. A template of `factor` does not."""
     plain = {"version", "values", "as_adopted"}
-    templates = {
-        name: template
-        for name, template in sources.templates.items()
-        if not (template.spec.as_adopted and template.spec.model_fields_set <= plain)
-    }
+    specs = [template.spec for template in sources.templates.values()]
+    has_other_template = any(not spec.as_adopted or spec.model_fields_set - plain for spec in specs)
     has_owner = any(app.owner or app.instances for app in sources.overlay.apps.values())
     has_generator = any(generator.is_used(sources) for generator in GENERATORS)
-    return bool(templates or sources.built or sources.charts or has_owner or has_generator)
+    return bool(has_other_template or sources.built or sources.charts or has_owner or has_generator)
 
 
 def scope_for(sources: Sources, rendering: Rendering, served: Collection[Kind]) -> Scope:

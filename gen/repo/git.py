@@ -105,22 +105,20 @@ class Git:
 
         If `holding` is not empty, only changes that add or remove that text count.
         """
-        options = ["--all", "--format=", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
-        if holding:
-            options.append(f"-S{holding}")
-        log = self.try_run("log", *options, "--", f":(glob){pattern}") or ""
-        # A raw line is `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS PATH`.
-        blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
-        return (self.run("cat-file", "blob", blob) for blob in blobs)
+        options = ["--all", f"-S{holding}"] if holding else ["--all"]
+        return (text for _, text in self._texts_in_log(options, pattern))
 
     def dated_history(self, pattern: str, tip: str) -> Iterator[tuple[datetime, str]]:
-        """Yield the texts that files matching a glob have had up to a commit, each with the time when it came there."""
-        options = ["--first-parent", "-m", "--format=%ct", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
+        """Yield the texts that files matching a glob have had up to a commit, each with the time of its commit."""
+        return self._texts_in_log(["--first-parent", "-m", tip], pattern)
+
+    def _texts_in_log(self, options: Sequence[str], pattern: str) -> Iterator[tuple[datetime, str]]:
+        raw = ["--format=%ct", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM"]
         time = 0
-        for line in (self.try_run("log", *options, tip, "--", f":(glob){pattern}") or "").splitlines():
+        for line in (self.try_run("log", *raw, *options, "--", f":(glob){pattern}") or "").splitlines():
             if line.isdigit():
                 time = int(line)
-            elif line.startswith(":"):
+            elif line.startswith(":"):  # `:OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS PATH`
                 yield datetime.fromtimestamp(time, UTC), self.run("cat-file", "blob", line.split()[3])
 
     def is_shallow(self) -> bool:

@@ -1,4 +1,4 @@
-"""Writes the text of a new environment's overlay, from what git knows about the repository or from another."""
+"""Writes the text of a new environment's overlay, from what git knows or from another environment."""
 
 import re
 from textwrap import indent
@@ -74,9 +74,8 @@ def start_like(
         [load_overlay(each) for each in project.environments(()) if each != other],
     )
     for path, content in result.files.items():
-        if project.exists(path) and (project.root / path).read_bytes() != (
-            content if isinstance(content, bytes) else content.encode()
-        ):
+        wanted = content if isinstance(content, bytes) else content.encode()
+        if project.exists(path) and (project.root / path).read_bytes() != wanted:
             raise InputError(f"{path} is in the way", "Move or delete it.")
     return result
 

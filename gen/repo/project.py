@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from posixpath import join, normpath
+from posixpath import dirname, join, normpath
 
 from gen.appliers import APPLIERS
 from gen.errors import InputError
@@ -76,23 +77,31 @@ class Project:
     def exists(self, path: str) -> bool:
         if path in self.unsaved:
             return self.unsaved[path] is not None
-        return (self.root / path).exists() or bool(self._unsaved_below(path))
+        return (self.root / path).exists() or path in self._unsaved_by_directory
 
     def is_link(self, path: str) -> bool:
         return (self.root / path).is_symlink()
 
     def is_directory(self, path: str) -> bool:
-        return (self.root / path).is_dir() or bool(self._unsaved_below(path))
+        return (self.root / path).is_dir() or path in self._unsaved_by_directory
 
-    def _unsaved_below(self, directory: str) -> list[str]:
-        return [path for path, text in self.unsaved.items() if text is not None and path.startswith(f"{directory}/")]
+    @cached_property
+    def _unsaved_by_directory(self) -> dict[str, list[str]]:
+        """The unsaved files that each directory holds, at any depth."""
+        found: dict[str, list[str]] = {}
+        for path, text in self.unsaved.items():
+            directory = dirname(path)
+            while directory and text is not None:
+                found.setdefault(directory, []).append(path)
+                directory = dirname(directory)
+        return found
 
     def glob(self, pattern: str) -> list[str]:
         return sorted(path.relative_to(self.root).as_posix() for path in self.root.glob(pattern))
 
     def walk(self, directory: str) -> list[str]:
         saved = [path for path in walk(self.root, directory) if path not in self.unsaved]
-        return sorted([*saved, *self._unsaved_below(directory)])
+        return sorted([*saved, *self._unsaved_by_directory.get(directory, ())])
 
     def read(self, path: str) -> str:
         text = self.unsaved.get(path)

@@ -40,7 +40,7 @@ class SyncNames:
             other = Environment(project, name)
             prefix, root = f"{name}-"[:_KEPT_WHEN_SHORTENED], names.root_sync_name(name)
             candidates = [ref for ref in self.refs if ref.name.startswith(prefix) or ref.name == root]
-            clashes = [ref for ref in candidates if _has_file(project, other.layout.sync_manifest(ref))]
+            clashes = [ref for ref in candidates if project.exists(other.layout.sync_manifest(ref))]
             if clashes and self._may_share_applier(other):
                 title = self.overlay.applier.applier.title
                 raise InputError(
@@ -58,11 +58,6 @@ class SyncNames:
         if is_one_cluster is not None:
             return is_one_cluster
         return not (self.overlay.context and overlay.context) or self.overlay.context == overlay.context
-
-
-def _has_file(project: Project, path: str) -> bool:
-    """Say whether a file exists. `Project.exists` would also search every unsaved change for a directory."""
-    return project.unsaved[path] is not None if path in project.unsaved else (project.root / path).exists()
 
 
 def _runs_in_its_cluster(overlay: Overlay) -> bool:

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from gen.errors import GenError, InputError
+from gen.errors import GenError
 from gen.fleet import factoring
 from gen.fleet.draft import Draft
 from gen.model import names
@@ -36,7 +36,7 @@ def factor(
                 try:
                     after = pipeline.render(load_sources(Environment(changed_project, env)))
                 except GenError as error:
-                    after = replace(before, problems=(InputError(error.problem, error.next_step),))
+                    raise factoring.failed_proof(env, error.problem) from None
                 factoring.prove_same(before, after)
         if not dry_run:
             changes = {path: text and project.with_its_line_ends(path, text) for path, text in changes.items()}

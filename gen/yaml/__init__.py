@@ -4,7 +4,7 @@ Python's YAML libraries give `on`, `0644` and `1e3` other types than kubectl doe
 emits here. What a scalar means, and when it needs quotes, is decided in `scalars`.
 """
 
-from gen.yaml.comments import Comment, comments_in, with_comments, without_comments
+from gen.yaml.comments import Comment, comments_in, with_comments, with_missing_comments, without_comments
 from gen.yaml.editing import edit
 from gen.yaml.lines import line_of
 from gen.yaml.reading import load, load_all
@@ -23,5 +23,6 @@ __all__ = [
     "load",
     "load_all",
     "with_comments",
+    "with_missing_comments",
     "without_comments",
 ]

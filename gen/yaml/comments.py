@@ -94,6 +94,12 @@ def _find_comments(text: str) -> Iterator[tuple[Comment, int]]:
         yield Comment(path, found[0].rstrip(), is_inline), found.start()
 
 
+def with_missing_comments(text: str, comments: Iterable[Comment]) -> str:
+    """Add each of these comments once, unless the document has its words already."""
+    there = {comment.text for comment in comments_in(text)}
+    return with_comments(text, dict.fromkeys(comment for comment in comments if comment.text not in there))
+
+
 def with_comments(text: str, comments: Iterable[Comment]) -> str:
     """Add comments to a document, each at its field or else at the nearest ancestor of that."""
     comments = list(comments)

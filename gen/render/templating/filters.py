@@ -109,9 +109,8 @@ def _xmlattr(context: Context, attributes: dict[str, Any], autospace: bool = Tru
 
 def _sha256(value: Any) -> str:
     """Hash a value as Python spells it. Another spelling would change every checksum, and so restart pods."""
-    as_json(
-        list(value) if isinstance(value, KeysView | ValuesView | ItemsView) else value
-    )  # which refuses what Python would spell with its address
+    is_view = isinstance(value, KeysView | ValuesView | ItemsView)
+    as_json(list(value) if is_view else value)  # which refuses what Python would spell with its address
     return hashlib.sha256(str(value).encode()).hexdigest()
 
 

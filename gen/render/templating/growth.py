@@ -24,9 +24,9 @@ def _wrapped(
     text: str, width: int = 79, break_long_words: bool = True, wrapstring: str = "", *_: Any, **__: Any
 ) -> int:
     longest_word = max(map(len, text.split()), default=0)  # its rest is copied for each line that is cut from it
-    return (len(text) // max(width, 1) + text.count("\n")) * _length(wrapstring) + longest_word**2 // max(
-        width, 1
-    ) // 64
+    width = max(width, 1)
+    lines = len(text) // width + text.count("\n")
+    return lines * _length(wrapstring) + longest_word**2 // width // 64
 
 
 def _translated(text: str, table: dict[int, Any]) -> int:
