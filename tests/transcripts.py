@@ -61,6 +61,13 @@ def steps_in(markdown: str) -> Iterator[Command | File]:
             yield File(heading[2], block.content[heading.end() :], is_addition=bool(heading[1]))
 
 
+def opening_of(page: Path) -> str:
+    """Give what a page says before its first section, which must tell the reader to do something."""
+    opening = page.read_text().partition("\n## ")[0]
+    assert any(steps_in(opening))
+    return opening
+
+
 class Shell:
     """One bash process, so that `cd` and `$?` carry over from one command to the next."""
 
