@@ -186,33 +186,3 @@ def test_a_version_out_of_reach_names_the_one_to_pass_through(eventing, project)
     project.run("render")
     eventing.configure(values={"version": "0.15.0"})
     assert "Pass through 0.14" in project.refuses("render")
-
-
-def test_a_team_takes_over_from_an_old_kabanero(offline):
-    spec = {"github": {"organization": "shop"}, "admissionControllerWebhook": {"image": "old"}}
-    old = thing("kabanero.io/v1alpha2", "Kabanero", "kabanero", "team-a", {"uid": "1"}, spec=spec)
-    offline.run("init", "prod", "--template", "kabanero")
-    offline.configure(apps={"kabanero": {"template": "kabanero", "instances": {"team-a": None}}})
-    report = offline.adopt_dump(
-        old, config_map("cli", "team-a", {"ownerReferences": [reference(old)]}), args=["--complete"]
-    )
-    assert "kabanero/team-a: handover, step 1 of 4" in report.stdout
-    assert offline.output()["Team/kabanero"]["spec"] == {
-        "github": spec["github"],
-        "repositoryType": "appsody",
-        "version": "0.9.2",
-        "targetNamespaces": ["team-a"],
-    }
-
-    team = offline.output()["Team/kabanero"]
-    team["metadata"]["uid"] = "2"
-    offline.run(
-        "observe",
-        "prod",
-        "--complete",
-        "--from",
-        offline.dump(old, team, config_map("cli", "team-a", {"ownerReferences": [reference(old)]})),
-    )
-    assert [
-        (each["uid"], each["controller"]) for each in offline.output()["ConfigMap/cli"]["metadata"]["ownerReferences"]
-    ] == [("1", False), ("2", True)]

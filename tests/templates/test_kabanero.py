@@ -3,7 +3,8 @@
 import pytest
 
 from lab.processes import wait_for
-from tests.support import container_of, custom_kind
+from tests.ownership.conftest import reference
+from tests.support import config_map, container_of, custom_kind, thing
 
 pytestmark = pytest.mark.xdist_group("spare")
 TEAMS = {
@@ -111,3 +112,33 @@ def test_the_shared_parts_go_with_the_last_team_only(spare_cluster, new_project,
     assert project.plan()["changes"]["ConsoleLink/kabanero-help-menu-docs"]["action"] == "delete"
     project.sync()
     wait_for(lambda: not console(), "pruning", 10)
+
+
+def test_a_team_takes_over_from_an_old_kabanero(offline):
+    spec = {"github": {"organization": "shop"}, "admissionControllerWebhook": {"image": "old"}}
+    old = thing("kabanero.io/v1alpha2", "Kabanero", "kabanero", "team-a", {"uid": "1"}, spec=spec)
+    offline.run("init", "prod", "--template", "kabanero")
+    offline.configure(apps={"kabanero": {"template": "kabanero", "instances": {"team-a": None}}})
+    report = offline.adopt_dump(
+        old, config_map("cli", "team-a", {"ownerReferences": [reference(old)]}), args=["--complete"]
+    )
+    assert "kabanero/team-a: handover, step 1 of 4" in report.stdout
+    assert offline.output()["Team/kabanero"]["spec"] == {
+        "github": spec["github"],
+        "repositoryType": "appsody",
+        "version": "0.9.2",
+        "targetNamespaces": ["team-a"],
+    }
+
+    team = offline.output()["Team/kabanero"]
+    team["metadata"]["uid"] = "2"
+    offline.run(
+        "observe",
+        "prod",
+        "--complete",
+        "--from",
+        offline.dump(old, team, config_map("cli", "team-a", {"ownerReferences": [reference(old)]})),
+    )
+    assert [
+        (each["uid"], each["controller"]) for each in offline.output()["ConfigMap/cli"]["metadata"]["ownerReferences"]
+    ] == [("1", False), ("2", True)]
