@@ -63,6 +63,16 @@ class AppFacts:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HeldImage:
+    """An image that a patch or an override gives, and the version of the app that it was first seen with."""
+
+    object: RefKey
+    image: str
+    version: str
+    in_place_of: str = ""  # what the app's source gave at that version, if that is known
+
+
+@dataclass(frozen=True, kw_only=True)
 class OwnerIdentity:
     object: RefKey
     api_version: str
@@ -111,6 +121,8 @@ class OperatorFacts:
     namespace: str | None = None
     service_account: str | None = None
     unknown: str | None = None  # why what is installed cannot be told
+    own_namespace: str | None = None  # the ClusterExtension's, if it has yet to be made or we made it
+    others_namespace: str | None = None  # that of a new ClusterExtension, if somebody else made it
 
     @property
     def holder(self) -> Ref | None:
@@ -158,6 +170,9 @@ class Lock:
     needed_defaults: dict[str, dict[str, Any]] = field(default_factory=dict)  # by `defaults_key`
     applier_lacks: tuple[str, ...] = ()  # features that our sync objects use, and its version does not have
     apps: dict[str, AppFacts] = field(default_factory=dict)
+    held_images: tuple[HeldImage, ...] = ()
+    outside_secrets: tuple[RefKey, ...] = ()  # those of release files whose live values a sync must not touch
+    served_owners: dict[str, str] = field(default_factory=dict)  # by kind, where the declared API version is not served
     owners: dict[str, OwnerFacts] = field(default_factory=dict)  # by app, or by `APP/INSTANCE`
     olm: OlmFacts = field(default_factory=OlmFacts)
     read: tuple[Coverage, ...] = ()

@@ -146,6 +146,16 @@ Explanation = InGit | LeftOut | NotYetAdopted
 
 
 @dataclass(frozen=True)
+class PinCheck:
+    """What OLM itself does with a ClusterExtension that is pinned to a bundle's version."""
+
+    channels: tuple[str, ...] = ()  # that the ClusterExtension names
+    installs: Bundle | None = None  # which may be a rebuild of that version. None if OLM fails.
+    refusal: str = ""  # why no ClusterExtension gets the bundle
+    next_step: str = ""
+
+
+@dataclass(frozen=True)
 class Resolved:
     bundle: Bundle
     catalog: str
@@ -154,6 +164,9 @@ class Resolved:
     rejected: tuple[tuple[Bundle, str, str], ...]  # with the catalog and the reason
     edges: tuple[tuple[str, str, str], ...]  # from, to and type
     deprecations: tuple[str, ...]
+    pin: PinCheck = PinCheck()
+    unknown_to_olm: tuple[str, ...] = ()  # the selections and schemas behind the answer that OLM itself lacks
+    refused_hops: tuple[tuple[str, str], ...] = ()  # the bundles of the path that no pin gets, with the reasons
 
 
 @dataclass(frozen=True)
