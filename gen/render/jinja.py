@@ -42,6 +42,11 @@ class Templates:
             documents = yaml.load_all(file.text, source)
         return [obj for line, document in documents for obj in objects_in(document, f"{source}:{line}")]
 
+    def documents(self, name: str, variables: Mapping[str, Any]) -> list[Any]:
+        """Return the documents of a template whose output is settings, and not objects."""
+        source = f"the output of {self._files[name].path}"
+        return [document for _, document in _parsed(self._text(name, variables), source)]
+
     def _text(self, name: str, variables: Mapping[str, Any]) -> str:
         """Run a template and return its output, which still holds tokens in place of the printed values."""
         self._jinja.budget = Budget()
@@ -65,6 +70,8 @@ def _explained(error: Exception) -> tuple[str, str]:
     """Return the cause of an exception in a template, and what to do about it."""
     correct = "Correct the template or its values."
     match error:
+        case InputError():
+            return error.problem, error.next_step
         case jinja2.UndefinedError():
             problem = re.sub(r"'dict object' has no attribute ('.*')", r"\1 is undefined", str(error))
             return problem, "Correct the name, or give it a value in app.yaml or the overlay."

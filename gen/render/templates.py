@@ -6,19 +6,24 @@ from enum import Enum
 from posixpath import basename, dirname
 from typing import Any
 
+from gen import yaml
 from gen.errors import InputError
+from gen.fields import Model
 from gen.kube.differences import differences
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import format_path
+from gen.model import parsing
 from gen.model.layout import TEMPLATE_SPEC_FILE
 from gen.model.lock import Installed
 from gen.model.manifest import Manifest, Origin, OriginKind
+from gen.model.names import Namespace
 from gen.model.sources import Sources, Template
 from gen.model.values import merge_values
 from gen.ownership.declarations import OwnerDeclaration
 from gen.render.jinja import Templates
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".yaml.j2", ".yml.j2", ".json.j2")
+_INHERITED_FILE = "instance/_inherited.yaml.j2"
 
 
 class _Level(Enum):
@@ -27,6 +32,13 @@ class _Level(Enum):
     CLUSTER = ""
     INSTANCE = "instance"
     NAMESPACE = "namespace"
+
+
+class _Inherited(Model):
+    """What an instance takes from its previous owner. It goes over the app's settings, and under the instance's own."""
+
+    target_namespaces: tuple[Namespace, ...] = ()
+    values: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,7 @@ def run_template(
         return []  # the cluster-wide objects go with the last instance
     jinja = Templates(template.files)
     manifests = []
-    for run in _runs(sources, app, declarations, installed):
+    for run in _runs(sources, app, template, declarations, installed):
         for name, file in template.files.items():
             if not _is_run_at(name, run.level):
                 continue
@@ -86,7 +98,11 @@ def _is_run_at(name: str, level: _Level) -> bool:
 
 
 def _runs(
-    sources: Sources, app: str, declarations: Sequence[OwnerDeclaration], installed: Mapping[str, Installed]
+    sources: Sources,
+    app: str,
+    template: Template,
+    declarations: Sequence[OwnerDeclaration],
+    installed: Mapping[str, Installed],
 ) -> Iterator[_Run]:
     owners = {each.instance: _owner_variables(each) for each in declarations if each.app == app}
     components = sources.spec_of(app).components
@@ -96,19 +112,38 @@ def _runs(
         "namespace": sources.namespace_of(app),
         "values": sources.values_of(app),
         "components": {key: {"name": installed.get(key, component).name} for key, component in components.items()},
+        "installed": _installed_variable(sources, app),
         "owner": None,
         "previous": None,
     }
     yield _Run(_Level.CLUSTER, (), common | owners.get("", {}))
     for name, instance in sorted(sources.overlay.apps[app].instances.items()):
         namespace = instance.namespace or name
-        values = merge_values(common["values"], instance.values)
-        targets = list(dict.fromkeys(instance.target_namespaces)) or [namespace]
+        inherited = _inherited(template, common | owners.get(name, {}) | {"namespace": namespace})
+        values = merge_values(merge_values(common["values"], inherited.values), instance.values)
+        targets = list(dict.fromkeys(instance.target_namespaces or inherited.target_namespaces)) or [namespace]
         described = {"name": name, "namespace": namespace, "targetNamespaces": targets, "values": values}
         variables = common | owners.get(name, {}) | {"instance": described, "values": values}
         yield _Run(_Level.INSTANCE, (name,), variables | {"namespace": namespace})
         for target in targets:
             yield _Run(_Level.NAMESPACE, (name,), variables | {"namespace": target})
+
+
+def _inherited(template: Template, variables: Mapping[str, Any]) -> _Inherited:
+    """Have the template say which settings an instance takes from its previous owner, if it has one."""
+    if _INHERITED_FILE not in template.files or variables["previous"] is None:
+        return _Inherited()
+    source = f"the output of {template.files[_INHERITED_FILE].path} for {Ref.of(variables['previous'])}"
+    documents = Templates(template.files).documents(_INHERITED_FILE, variables)
+    return parsing.parse_layers(_Inherited, [parsing.Layer.of(yaml.dump(each), source) for each in documents])
+
+
+def _installed_variable(sources: Sources, app: str) -> Obj | None:
+    """Return the installed version and the components that were found, or None while the lock cannot say."""
+    facts = sources.facts_of(app)
+    if not facts.components or any(each.unknown for each in facts.components.values()):
+        return None
+    return {"version": facts.version, "components": [name for name, each in facts.components.items() if each.found]}
 
 
 def _owner_variables(declaration: OwnerDeclaration) -> Obj:
@@ -118,14 +153,17 @@ def _owner_variables(declaration: OwnerDeclaration) -> Obj:
 
 
 def merge_shared(manifests: Sequence[Manifest]) -> list[Manifest]:
-    """Merge the objects that several instances render alike. Any other duplicate stays, and is refused later."""
+    """Merge the objects that an instance renders just as another one, or the template's top level, does.
+
+    Any other duplicate stays, and is refused later.
+    """
     merged: dict[Ref, Manifest] = {}
     duplicates = []
     for manifest in manifests:
         first = merged.get(manifest.ref)
         if first is None:
             merged[manifest.ref] = manifest
-        elif first.instances and manifest.instances:
+        elif first.instances or manifest.instances:
             merged[manifest.ref] = _share(first, manifest)
         else:
             duplicates.append(manifest)
@@ -134,10 +172,19 @@ def merge_shared(manifests: Sequence[Manifest]) -> list[Manifest]:
 
 def _share(first: Manifest, second: Manifest) -> Manifest:
     if difference := next(differences(first.ref.kind, first.obj, second.obj), None):
+        of_an_instance = second if second.instances else first
         raise InputError(
-            f"instances {first.instances[0]} and {second.instances[0]} of app {first.app} both render "
-            f"{first.ref}, and differ in {format_path(difference.path)}",
-            f"Give them equal values, or put the instance's name into the object's in {second.origin}.",
+            f"{_makers(first, second)} of app {first.app} both render {first.ref}, "
+            f"and differ in {format_path(difference.path)}",
+            f"Give them equal values, or put the instance's name into the object's in {of_an_instance.origin}.",
         )
-    instances = tuple(dict.fromkeys(first.instances + second.instances))
+    instances: tuple[str, ...] = ()  # what the top level renders is every instance's
+    if first.instances and second.instances:
+        instances = tuple(dict.fromkeys(first.instances + second.instances))
     return first._replace(instances=instances, version=first.version if first.version == second.version else "")
+
+
+def _makers(first: Manifest, second: Manifest) -> str:
+    if first.instances and second.instances:
+        return f"instances {first.instances[0]} and {second.instances[0]}"
+    return " and ".join(f"instance {each.instances[0]}" if each.instances else str(each.origin) for each in (first, second))

@@ -10,6 +10,7 @@ from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 
+from gen.errors import InputError
 from gen.render.templating.budget import Budget, check_bits, check_size
 from gen.render.templating.filters import FILTERS, Filter, budget_of, join_counted
 from gen.render.templating.formatting import brace_format, percent_format
@@ -131,8 +132,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return self.budget.build(self.budget.size_of(sequence) * max(times, 0), lambda: sequence * times)
 
 
-def _fail(message: Any) -> NoReturn:
-    raise ValueError(message)
+def _fail(message: Any, next_step: Any = "Correct the template or its values.") -> NoReturn:
+    raise InputError(str(message), str(next_step))
 
 
 @jinja2.pass_context  # or Jinja would apply it to constants ahead of time
