@@ -1,4 +1,4 @@
-"""The kinds of OLM and ODLM."""
+"""The kinds of OLM and ODLM, and the label by which ODLM knows its objects."""
 
 from gen.kube.objects import Kind
 
@@ -9,3 +9,5 @@ OPERAND_REGISTRY = Kind("operator.ibm.com", "OperandRegistry")
 OPERAND_REQUEST = Kind("operator.ibm.com", "OperandRequest")
 OPERATOR_GROUP = Kind("operators.coreos.com", "OperatorGroup")
 SUBSCRIPTION = Kind("operators.coreos.com", "Subscription")
+
+ODLM_LABEL = "operator.ibm.com/opreq-control"

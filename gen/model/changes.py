@@ -25,7 +25,8 @@ class RiskCode(StrEnum):
     DATA_LOSS = "data-loss"  # data is deleted, or objects that go with it
     CREDENTIAL = "credential"  # a credential that is not in git yet would be committed
     STALE_OWNER = "stale-owner"  # an owner reference has a uid that is not live
-    STALE_LOCK = "stale-lock"  # an install or a removal rests on a fact that no longer holds
+    STALE_LOCK = "stale-lock"  # an install, a removal or a channel rests on a fact that no longer holds
+    DOWNGRADE = "downgrade"  # an operator follows a lower channel
     IMMUTABLE = "immutable"  # a field that cannot change makes the sync fail
     INVALID = "invalid"  # what the object would become makes the sync fail
     DENIED = "denied"  # admission control refuses the object
@@ -38,6 +39,7 @@ class RiskCode(StrEnum):
     OPENS_TRAFFIC = "opens-traffic"  # pods lose the NetworkPolicy that isolated them
     RBAC = "rbac"  # somebody gains rights
     OWNER_CHANGE = "owner-change"  # the object's owners change
+    UNSUBSCRIBED = "unsubscribed"  # an operator loses its Subscription
     CHANNEL_CHANGE = "channel-change"  # an operator follows another channel
     RESTART = "restart"  # pods are replaced
     FIELD_REMOVED = "field-removed"  # a field is removed, or reset to its default

@@ -1,7 +1,7 @@
 """Reads files as they were at an earlier commit."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gen.errors import InputError
@@ -65,6 +65,23 @@ class Base:
             return []
         commits = self.git.run("log", "--format=%H", self.commit, "--not", f"{last}^@", "--", f":(literal){path}")
         return [text for commit in commits.split() for text in replace(self, commit=f"{commit}^").read([path]).values()]
+
+    def removed_files(self, pattern: str) -> Iterator[dict[str, str]]:
+        """Yield the last texts, by path, of the files matching a glob that each commit removed, the latest first."""
+        if self.git.commit_of(self.commit) is None:
+            return
+        options = (
+            "--no-show-signature",
+            "--no-renames",
+            "--diff-filter=D",
+            "--name-only",
+            "--relative",
+            "--format=%x00%H",
+        )
+        log = self.git.run("log", "--full-history", "--date-order", *options, self.commit, "--", f":(glob){pattern}")
+        for entry in log.split("\0")[1:]:
+            commit, *paths = filter(None, entry.splitlines())
+            yield replace(self, commit=f"{commit}^").read(paths)
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
         """Return the text of each of these files that existed at this commit, by path."""

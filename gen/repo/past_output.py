@@ -7,6 +7,7 @@ from gen.adopt.last_sync import PastManifest
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier
 from gen.credentials import Credential
+from gen.generators.downgrades import subscriptions_among
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref, owner_references
 from gen.kube.paths import ABSENT
@@ -21,6 +22,7 @@ from gen.parallel import parallel_map
 from gen.repo.held_files import read_held
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay, load_records
+from gen.repo.past_subscriptions import former_subscriptions
 from gen.repo.project import Environment, Project
 from gen.review.new_credentials import new_credentials, was_accepted
 from gen.review.revisions import words_to_search
@@ -106,6 +108,7 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
         retired_uids = _retired_uids(environment, base)
     held = read_held(environment, before.keys() & after.keys())
     custom_groups = {ref.kind.group for ref in after if not ref.kind.builtin}
+    subscriptions = (subscriptions_among(document.obj for document in side.values()) for side in (before, after))
     return Revisions(
         env=environment.name,
         applier=applier,
@@ -122,6 +125,7 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
             for ref in held
             if _drops_a_field(before[ref].obj, after[ref].obj)
         },
+        former_subscriptions=former_subscriptions(base, environment.layout, *subscriptions),
     )
 
 

@@ -1,14 +1,16 @@
 """What `plan` adds to a prediction: a stale lock, what deletions leave running, and what could not be seen."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gen import secrets
+from gen.equality import is_same
 from gen.errors import InputError
 from gen.generators import GENERATORS
 from gen.kube.kubectl import kubectl
 from gen.kube.objects import Ref
 from gen.model.changes import Action, Bootstrap, Change, Note, NoteCode, Review, Risk, RiskCode
+from gen.model.manifest import Manifest
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.observe.facts import applier_lacks
@@ -40,26 +42,30 @@ def add_caveats(review: Review, sync: NextSync, *, is_output_stale: bool) -> Rev
 
 
 def _flag_stale_lock(
-    changes: Sequence[Change], sources: Sources, snapshot: Snapshot, in_git: Container[Ref]
+    changes: Sequence[Change], sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Manifest]
 ) -> tuple[Change, ...]:
-    """Flag each install and removal that `observe` would take back, given this snapshot."""
+    """Flag each install, removal and change of channel that `observe` would take back, given this snapshot."""
     message = "the cluster has changed since cluster.lock was written. Run `gitops-gen observe`"
+    wanted: Mapping[Ref, Manifest] = {}
     try:
         fresh = observe(sources, snapshot).rendering
         fresh.raise_for_problems()
-        wanted = set(fresh.manifests)
+        wanted = fresh.manifests
     except InputError as error:
-        wanted = set()
         message += f", which will say: {' '.join(error.problem.split())}"
 
-    def flag(change: Change) -> Change:
-        outdated_action = Action.DELETE if change.ref in wanted else Action.CREATE
-        is_hook = change.action == Action.DELETE and change.ref in in_git  # which the applier deletes by itself
-        if change.action == outdated_action and not is_hook:
-            return add_risks(change, [Risk(RiskCode.STALE_LOCK, message)])
-        return change
+    def is_taken_back(change: Change) -> bool:
+        ref = change.ref
+        if change.action == Action.CREATE:
+            return ref not in wanted
+        if change.action == Action.DELETE:
+            return ref in wanted and ref not in in_git  # one in git is a hook, which the applier deletes by itself
+        if not any(risk.code == RiskCode.CHANNEL_CHANGE for risk in change.risks):
+            return False
+        return ref not in wanted or not is_same(wanted[ref].obj.get("spec"), in_git[ref].obj.get("spec"))
 
-    return tuple(map(flag, changes))
+    risk = Risk(RiskCode.STALE_LOCK, message)
+    return tuple(add_risks(change, [risk]) if is_taken_back(change) else change for change in changes)
 
 
 def _left_running(review: Review, snapshot: Snapshot) -> Iterator[Note]:

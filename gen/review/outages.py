@@ -7,7 +7,7 @@ from gen.equality import is_same
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref
 from gen.model.changes import Change, Note, Risk
-from gen.review import dangling, object_changes
+from gen.review import dangling, lowered_channels, object_changes
 from gen.review.isolation import NETWORK_POLICY, opened_traffic
 from gen.review.old_settings import pods_not_restarted
 from gen.review.selected_pods import affects_selection, services_without_pods
@@ -18,6 +18,7 @@ _CHECKS: tuple[Callable[[Transition], Iterator[Finding]], ...] = (
     services_without_pods,
     opened_traffic,
     pods_not_restarted,
+    lowered_channels.lowered_channels,
 )
 
 
@@ -41,6 +42,7 @@ def words_to_search(ref: Ref, before: Obj | None, after: Obj | None) -> Iterator
     That lets `diff` leave the other files unread.
     """
     yield from dangling.words_to_search(before, after)
+    yield from lowered_channels.words_to_search(after)
     if ref.kind == NETWORK_POLICY or affects_selection(before, after):
         yield ref.namespace
     if ref.kind in (kinds.CONFIG_MAP, kinds.SECRET) and before and after and not _has_same_data(before, after):

@@ -145,4 +145,5 @@ def _transition(revisions: Revisions, changes: Sequence[Change], outcomes: Mappi
         changes=differences,
         apps={ref: document.app for ref, document in after.items()},
         transient={ref for ref, document in after.items() if _is_transient(revisions, document)},
+        former_subscriptions=revisions.former_subscriptions,
     )

@@ -1,9 +1,10 @@
 """The objects before and after a change, for the checks that look at several at once. `plan` and `diff` share this."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from gen.generators.downgrades import Subscribed
 from gen.kube.objects import Obj, Ref
 from gen.model.changes import Change, Note, Risk
 from gen.model.snapshot import Snapshot
@@ -30,6 +31,7 @@ class Transition:
     apps: Mapping[Ref, str]  # of the objects that are in git afterwards
     transient: Container[Ref] = ()  # hooks that the applier deletes at the end of each sync
     snapshot: Snapshot | None = None  # only in `plan`
+    former_subscriptions: Sequence[Subscribed] = ()  # only in `diff`
 
     def can_tell(self, ref: Ref) -> bool:
         """Say whether the object is really missing where `before` or `after` lacks it."""

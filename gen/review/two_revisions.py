@@ -7,6 +7,7 @@ from functools import cached_property
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier, Instruction
 from gen.credentials import Credential
+from gen.generators.downgrades import Subscribed
 from gen.kube.objects import Obj, Ref
 from gen.model import layout, names
 from gen.model.documents import Document
@@ -27,6 +28,7 @@ class Revisions:
     held: Mapping[Ref, Held]  # as the last read of the cluster showed
     credentials: Mapping[Ref, Sequence[Credential]] = field(default_factory=dict)  # the new ones
     earlier: Mapping[Ref, Sequence[Obj]] = field(default_factory=dict)  # the manifests from that read to `before`
+    former_subscriptions: Sequence[Subscribed] = ()  # that had left git at the base, and now come back
 
     @cached_property
     def sync_objects(self) -> dict[str, Obj]:

@@ -12,6 +12,7 @@ from gen.repo import files
 from gen.repo.commit_check import refuse_new_credentials
 from gen.repo.git import Git
 from gen.repo.loading import load_sources
+from gen.repo.past_subscriptions import refuse_lost_channels
 from gen.repo.project import Environment, Project
 from gen.repo.saving import prepare_output
 from gen.repo.staging import Staging, files_to_commit
@@ -45,12 +46,16 @@ def commit(
 
 
 def checked_staging(project: Project, environments: Sequence[Environment]) -> Staging:
-    """Return the files to commit, unless the output is stale or they hold a new credential. Call it under the lock."""
+    """Return the files to commit, unless they are stale, hold a new credential or downgrade an operator.
+
+    Call it under the lock.
+    """
     files.require_finished(project.root)
     rendered = [_load_if_rendered(environment) for environment in environments]
     staging = files_to_commit(project, (sources for sources, _ in rendered))
     for sources, rendering in rendered:
         refuse_new_credentials(project, sources, rendering, staging.states)
+        refuse_lost_channels(project, sources, rendering, staging.states)
     return staging
 
 

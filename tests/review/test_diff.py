@@ -134,6 +134,8 @@ CASES = [
         [subscription(channel="v2"), WIDGET | {"spec": {"channel": "a"}}],
         [subscription(), WIDGET | {"spec": {"channel": "b"}}],
     ),
+    ("downgrade", [subscription(channel="v4.0")], [subscription(channel="v3.23")], [subscription(channel="v10.0")]),
+    ("unsubscribed", [subscription(), WIDGET], [WIDGET], [subscription()]),
     ("moved", [config_map()], [("other", config_map())], [WIDGET, config_map()]),
 ]
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gen.errors import InputError
 from gen.generators.channels import channel_changes
 from gen.generators.generator import DataTree, Generated
 from gen.generators.odlm import live_facts
-from gen.generators.odlm.sharing import generate_subscriptions
+from gen.generators.odlm.sharing import generate_subscriptions, generating_app
 from gen.generators.operator_kinds import CSV, SUBSCRIPTION
 from gen.kube.differences import Difference
 from gen.kube.objects import Kind, Obj, Ref, dig
-from gen.model.changes import Risk
+from gen.model.changes import Risk, RiskCode
 from gen.model.manifest import Manifest
 from gen.model.overlay import Overlay
 from gen.model.snapshot import Snapshot
@@ -25,7 +24,7 @@ class Odlm:
         return sources
 
     def is_used(self, sources: Sources) -> bool:
-        return _generating_app(sources) is not None
+        return generating_app(sources) is not None
 
     def kinds(self, sources: Sources) -> Iterable[Kind]:
         if not self.is_used(sources):
@@ -38,13 +37,15 @@ class Odlm:
         return live_facts.observe(sources, snapshot, in_git)
 
     def generate(self, sources: Sources, others: Sequence[Manifest]) -> Generated:
-        app = _generating_app(sources)
+        app = generating_app(sources)
         if app is None:
             return Generated()
         return generate_subscriptions(sources, app, others)
 
     def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterable[Risk]:
-        return channel_changes(after, differences, SUBSCRIPTION, ("spec", "channel"))
+        if before and after is None and Kind.of(before) == SUBSCRIPTION:
+            yield Risk(RiskCode.UNSUBSCRIBED, "without a Subscription, its operator keeps running and gets no updates")
+        yield from channel_changes(after, differences, SUBSCRIPTION, ("spec", "channel"))
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
         ref = Ref.of(deleted)
@@ -52,17 +53,3 @@ class Odlm:
         if ref.kind != SUBSCRIPTION or not csv:
             return {}
         return {Ref(CSV, ref.namespace, str(csv)): f"deleting Subscription {ref.name} leaves its operator running"}
-
-
-def _generating_app(sources: Sources) -> str | None:
-    """Return the app that gets the Subscriptions, if one asks for them."""
-    apps = [
-        name
-        for name, app in sources.overlay.apps.items()
-        if "odlm" in (*app.generators, *sources.spec_of(name).generators)
-    ]
-    if len(apps) > 1:
-        raise InputError(
-            f"the apps {' and '.join(apps)} have the odlm generator", "Give it to one. It sees the requests of all."
-        )
-    return apps[0] if apps else None

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gen.apiserver.managed_fields import is_held_by_others
-from gen.generators.odlm.operands import DO_NOT_UNINSTALL_LABEL, MANAGED_LABEL, SHAPES, annotation_keys, operands_of
-from gen.generators.operator_kinds import OPERAND_REGISTRY, OPERAND_REQUEST, OPERATOR_GROUP, SUBSCRIPTION
+from gen.generators.odlm.operands import DO_NOT_UNINSTALL_LABEL, SHAPES, annotation_keys, operands_of
+from gen.generators.operator_kinds import ODLM_LABEL, OPERAND_REGISTRY, OPERAND_REQUEST, OPERATOR_GROUP, SUBSCRIPTION
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig, labels
 from gen.kube.shapes import check_shape
 from gen.model import names
@@ -20,6 +20,7 @@ KINDS = (OPERAND_REQUEST, OPERAND_REGISTRY, SUBSCRIPTION, OPERATOR_GROUP)
 _ENTRY_FIELDS = frozenset(
     {"name", "packageName", "channel", "fallbackChannels", "namespace", "scope", "installMode", "sourceName"}
     | {"sourceNamespace", "installPlanApproval", "startingCSV", "targetNamespaces", "configName", "userManaged"}
+    | {"supportStatus"}
 )
 
 
@@ -110,7 +111,7 @@ def _request_keys(objects: Mapping[Ref, Obj]) -> set[str]:
 
 
 def _subscription_facts(live: Obj, before: SubscriptionFacts | None, request_keys: set[str]) -> SubscriptionFacts:
-    is_odlms = MANAGED_LABEL in labels(live) or any(key.endswith("/request") for key in annotations(live))
+    is_odlms = ODLM_LABEL in labels(live) or any(key.endswith("/request") for key in annotations(live))
     if before:
         request_keys = request_keys.union(before.foreign_keys)
     foreign_keys = tuple(

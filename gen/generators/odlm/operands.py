@@ -11,9 +11,10 @@ from gen.kube.shapes import Shape
 from gen.ownership.claims import Claim
 
 GLOBAL_NAMESPACE = "openshift-operators"
-MANAGED_LABEL = "operator.ibm.com/opreq-control"
 DO_NOT_UNINSTALL_LABEL = "operator.ibm.com/opreq-do-not-uninstall"
 _REQUEST_KEYS = ("request", "operatorNamespace", "config")
+# Two ways for an entry to say one thing. ODLM had `supportStatus` first, and then replaced it.
+_KEEPS_ONLY = {"installMode": "no-op", "supportStatus": "maintained"}
 
 _ENTRY: Shape = {"namespace": str, "configName": str, "fallbackChannels": [str], "targetNamespaces": [str]}
 # What this generator relies on in the objects that it reads. Their CRDs may have no schema.
@@ -54,7 +55,15 @@ class Demand:
 
     @property
     def installs(self) -> bool:
-        return self.entry.get("installMode") != "no-op"
+        return self.why_no_install is None
+
+    @property
+    def why_no_install(self) -> str | None:
+        """Why the entry only keeps an operator that is installed already, or None if it also installs one."""
+        for key, value in _KEEPS_ONLY.items():
+            if self.entry.get(key) == value:
+                return f"its {key} is {value}"
+        return None
 
     def accepts(self, channel: str) -> bool:
         return channel in (self.channel, *(self.entry.get("fallbackChannels") or ()))

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gen.errors import InputError
+from gen.generators.downgrades import Place
 from gen.generators.generator import Generated
 from gen.generators.odlm.operands import (
     DO_NOT_UNINSTALL_LABEL,
     GLOBAL_NAMESPACE,
-    MANAGED_LABEL,
     SHAPES,
     Demand,
     demands_of,
 )
 from gen.generators.odlm.subscriptions import build_operator_group, build_subscription
-from gen.generators.operator_kinds import OPERAND_REGISTRY, OPERAND_REQUEST, OPERATOR_GROUP
+from gen.generators.operator_kinds import ODLM_LABEL, OPERAND_REGISTRY, OPERAND_REQUEST, OPERATOR_GROUP
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.shapes import check_shape
 from gen.model.lock import SubscriptionFacts
@@ -26,16 +26,9 @@ from gen.model.sources import Sources
 _ORIGIN = Origin(OriginKind.GENERATOR, "the odlm generator")
 
 
-class _Place(NamedTuple):
-    """Where there can be one Subscription."""
-
-    namespace: str
-    package: str
-
-
 @dataclass(frozen=True)
 class _AllDemands:
-    by_place: Mapping[_Place, Sequence[Demand]]
+    by_place: Mapping[Place, Sequence[Demand]]
     doubt: str | None  # why a Subscription that nothing claims may still be wanted
     warnings: Sequence[str]
     problems: Sequence[InputError]
@@ -46,12 +39,26 @@ class _Outcome(NamedTuple):
     warnings: list[str]
 
 
+def generating_app(sources: Sources) -> str | None:
+    """Return the app that gets the Subscriptions, if one asks for them."""
+    apps = [
+        name
+        for name, app in sources.overlay.apps.items()
+        if "odlm" in (*app.generators, *sources.spec_of(name).generators)
+    ]
+    if len(apps) > 1:
+        raise InputError(
+            f"the apps {' and '.join(apps)} have the odlm generator", "Give it to one. It sees the requests of all."
+        )
+    return apps[0] if apps else None
+
+
 def generate_subscriptions(sources: Sources, app: str, others: Sequence[Manifest]) -> Generated:
     in_git = {manifest.ref: manifest for manifest in others}
     demands = _collect_demands(sources, in_git)
-    live: dict[_Place, list[SubscriptionFacts]] = defaultdict(list)
+    live: dict[Place, list[SubscriptionFacts]] = defaultdict(list)
     for facts in sources.facts.olm.subscriptions:
-        live[_Place(facts.ref.namespace, facts.spec["name"] or "")].append(facts)
+        live[Place(facts.ref.namespace, facts.spec["name"] or "")].append(facts)
 
     warnings = list(demands.warnings)
     problems = list(demands.problems)
@@ -71,11 +78,16 @@ def generate_subscriptions(sources: Sources, app: str, others: Sequence[Manifest
     return Generated(manifests=manifests, warnings=warnings, problems=problems)
 
 
+def demands_by_place(sources: Sources, in_git: Mapping[Ref, Manifest]) -> Mapping[Place, Sequence[Demand]]:
+    """Return what the requests ask for. Without an app that has the generator, that is left to a live ODLM."""
+    return _collect_demands(sources, in_git).by_place if generating_app(sources) else {}
+
+
 def _collect_demands(sources: Sources, in_git: Mapping[Ref, Manifest]) -> _AllDemands:
     """Gather what all requests ask for: those in git, and the live ones that the lock has."""
     facts = sources.facts.olm
     registries = _specs(sources, in_git, OPERAND_REGISTRY, "operators", facts.registries)
-    by_place: dict[_Place, list[Demand]] = defaultdict(list)
+    by_place: dict[Place, list[Demand]] = defaultdict(list)
     doubt = facts.unread
     warnings = []
     problems = []
@@ -86,7 +98,7 @@ def _collect_demands(sources: Sources, in_git: Mapping[Ref, Manifest]) -> _AllDe
     for request, requests in _specs(sources, in_git, OPERAND_REQUEST, "requests", facts.requests).items():
         demands = demands_of(request, requests, registries)
         for demand in demands.met:
-            by_place[_Place(demand.namespace, demand.package)].append(demand)
+            by_place[Place(demand.namespace, demand.package)].append(demand)
         if demands.unmet:
             doubt = f"it may be the one that {request} wants"
         if request in in_git:
@@ -120,9 +132,9 @@ def _decide(
     if not demands:
         return _decide_unclaimed(sources, live, doubt)
     if live and not live.is_managed:
-        return _Outcome(None, [f"{live.ref} lacks the label {MANAGED_LABEL}, so it is left alone"])
+        return _Outcome(None, [f"{live.ref} lacks the label {ODLM_LABEL}, so it is left alone"])
     if live is None and not any(demand.installs for demand in demands):
-        return _Outcome(None, [f"{demand} installs nothing: its installMode is no-op" for demand in demands])
+        return _Outcome(None, [f"{demand} installs nothing: {demand.why_no_install}" for demand in demands])
 
     subscription = build_subscription(sources, demands, live)
     channel = subscription["spec"]["channel"]
@@ -145,7 +157,7 @@ def _decide_unclaimed(sources: Sources, live: SubscriptionFacts | None, doubt: s
 
 
 def _operator_groups(
-    sources: Sources, in_git: Mapping[Ref, Manifest], subscribed: Mapping[_Place, Sequence[Demand]]
+    sources: Sources, in_git: Mapping[Ref, Manifest], subscribed: Mapping[Place, Sequence[Demand]]
 ) -> list[Obj]:
     """Return an OperatorGroup for each namespace that needs one and has none of somebody else's."""
     facts = sources.facts.olm

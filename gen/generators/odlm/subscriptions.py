@@ -1,11 +1,11 @@
 """Writes one Subscription, or one OperatorGroup, as ODLM would."""
 
-import re
 from collections.abc import Sequence
 
 from gen.errors import InputError
-from gen.generators.odlm.operands import DO_NOT_UNINSTALL_LABEL, MANAGED_LABEL, Demand
-from gen.generators.operator_kinds import OPERATOR_GROUP, SUBSCRIPTION
+from gen.generators.downgrades import version_in
+from gen.generators.odlm.operands import DO_NOT_UNINSTALL_LABEL, Demand
+from gen.generators.operator_kinds import ODLM_LABEL, OPERATOR_GROUP, SUBSCRIPTION
 from gen.kube.objects import Obj, Ref, with_metadata
 from gen.model.lock import SubscriptionFacts
 from gen.model.sources import Sources
@@ -19,7 +19,6 @@ _SPEC_FIELDS = _CATALOG_FIELDS | {
     "startingCSV": "startingCSV",
     "config": "subscriptionConfig",
 }
-_VERSION_IN_CHANNEL = re.compile(r"\bv?(\d{1,18})(?:\.(\d{1,18}))?(?:\.(\d{1,18}))?\b")
 
 
 def build_subscription(sources: Sources, demands: Sequence[Demand], live: SubscriptionFacts | None) -> Obj:
@@ -38,7 +37,7 @@ def build_subscription(sources: Sources, demands: Sequence[Demand], live: Subscr
             "Give the registry's entry a sourceName and a sourceNamespace.",
         )
 
-    labels = {MANAGED_LABEL: "true"}
+    labels = {ODLM_LABEL: "true"}
     if live and live.do_not_uninstall:
         labels[DO_NOT_UNINSTALL_LABEL] = "true"
     subscription = {
@@ -58,7 +57,7 @@ def build_operator_group(namespace: str, target_namespaces: Sequence[str]) -> Ob
     return {
         "apiVersion": f"{OPERATOR_GROUP.group}/v1",
         "kind": OPERATOR_GROUP.name,
-        "metadata": {"name": _GROUP_NAME, "namespace": namespace, "labels": {MANAGED_LABEL: "true"}},
+        "metadata": {"name": _GROUP_NAME, "namespace": namespace, "labels": {ODLM_LABEL: "true"}},
         "spec": {"targetNamespaces": list(target_namespaces)},
     }
 
@@ -80,14 +79,14 @@ def _settings_of(demand: Demand, fields: dict[str, str]) -> Obj:
 def _choose_channel(sources: Sources, ref: Ref, demands: Sequence[Demand], current: str | None) -> str:
     """Return the live channel while somebody requests it, and otherwise the lowest that is requested."""
     if not current:
-        # A no-op entry cannot install its channel, so it has no say in where a new Subscription starts.
+        # An entry that cannot install its channel has no say in where a new Subscription starts.
         return min((demand.channel for demand in demands if demand.installs), key=_channel_order, default="")
     requested = [demand.channel for demand in demands]
     if current in requested or not any(demand.installs for demand in demands):
         return current
     lowest = min(requested, key=_channel_order)
     package = demands[0].package
-    if _version_of(lowest) < _version_of(current) and package not in sources.overlay.olm.allow_downgrade:
+    if version_in(lowest) < version_in(current) and package not in sources.overlay.olm.allow_downgrade:
         raise InputError(
             f"{ref} would move down from channel {current} to {lowest}",
             f"Keep a request for {current}, or list {package} under olm.allowDowngrade in the overlay.",
@@ -96,19 +95,11 @@ def _choose_channel(sources: Sources, ref: Ref, demands: Sequence[Demand], curre
 
 
 def _claimed_channel(demand: Demand, channel: str) -> str:
-    """Return the channel that a demand's annotation names. A no-op entry never names one above the Subscription's."""
+    """Return the channel that a demand's annotation names. One that cannot install never names a higher one."""
     if demand.installs:
         return demand.channel
     return min(demand.channel, channel, key=_channel_order)
 
 
 def _channel_order(channel: str) -> tuple[tuple[int, ...], str]:
-    return _version_of(channel), channel
-
-
-def _version_of(channel: str) -> tuple[int, ...]:
-    """Return the first version in a channel's name, by which ODLM orders channels. One without any is the lowest."""
-    found = _VERSION_IN_CHANNEL.search(channel)
-    if found is None:
-        return (0, 0, 0)
-    return tuple(int(part or 0) for part in found.groups())
+    return version_in(channel), channel
