@@ -99,6 +99,8 @@ class OwnerFacts:
     step: HandoverStep | None = None
     # Dependents whose demoted reference sets `blockOwnerDeletion`, so as to differ from the live one.
     blocking: tuple[RefKey, ...] = ()
+    # Dependents that come from another owner's previous one, and list that too while its handover is at step 2.
+    arriving: dict[RefKey, OwnerIdentity] = field(default_factory=dict)
     contested: dict[RefKey, str] = field(default_factory=dict)  # dependents that must not refer to it, and why
     blockers: tuple[str, ...] = ()  # what keeps the handover at this step
 
