@@ -8,7 +8,7 @@ from typing import Any
 
 from gen import yaml
 from gen.errors import InputError
-from gen.fields import Model
+from gen.fields import Model, Namespace
 from gen.kube.differences import differences
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import format_path
@@ -16,7 +16,6 @@ from gen.model import parsing
 from gen.model.layout import TEMPLATE_SPEC_FILE
 from gen.model.lock import Installed
 from gen.model.manifest import Manifest, Origin, OriginKind
-from gen.model.names import Namespace
 from gen.model.sources import Sources, Template
 from gen.model.values import merge_values
 from gen.ownership.declarations import OwnerDeclaration
@@ -187,4 +186,6 @@ def _share(first: Manifest, second: Manifest) -> Manifest:
 def _makers(first: Manifest, second: Manifest) -> str:
     if first.instances and second.instances:
         return f"instances {first.instances[0]} and {second.instances[0]}"
-    return " and ".join(f"instance {each.instances[0]}" if each.instances else str(each.origin) for each in (first, second))
+    return " and ".join(
+        f"instance {each.instances[0]}" if each.instances else str(each.origin) for each in (first, second)
+    )
