@@ -6,6 +6,8 @@ from enum import Enum
 from posixpath import basename, dirname
 from typing import Any
 
+from pydantic import Field
+
 from gen import yaml
 from gen.errors import InputError
 from gen.fields import Model, Namespace
@@ -37,7 +39,7 @@ class _Inherited(Model):
     """What an instance takes from its previous owner. It goes over the app's settings, and under the instance's own."""
 
     target_namespaces: tuple[Namespace, ...] = ()
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ applier: {type: argocd, prune: true}
 apps:
   kabanero:
     template: kabanero
-    values: {dashboards: true}
+    values: {landingHost: kabanero.apps.example.com}
     instances:
       team-a:
         targetNamespaces: [a-dev, a-prod]

@@ -1,12 +1,21 @@
-# Kabanero for several teams: shared parts once, a Team each, and a stack controller in each target namespace.
+# Kabanero 0.9 for several teams. No operator reconciles Config and Team: this template renders what they stand for.
 values:
   version: 0.9.2
   imagePrefix: kabanero
-  landingHost: kabanero.example.com
-  dashboards: false
+  landing: true
+  # Required with `landing`. The page and the console's links must know it, so it cannot be left to the router.
+  landingHost: null
   repositoryType: appsody
+  createTargetNamespaces: true
+  stackControllerInTargets: false
   # Laid over the spec that a Team takes from its old Kabanero object.
   settings: {}
+
+components:
+  stack-crd:
+    kind: CustomResourceDefinition
+    name: stacks.kabanero.io
+    whenFound: leave
 
 owner: {apiVersion: kabanero.io/v1alpha2, kind: Config, name: cluster}
 instance:

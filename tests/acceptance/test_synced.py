@@ -8,6 +8,7 @@ from gen import workflows
 from lab import argocd
 from tests.acceptance.installs import files_of, install
 from tests.support import custom_kind, revisions
+from tests.templates.kabanero_operator import HOST, ROUTE_KIND, TEKTON
 
 
 @pytest.fixture
@@ -69,8 +70,10 @@ def test_the_shipped_templates_are_synced(empty_cluster, start_argocd, public_cr
         crd = public_crd(name, stand_in)
         crd["spec"].pop("conversion", None)  # no operator runs here to serve the webhook
         empty_cluster.await_established(empty_cluster.apply(crd, "lab"))
+    empty_cluster.await_established(empty_cluster.apply(ROUTE_KIND, "lab"))
+    empty_cluster.create(TEKTON)
     apps = {
-        "kabanero": {"template": "kabanero", "values": {"dashboards": True}, "instances": {"team-a": {}}},
+        "kabanero": {"template": "kabanero", "values": {"landingHost": HOST}, "instances": {"team-a": {}}},
         "knative-eventing": {"template": "knative-eventing"},
         "openebs": {"template": "openebs"},
     }

@@ -15,8 +15,8 @@ metadata:
     team-b.team-b.kabanero/claim: "true"
 spec:
   applicationMenu:
-    imageURL: https://kabanero.example.com/img/favicon/favicon-16x16.png
+    imageURL: https://kabanero.apps.example.com/img/favicon/favicon-16x16.png
     section: Kabanero
-  href: https://kabanero.example.com
+  href: https://kabanero.apps.example.com
   location: ApplicationMenu
   text: Landing Page

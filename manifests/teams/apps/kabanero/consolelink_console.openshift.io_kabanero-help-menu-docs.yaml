@@ -14,6 +14,6 @@ metadata:
     team-a.team-a.kabanero/claim: "true"
     team-b.team-b.kabanero/claim: "true"
 spec:
-  href: https://kabanero.example.com/docs
+  href: https://kabanero.apps.example.com/docs
   location: HelpMenu
   text: Kabanero Docs

@@ -9,7 +9,7 @@ metadata:
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
-    app.kubernetes.io/version: 0.9.2
+    app.kubernetes.io/version: 0.9.0
     gitops-gen/app: kabanero
   annotations:
     team-a.team-a.kabanero/claim: "true"
@@ -23,9 +23,48 @@ spec:
       labels:
         app: kabanero-landing
     spec:
-      automountServiceAccountToken: false
+      serviceAccountName: kabanero-landing
+      initContainers:
+      - name: init-kabanero-landing
+        image: kabanero/landing:0.9.0
+        command:
+        - /bin/bash
+        args:
+        - -c
+        - openssl pkcs12 -export -in $crtfile -inkey $keyfile -passout env:password -out $keystore_pkcs12
+        env:
+        - name: keyfile
+          value: /etc/tls/secrets/openshift.io/landingpage/certs/tls.key
+        - name: crtfile
+          value: /etc/tls/secrets/openshift.io/landingpage/certs/tls.crt
+        - name: keystore_pkcs12
+          value: /etc/tls/secrets/java.io/landingpage/keystores/keystore.p12
+        - name: password
+          value: changeit
+        volumeMounts:
+        - name: kabanero-landing-keystores
+          mountPath: /etc/tls/secrets/java.io/landingpage/keystores
+        - name: kabanero-landing-cert-secret
+          mountPath: /etc/tls/secrets/openshift.io/landingpage/certs
       containers:
-      - name: web
-        image: kabanero/landing:0.9.2
+      - name: kabanero-landing
+        image: kabanero/landing:0.9.0
+        imagePullPolicy: Always
         ports:
         - containerPort: 9443
+        env:
+        - name: LANDING_URL
+          value: https://kabanero.apps.example.com
+        volumeMounts:
+        - name: kabanero-landing-keystores
+          mountPath: /etc/tls/secrets/java.io/landingpage/keystores
+          readOnly: true
+        - name: kabanero-landing-cert-secret
+          mountPath: /etc/tls/secrets/openshift.io/landingpage/certs
+          readOnly: true
+      volumes:
+      - name: kabanero-landing-keystores
+        emptyDir: {}
+      - name: kabanero-landing-cert-secret
+        secret:
+          secretName: kabanero-landing-service-cert-secret

@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.1
     gitops-gen/app: kabanero
   annotations:
     team-b.team-b.kabanero/claim: "true"
@@ -23,8 +24,13 @@ spec:
     spec:
       serviceAccountName: kabanero-operator-stack-controller
       containers:
-      - name: stack-controller
-        image: kabanero/kabanero-operator-stack-controller:0.9.1
+      - name: kabanero-operator-stack-controller
+        image: kabanero/kabanero-operator:0.9.1
+        imagePullPolicy: Always
+        command:
+        - /usr/local/bin/kabanero-operator-stack-controller
         env:
         - name: KABANERO_NAMESPACE
-          value: team-b
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace

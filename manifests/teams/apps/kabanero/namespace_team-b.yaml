@@ -8,6 +8,7 @@ metadata:
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.1
     gitops-gen/app: kabanero
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false

@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.1
     gitops-gen/app: kabanero
   annotations:
     team-b.team-b.kabanero/claim: "true"
@@ -19,4 +20,3 @@ roleRef:
 subjects:
 - name: kabanero-operator-stack-controller
   kind: ServiceAccount
-  namespace: team-b

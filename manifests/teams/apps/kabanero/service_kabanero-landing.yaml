@@ -12,6 +12,7 @@ metadata:
     app.kubernetes.io/version: 0.9.2
     gitops-gen/app: kabanero
   annotations:
+    service.beta.openshift.io/serving-cert-secret-name: kabanero-landing-service-cert-secret
     team-a.team-a.kabanero/claim: "true"
     team-b.team-b.kabanero/claim: "true"
 spec:

@@ -9,6 +9,7 @@ metadata:
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.1
     gitops-gen/app: kabanero
   annotations:
     team-b.team-b.kabanero/claim: "true"

@@ -2,21 +2,22 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: kabanero-operator-stack-controller
-  namespace: a-dev
+  name: kabanero-team-b-stack-trigger-rolebinding
+  namespace: tekton-pipelines
   labels:
     app.kubernetes.io/instance: kabanero
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.1
     gitops-gen/app: kabanero
   annotations:
-    team-a.team-a.kabanero/claim: "true"
+    team-b.team-b.kabanero/claim: "true"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: kabanero-operator-stack-controller
+  name: kabanero-trigger-role
 subjects:
 - name: kabanero-operator-stack-controller
   kind: ServiceAccount
-  namespace: a-dev
+  namespace: team-b

@@ -3,12 +3,13 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: kabanero-operator-stack-controller
-  namespace: a-dev
+  namespace: team-a
   labels:
     app.kubernetes.io/instance: kabanero
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.2
     gitops-gen/app: kabanero
   annotations:
     team-a.team-a.kabanero/claim: "true"
@@ -16,36 +17,69 @@ rules:
 - apiGroups:
   - kabanero.io
   resources:
-  - stacks
-  - stacks/status
-  - stacks/finalizers
+  - '*'
   verbs:
-  - get
-  - list
-  - watch
-  - update
-  - patch
+  - '*'
 - apiGroups:
   - tekton.dev
+  - triggers.tekton.dev
   resources:
+  - conditions
+  - eventlisteners
   - pipelines
   - tasks
-  - conditions
+  - triggerbindings
+  - triggertemplates
   verbs:
   - get
   - list
   - watch
   - create
   - update
+  - patch
   - delete
 - apiGroups:
   - ""
   resources:
   - configmaps
+  - endpoints
   - events
+  - persistentvolumeclaims
+  - pods
+  - secrets
+  - services
+  - services/finalizers
+  verbs:
+  - '*'
+- apiGroups:
+  - apps
+  resources:
+  - daemonsets
+  - deployments
+  - replicasets
+  - statefulsets
+  verbs:
+  - '*'
+- apiGroups:
+  - apps
+  resources:
+  - deployments/finalizers
+  resourceNames:
+  - stack-operator
+  verbs:
+  - update
+- apiGroups:
+  - image.openshift.io
+  resources:
+  - '*'
   verbs:
   - get
   - list
   - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - servicemonitors
+  verbs:
+  - get
   - create
-  - update

@@ -3,12 +3,13 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: kabanero-operator-stack-controller
-  namespace: a-dev
+  namespace: team-a
   labels:
     app.kubernetes.io/instance: kabanero
     app.kubernetes.io/managed-by: gitops-gen
     app.kubernetes.io/name: kabanero
     app.kubernetes.io/part-of: kabanero
+    app.kubernetes.io/version: 0.9.2
     gitops-gen/app: kabanero
   annotations:
     team-a.team-a.kabanero/claim: "true"
@@ -23,8 +24,13 @@ spec:
     spec:
       serviceAccountName: kabanero-operator-stack-controller
       containers:
-      - name: stack-controller
-        image: kabanero/kabanero-operator-stack-controller:0.9.2
+      - name: kabanero-operator-stack-controller
+        image: kabanero/kabanero-operator:0.9.2
+        imagePullPolicy: Always
+        command:
+        - /usr/local/bin/kabanero-operator-stack-controller
         env:
         - name: KABANERO_NAMESPACE
-          value: a-dev
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.namespace
