@@ -28,7 +28,9 @@ def olm() -> None:
 @click.option("--package", required=True, metavar="NAME")
 @click.option("--installed", metavar="BUNDLE", help="Its name, version or image.")
 @click.option("--installed-version", metavar="VERSION", help="For an installed bundle that no catalog has.")
-@click.option("--channel", "channels", metavar="NAME", multiple=True, help="Default: all of them.")
+@click.option("--channel", "channels", metavar="NAME", multiple=True, help="In any of these. Default: any channel.")
+@click.option("--in-channel", "all_channels", metavar="NAME", multiple=True, help="In each of these.")
+@click.option("--not-in-channel", "excluded_channels", metavar="NAME", multiple=True, help="In none of these.")
 @click.option("--version", metavar="RANGE", help="As in a ClusterExtension.")
 @click.option("--self-certified", is_flag=True, help="Ignore the catalog's edges.")
 @click.option("--format", "form", type=click.Choice(["text", "json", "mermaid"]), default="text")
@@ -44,6 +46,7 @@ def resolve(form: str, **arguments: Any) -> None:
         terminal.write(resolution.as_json(result))
     else:
         terminal.write(resolution.as_mermaid(result))
+        terminal.warn(*resolution.notes_on_olm(result))
 
 
 @olm.command()

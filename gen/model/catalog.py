@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+# Two proposed schemas, which OLM itself ignores.
+CHANNEL_V2 = "olm.channel.v2"
+UPGRADE_EDGES = "olm.upgradeEdges"
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -16,10 +20,13 @@ class Bundle:
 
 @dataclass(frozen=True)
 class Entry:
+    """A bundle's name, with the edges that lead to it."""
+
     name: str
     replaces: str = ""
     skips: tuple[str, ...] = ()
     skip_range: str = ""
+    upgrades_from: str = ""  # by olm.upgradeEdges
 
 
 @dataclass
@@ -28,6 +35,8 @@ class Package:
     channels: dict[str, list[Entry]] = field(default_factory=dict)
     deprecated: set[str] = field(default_factory=set)  # names of bundles
     notices: dict[str, str] = field(default_factory=dict)  # of deprecation: by channel, or under "" for the package
+    v2_channels: dict[str, list[str]] = field(default_factory=dict)  # the names of each one's bundles
+    upgrade_edges: list[Entry] = field(default_factory=list)  # which belong to no channel
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,29 @@ def text_lines(result: Resolved) -> Iterator[str]:
         yield f"Path to the newest: {' -> '.join(_route(result))}"
     for deprecation in result.deprecations:
         yield f"Note: {deprecation}"
+    for note in notes_on_olm(result):
+        yield f"Note: {note}"
     if result.rejected:
         yield "Not picked:"
     is_one_catalog = all(catalog == result.catalog for _, catalog, _ in result.rejected)
     for bundle, catalog, why in result.rejected:
         where = "" if is_one_catalog else f" in {catalog}"
         yield f"  {bundle.name}{where}: {why}"
+
+
+def notes_on_olm(result: Resolved) -> Iterator[str]:
+    """Yield where OLM itself cannot follow the answer, or follows it only through a pin."""
+    pin = result.pin
+    if result.unknown_to_olm:
+        yield f"OLM itself does not know {' or '.join(result.unknown_to_olm)}"
+    if pin.refusal:
+        yield f"OLM would not accept a pin of {result.bundle.name}: {pin.refusal}"
+    elif result.unknown_to_olm:
+        channels = f"channels [{' '.join(pin.channels)}]" if pin.channels else "no channels"
+        yield f"OLM accepts a pin with version {result.bundle.version} and {channels}"
+    for name, refusal in result.refused_hops:
+        if (name, refusal) != (result.bundle.name, pin.refusal):
+            yield f"OLM would not accept the hop to {name}: {refusal}"
 
 
 def as_json(result: Resolved) -> str:
@@ -39,6 +56,10 @@ def as_json(result: Resolved) -> str:
             {"bundle": bundle.name, "catalog": catalog, "reason": why} for bundle, catalog, why in result.rejected
         ],
         "deprecations": result.deprecations,
+        "unknownToOlm": result.unknown_to_olm,
+        "pin": None if result.pin.refusal else {"version": result.bundle.version, "channels": result.pin.channels},
+        "refusal": result.pin.refusal or None,
+        "refusedHops": [{"bundle": name, "reason": why} for name, why in result.refused_hops],
     }
     return json.dumps(document, indent=2) + "\n"
 

@@ -26,16 +26,23 @@ def olm_resolve(
     installed: str | None = None,
     installed_version: str | None = None,
     channels: Sequence[str] = (),
+    all_channels: Sequence[str] = (),
+    excluded_channels: Sequence[str] = (),
     version: str | None = None,
     self_certified: bool = False,
 ) -> Resolved:
-    """Return the bundle that OLM v1 will pick. `priorities` go with `catalogs`, in order, and are 0 where missing."""
+    """Return the best bundle by the rules of OLM v1, and whether OLM itself accepts a pin of it.
+
+    A bundle must be in any of `channels`, in each of `all_channels`, and in none of `excluded_channels`.
+    `priorities` go with `catalogs`, in order, and are 0 where missing.
+    """
     loaded = []
     for index, path in enumerate(catalogs):
         priority = priorities[index] if index < len(priorities) else 0
         loaded.append(Catalog(str(path), packages_of(read_tree(path, str(path))), priority))
     bundle = find_bundle(loaded, package, installed, installed_version) if installed else None
-    return explain_resolution(loaded, Query(package, tuple(names.as_list(channels)), version, bundle, self_certified))
+    any_of, all_of, none_of = (tuple(names.as_list(given)) for given in (channels, all_channels, excluded_channels))
+    return explain_resolution(loaded, Query(package, any_of, version, bundle, self_certified, all_of, none_of))
 
 
 def olm_upgrade(env: str, packages: Sequence[str] = (), *, directory: Path = Path()) -> Upgraded:

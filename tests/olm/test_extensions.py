@@ -49,7 +49,7 @@ def observe(project, *objects, status=0):
 
 
 def pin(project):
-    [obj] = project.output().values()
+    [obj] = (obj for obj in project.output().values() if obj["kind"] != "Namespace")
     version = obj["spec"]["source"]["catalog"]["version"]
     assert obj["metadata"]["annotations"]["gitops-gen/bundle-image"] == f"example.com/cache:{version}"
     return version
@@ -135,11 +135,12 @@ def test_a_subscription_is_not_upgraded_by_the_v1_rule(offline):
     assert pin(offline) == "1.0.0"
 
 
-def test_a_new_install_is_resolved_once_the_cluster_has_been_read_and_the_server_accepts_it(olm, project):
-    wanting(project, channels=["stable"], version="1.x", selfCertified=True)
+def test_a_new_install_is_resolved_once_the_cluster_has_been_read_and_the_server_accepts_it(olm, namespace, project):
+    wanting(project, namespace=namespace, channels=["stable"], version="1.x", selfCertified=True)
     assert "does not say whether" in project.refuses("render")
     project.run("observe", "prod")
     assert pin(project) == "1.2.0"
     project.sync()
     wanting(project, channels=["stable"], selfCertified=True).run("observe", "prod")
     project.plan(status=0)
+    assert list(project.output()) == ["ClusterExtension/cache"]  # the Namespace is somebody else's

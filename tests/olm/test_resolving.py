@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from semver import Version
 
 from gen.generators.olm.catalog_blobs import packages_of
+from gen.generators.olm.channel_sets import entries_of
 from gen.generators.olm.explanation import explain_resolution
 from gen.generators.olm.ranges import parse_skip_range, parse_version_range
-from gen.generators.olm.resolver import Query, Unresolved, edge_type, entries_of, resolve, verdicts, version_key
+from gen.generators.olm.resolver import Query, Unresolved, edge_type, resolve, verdicts, version_key
 from gen.model.catalog import Bundle, Catalog
 from gen.repo.data_trees import read_tree
 from tests.olm.conftest import blobs

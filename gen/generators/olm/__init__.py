@@ -6,11 +6,13 @@ from dataclasses import replace
 from gen.generators.channels import channel_changes
 from gen.generators.generator import DataTree, Generated
 from gen.generators.olm.catalog_blobs import packages_of
+from gen.generators.olm.extension_namespaces import observe_namespaces
 from gen.generators.olm.extensions import PACKAGE_ANNOTATION, generate_extensions
 from gen.generators.olm.installed import find_installed
 from gen.generators.olm.pins import pins_still_ahead
 from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, SUBSCRIPTION
 from gen.kube.differences import Difference
+from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.model.catalog import Catalog
 from gen.model.changes import Risk, RiskCode
@@ -35,16 +37,16 @@ class Olm:
     def kinds(self, sources: Sources) -> Iterable[Kind]:
         if not self.is_used(sources):
             return ()
-        return (CLUSTER_EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION, CSV)
+        return (CLUSTER_EXTENSION, BUNDLE_DEPLOYMENT, SUBSCRIPTION, CSV, NAMESPACE)
 
     def observe(self, sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> Sources:
-        operators = find_installed(sources, snapshot)
+        operators = observe_namespaces(sources, snapshot, find_installed(sources, snapshot))
         lock = replace(sources.facts, olm=replace(sources.facts.olm, operators=operators))
         decisions = replace(sources.decisions, pins=pins_still_ahead(sources, operators))
         return replace(sources, lock=lock, decisions=decisions)
 
     def generate(self, sources: Sources, others: Sequence[Manifest]) -> Generated:
-        return generate_extensions(sources)
+        return generate_extensions(sources, others)
 
     def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterator[Risk]:
         if after is None and dig(before, "metadata", "annotations", PACKAGE_ANNOTATION):

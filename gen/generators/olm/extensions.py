@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from gen.errors import InputError
 from gen.generators.generator import Generated
-from gen.generators.olm.pins import catalogs_for, pinned_bundle, resolve_next
-from gen.generators.olm.resolver import entries_of
+from gen.generators.olm.extension_namespaces import generate_namespaces, has_extension, namespace_of, service_account_of
+from gen.generators.olm.pins import catalogs_for, selectable_catalogs
+from gen.generators.olm.rendered_pins import RenderedPin, pin_to_render
 from gen.generators.operator_kinds import CLUSTER_EXTENSION
 from gen.kube.objects import Obj
 from gen.model import names
@@ -21,54 +22,36 @@ _BUNDLE_IMAGE_ANNOTATION = f"{names.PREFIX}bundle-image"
 _CATALOG_NAME_LABEL = "olm.operatorframework.io/metadata.name"
 
 
-def generate_extensions(sources: Sources) -> Generated:
+def generate_extensions(sources: Sources, others: Sequence[Manifest]) -> Generated:
     settings = sources.overlay.olm
     origin = Origin(OriginKind.GENERATOR, sources.layout.overlay)
     manifests = []
     warnings = []
     problems = []
-    for package, operator in sorted(settings.operators.items()):
+    for package in sorted(settings.operators):
         facts = sources.facts.olm.operators.get(package, OperatorFacts())
         if facts.unknown:
             warnings.append(f"operator {package} is left alone: {facts.unknown}")
             continue
         catalogs_for(sources, package)  # an unknown catalog is an error that no read of the cluster will mend
         try:
-            bundle = _bundle_to_pin(sources, package)
+            pin = pin_to_render(sources, package)
         except InputError as problem:
             problems.append(problem)
-            bundle = Bundle(package, "", "0.0.0")
-        if facts.holder and facts.holder.kind != CLUSTER_EXTENSION:
+            pin = RenderedPin(Bundle(package, "", "0.0.0"))
+        if facts.holder and not has_extension(facts):
             warnings.append(
                 f"{facts.holder} has installed {package}. Remove it before the sync, or two controllers will fight."
             )
-        # To stay put, the installed bundle must pass the filter too. After a switch of channel, it may not.
-        channels = operator.channels
-        if channels and not _is_in_channels(sources, bundle, channels):
-            warnings.append(
-                f"no catalog has {bundle.name} in {' or '.join(channels)}, so its ClusterExtension names no channel"
-            )
-            channels = ()
-        manifests.append(Manifest.of(settings.app, origin, _extension(sources, bundle, channels, facts)))
-    apps = [settings.app] if settings.catalogs else []
-    return Generated(manifests=manifests, apps=apps, warnings=warnings, problems=problems)
-
-
-def _bundle_to_pin(sources: Sources, package: str) -> Bundle:
-    if package not in sources.facts.olm.operators:
-        raise InputError(
-            f"cluster.lock does not say whether the operator {package} is installed",
-            f"Run `gitops-gen observe {sources.env}` with the right to list OLM's kinds.",
-        )
-    return pinned_bundle(sources, package) or resolve_next(sources, package, installed=None)
-
-
-def _is_in_channels(sources: Sources, bundle: Bundle, channels: Sequence[str]) -> bool:
-    for catalog in catalogs_for(sources, bundle.package):
-        package = catalog.packages.get(bundle.package)
-        if package and any(entry.name == bundle.name for entry in entries_of(package, channels)):
-            return True
-    return False
+        warnings += pin.warnings
+        manifests.append(Manifest.of(settings.app, origin, _extension(sources, pin.bundle, pin.channels, facts)))
+    namespaces = generate_namespaces(sources, origin, {manifest.ref for manifest in others})
+    return Generated(
+        manifests=[*manifests, *namespaces.manifests],
+        apps=[settings.app] if settings.catalogs else [],
+        warnings=[*warnings, *namespaces.warnings],
+        problems=problems,
+    )
 
 
 def _extension(sources: Sources, bundle: Bundle, channels: Sequence[str], facts: OperatorFacts) -> Obj:
@@ -95,9 +78,9 @@ def _extension(sources: Sources, bundle: Bundle, channels: Sequence[str], facts:
         "kind": CLUSTER_EXTENSION.name,
         "metadata": {"name": name, "annotations": _without_empty(annotations)},
         "spec": {
-            "namespace": operator.namespace or facts.namespace or package,
+            "namespace": namespace_of(sources, package, facts),
             # Required up to OLM 1.10, and ignored since.
-            "serviceAccount": {"name": operator.service_account or facts.service_account or f"{package}-installer"},
+            "serviceAccount": {"name": service_account_of(sources, package, facts)},
             "source": {"sourceType": "Catalog", "catalog": _without_empty(catalog)},
         },
     }
@@ -106,11 +89,9 @@ def _extension(sources: Sources, bundle: Bundle, channels: Sequence[str], facts:
 def _catalog_selector(sources: Sources, package: str) -> Obj:
     """Return the operator's choice of catalogs as a selector, as far as they have names in the cluster."""
     settings = sources.overlay.olm
-    operator = settings.operators[package]
     expressions = []
-    for comparison, catalogs in (("In", operator.catalogs), ("NotIn", operator.exclude_catalogs)):
-        live_names = [settings.catalogs[name].cluster_catalog for name in catalogs]
-        if live_names and all(live_names):
+    for comparison, catalogs in zip(("In", "NotIn"), selectable_catalogs(sources, package), strict=True):
+        if live_names := [settings.catalogs[name].cluster_catalog for name in catalogs]:
             expressions.append({"key": _CATALOG_NAME_LABEL, "operator": comparison, "values": live_names})
     return {"matchExpressions": expressions} if expressions else {}
 

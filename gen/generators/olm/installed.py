@@ -9,6 +9,7 @@ from gen.errors import InputError
 from gen.generators.olm.extensions import BUNDLE_NAME_ANNOTATION, BUNDLE_VERSION_ANNOTATION
 from gen.generators.olm.pins import bundle_id
 from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, SUBSCRIPTION
+from gen.kube.images import Image
 from gen.kube.objects import Kind, Obj, Ref, annotations, dig
 from gen.model.lock import BundleId, OperatorFacts
 from gen.model.snapshot import EVERYWHERE, Snapshot
@@ -90,8 +91,17 @@ class _Finder:
                 ours = [bundle for bundle in self._remembered if image and bundle.image == image]
             if ours:
                 yield OperatorFacts(bundle=ours[0], through=ref.key, namespace=_text(live, "spec", "installNamespace"))
-            elif not matching and (ref.name == self._package or ref == self._before.holder):
-                yield OperatorFacts(through=ref.key, unknown=f"the image of {ref} matches no bundle in the catalogs")
+            elif not matching and (ref.name == self._package or ref == self._before.holder or self._is_like(image)):
+                unknown = f"no catalog has the installed image {image} of {ref}" if image else f"{ref} names no image"
+                yield OperatorFacts(through=ref.key, unknown=unknown)
+
+    def _is_like(self, image: str | None) -> bool:
+        """Say whether an image is from a repository in which the catalogs have bundles of this package alone."""
+        if not image:
+            return False
+        repository = Image.parse(image).repository
+        packages = {each.package for each in self._in_catalogs if Image.parse(each.image).repository == repository}
+        return packages == {self._package}
 
     def _subscriptions(self) -> Iterator[OperatorFacts]:
         for ref, live in self._of_kind(SUBSCRIPTION):

@@ -1,11 +1,14 @@
 """The version to which each operator is pinned: the installed one, until `olm upgrade` moves it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from gen.errors import InputError
-from gen.generators.olm.resolver import Query, is_same_version, resolve, version_key
+from gen.generators.olm.extension_namespaces import has_extension
+from gen.generators.olm.pin_check import check_pin, without_upgrade_edges
+from gen.generators.olm.resolver import Query, Unresolved, is_same_version, packages_named, resolve, version_key
 from gen.generators.operator_kinds import SUBSCRIPTION
 from gen.model.catalog import Bundle, Catalog
 from gen.model.decisions import Pin
@@ -18,14 +21,21 @@ class Upgrade(NamedTuple):
     outcomes: dict[str, str]  # by package, in words
 
 
-def pinned_bundle(sources: Sources, package: str) -> Bundle | None:
-    """Return the bundle that an operator is pinned to, or None if it is not installed yet."""
+def route_of(sources: Sources, package: str) -> list[Bundle]:
+    """Return the bundles from the installed one to the pinned one. There are none if it is not installed yet."""
     installed = sources.facts.olm.operators[package].bundle
     if installed is None:
-        return None
+        return []
     pin = sources.decisions.pins.get(package)
-    pinned = pin.route[-1] if pin else installed
-    return Bundle(package, pinned.name, pinned.version, pinned.image)
+    releases = {  # which the lock does not keep
+        (bundle.name, bundle.version): bundle.release
+        for listed in packages_named(sources.catalogs, package)
+        for bundle in listed.bundles.values()
+    }
+    return [
+        Bundle(package, stop.name, stop.version, stop.image, releases.get((stop.name, stop.version), ""))
+        for stop in (pin.route if pin else (installed,))
+    ]
 
 
 def catalogs_for(sources: Sources, package: str) -> list[Catalog]:
@@ -42,11 +52,27 @@ def catalogs_for(sources: Sources, package: str) -> list[Catalog]:
     return catalogs
 
 
-def resolve_next(sources: Sources, package: str, installed: Bundle | None) -> Bundle:
-    """Return the bundle that OLM would pick for an operator of the overlay."""
+def selectable_catalogs(sources: Sources, package: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return an operator's only and its excluded catalogs. Each is empty unless all have a clusterCatalog."""
+    settings = sources.overlay.olm
+    operator = settings.operators[package]
+
+    def if_named(catalogs: tuple[str, ...]) -> tuple[str, ...]:
+        return catalogs if all(settings.catalogs[name].cluster_catalog for name in catalogs) else ()
+
+    return if_named(operator.catalogs), if_named(operator.exclude_catalogs)
+
+
+def query_for(sources: Sources, package: str, installed: Bundle | None) -> Query:
+    """Return what the overlay asks for an operator."""
     operator = sources.overlay.olm.operators[package]
-    query = Query(package, operator.channels, operator.version, installed, operator.self_certified)
-    return resolve(catalogs_for(sources, package), query).pick.bundle
+    sets = operator.channels
+    return Query(package, sets.any_of, operator.version, installed, operator.self_certified, sets.all_of, sets.none_of)
+
+
+def resolve_next(sources: Sources, package: str, installed: Bundle | None) -> Bundle:
+    """Return the best bundle for an operator of the overlay."""
+    return resolve(catalogs_for(sources, package), query_for(sources, package, installed)).pick.bundle
 
 
 def bundle_id(bundle: Bundle) -> BundleId:
@@ -91,11 +117,12 @@ def upgrade(sources: Sources, packages: Sequence[str]) -> Upgrade:
 def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
     """Return the pin one hop on, or None if it stays, and what to tell the user."""
     facts = sources.facts.olm.operators[package]
-    current = pinned_bundle(sources, package)
+    route = route_of(sources, package)
     if facts.unknown:
         return None, facts.unknown
-    if current is None:
+    if not route:
         return None, "not installed yet, so there is nothing to upgrade"
+    current = route[-1]
     if facts.holder and facts.holder.kind == SUBSCRIPTION:
         return None, "a Subscription has it, and OLM v0 upgrades by other rules"
     if not any(package in catalog.packages for catalog in catalogs_for(sources, package)):
@@ -103,6 +130,8 @@ def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
     pick = resolve_next(sources, package, current)
     if is_same_version(pick, current):
         return None, f"stays at {current.name}"
+    if has_extension(facts):
+        _check_hop(catalogs_for(sources, package), query_for(sources, package, current), current, pick)
 
     outcome = f"{current.name} -> {pick.name}"
     if version_key(pick) < version_key(current):
@@ -112,3 +141,16 @@ def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
         return Pin(installed=bundle_id(current), upgrades=(bundle_id(pick),)), outcome
     outcome += f". Let {current.name} install before this syncs"
     return replace(pin, upgrades=(*pin.upgrades, bundle_id(pick))), outcome
+
+
+def _check_hop(catalogs: Sequence[Catalog], query: Query, current: Bundle, pick: Bundle) -> None:
+    """Refuse a hop that OLM would not take. The error names another that it would take, if the overlay allows one."""
+    check = check_pin(catalogs, query, pick)
+    if not check.refusal:
+        return
+    next_step = check.next_step
+    with suppress(Unresolved):
+        other = resolve(without_upgrade_edges(catalogs, query.package), query).pick.bundle
+        if not is_same_version(other, current) and not check_pin(catalogs, query, other).refusal:
+            next_step += f" OLM would accept {other.name}: to take that hop first, set `version: {other.version}`."
+    raise InputError(f"OLM would not upgrade {current.name} to {pick.name}: {check.refusal}", next_step)

@@ -1,6 +1,7 @@
 """Picks a bundle from catalogs as OLM v1 does.
 
 Channels and the version range filter the bundles. Upgrade edges decide which can be reached from the installed one.
+Sets of channels and the two proposed schemas go beyond OLM, so `pin_check.py` says whether OLM can follow a pick.
 """
 
 import re
@@ -14,14 +15,18 @@ from typing import NamedTuple
 from semver import Version
 
 from gen.errors import InputError
+from gen.generators.olm.channel_sets import ChannelSets, channel_filter, channel_names, edge_entries
 from gen.generators.olm.ranges import Range, parse_skip_range, parse_version_range
-from gen.model.catalog import Bundle, Catalog, Entry, Package
+from gen.model.catalog import UPGRADE_EDGES, Bundle, Catalog, Entry, Package
 
 _RELEASE = re.compile(r"(?=.{1,20}$)(?:(?:0|[1-9]\d*|\d*[A-Za-z-][0-9A-Za-z-]*)(?:\.(?!$)|$))+")
 
 
 class Unresolved(InputError):
-    """No bundle can be picked. `code` is invalid-range, no-bundles, ambiguous or dependency-unsupported."""
+    """No bundle can be picked.
+
+    `code` is invalid-range, unknown-channel, no-bundles, ambiguous or dependency-unsupported.
+    """
 
     def __init__(self, code: str, problem: str, next_step: str) -> None:
         super().__init__(problem, next_step)
@@ -30,13 +35,19 @@ class Unresolved(InputError):
 
 @dataclass(frozen=True)
 class Query:
-    """What a ClusterExtension asks for, and the bundle that is installed now."""
+    """What a user asks for, and the bundle that is installed now."""
 
     package: str
-    channels: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()  # any of them
     version: str | None = None
     installed: Bundle | None = None
     self_certified: bool = False
+    all_channels: tuple[str, ...] = ()
+    excluded_channels: tuple[str, ...] = ()
+
+    @property
+    def sets(self) -> ChannelSets:
+        return ChannelSets(self.channels, self.all_channels, self.excluded_channels)
 
 
 @dataclass(frozen=True)
@@ -79,6 +90,7 @@ def version_key(bundle: Bundle) -> tuple[Version, bool, Version]:
 
 def resolve(catalogs: Sequence[Catalog], query: Query) -> Resolution:
     """Pick the bundle that OLM would install, and say why each other one lost. Raises Unresolved if OLM would fail."""
+    check_sets(catalogs, query)
     all_verdicts = []
     offers = []
     for catalog in catalogs:
@@ -87,7 +99,7 @@ def resolve(catalogs: Sequence[Catalog], query: Query) -> Resolution:
         if ranked and not ranked[0].objection:
             offers.append(_Offer(catalog, ranked[0]))
     if not offers:
-        raise Unresolved("no-bundles", _olm_message("no bundles found", query), _advice(catalogs, query))
+        raise _no_bundles(catalogs, query)
     pick = _best_offer(offers, query)
     if pick.bundle.needs:
         raise Unresolved(
@@ -123,15 +135,15 @@ def verdicts(catalog: Catalog, query: Query) -> list[Verdict]:
     """Return a verdict on every bundle of the package: the candidates first, in the order of OLM's preference."""
     package = catalog.packages.get(query.package, Package())
     in_range = _version_range(query)
-    entries = entries_of(package, query.channels)
-    members = {entry.name for entry in entries}
+    entries = edge_entries(package, query.sets)
+    why_not_selected = channel_filter(package, query.sets)
     installed = query.installed
     reachable = {entry.name for entry in entries if installed and edge_type(entry, installed)}
 
     def objection(bundle: Bundle) -> str:
-        if query.channels and bundle.name not in members:
-            return f"not in channel {' or '.join(query.channels)}"
-        if not in_range(Version.parse(bundle.version)):
+        if why := why_not_selected(bundle.name):
+            return why
+        if not in_range(_cached_version(bundle.version)):
             return f"outside the range {query.version}"
         if (
             installed
@@ -159,13 +171,8 @@ def is_same_version(bundle: Bundle, installed: Bundle) -> bool:
     return bool(installed.version) and version_key(bundle) == version_key(installed)
 
 
-def entries_of(package: Package, channels: Sequence[str]) -> list[Entry]:
-    """Return the entries of these channels, or of all channels if none is named."""
-    found = []
-    for name, entries in package.channels.items():
-        if not channels or name in channels:
-            found += entries
-    return found
+def packages_named(catalogs: Sequence[Catalog], name: str) -> list[Package]:
+    return [catalog.packages[name] for catalog in catalogs if name in catalog.packages]
 
 
 def edge_type(entry: Entry, installed: Bundle) -> str | None:
@@ -174,14 +181,19 @@ def edge_type(entry: Entry, installed: Bundle) -> str | None:
         return "replaces"
     if installed.name in entry.skips:
         return "skips"
+    if installed.name == entry.upgrades_from:
+        return UPGRADE_EDGES
+    if not entry.skip_range:
+        return None
     with suppress(ValueError):  # to OLM, a range that does not parse is no edge
         in_range = _cached_skip_range(entry.skip_range)
-        if in_range(Version.parse(installed.version)):
+        if in_range(_cached_version(installed.version)):
             return "skipRange"
     return None
 
 
 _cached_skip_range = cache(parse_skip_range)
+_cached_version = cache(Version.parse)
 
 
 def upgrade_path(catalogs: Sequence[Catalog], resolution: Resolution) -> list[Bundle]:
@@ -253,16 +265,54 @@ def _olm_message(outcome: str, query: Query) -> str:
         message = f'error upgrading from currently installed version "{query.installed.version}": {message}'
     if query.version:
         message += f' matching version "{query.version}"'
-    if query.channels:
-        message += f" in channels [{' '.join(query.channels)}]"
-    return message
+    return f"{message} {query.sets}".rstrip()
 
 
-def _advice(catalogs: Sequence[Catalog], query: Query) -> str:
-    """Return the next step for a query that found no bundle."""
-    packages = [catalog.packages[query.package] for catalog in catalogs if query.package in catalog.packages]
+def check_sets(catalogs: Sequence[Catalog], query: Query) -> None:
+    """Refuse a channel in a set that no catalog has. A misspelt one would otherwise exclude nothing."""
+    packages = packages_named(catalogs, query.package)
+    known = channel_names(packages)
+    unknown = {*query.all_channels, *query.excluded_channels} - known
+    if packages and unknown:
+        raise Unresolved(
+            "unknown-channel",
+            f"no catalog has the channel {min(unknown)} for the package {query.package}",
+            f"Correct or remove it. The channels are: {', '.join(sorted(known)) or 'none'}.",
+        )
+
+
+def _no_bundles(catalogs: Sequence[Catalog], query: Query) -> Unresolved:
+    """Return the error for a query that found no bundle, with the cause that a user can act on."""
+    packages = packages_named(catalogs, query.package)
+    problem = _olm_message("no bundles found", query)
     if not packages:
-        return "No catalog has that package. Check its name."
-    channels = sorted({name for package in packages for name in package.channels})
-    viable = [name for name in channels if any(_hops(catalogs, replace(query, channels=(name,))))]
-    return f"Channels that have a candidate: {', '.join(viable)}." if viable else "Widen the version range."
+        return Unresolved("no-bundles", problem, "No catalog has that package. Check its name.")
+    any_channel = replace(query, channels=(), all_channels=(), excluded_channels=())
+    channels = sorted(channel_names(packages))
+    viable = [name for name in channels if any(_hops(catalogs, replace(any_channel, channels=(name,))))]
+    other_channels = f"Channels that have a candidate: {', '.join(viable)}." if viable else ""
+    installed = query.installed
+    if installed and not query.self_certified and not _is_listed(packages, installed):
+        unlimited = Query(query.package, installed=installed)
+        ends = " to a bundle that is asked for" if _has_candidate(catalogs, unlimited) else ""
+        problem = f"{missing_from_catalogs(installed)}, and no upgrade edge leads from it{ends}"
+        return Unresolved("no-bundles", problem, f"Add a catalog that has it. {other_channels}".rstrip())
+    if not query.version or _has_candidate(catalogs, any_channel):
+        return Unresolved("no-bundles", problem, other_channels or "Choose other channels.")
+    return Unresolved("no-bundles", problem, "Widen the version range.")
+
+
+def missing_from_catalogs(installed: Bundle) -> str:
+    """Say that no catalog has the installed bundle. One that is known only by its image has that as its name."""
+    if installed.name == installed.image:
+        return f"no catalog has the installed image {installed.image}"
+    image = f" ({installed.image})" if installed.image else ""
+    return f"no catalog has the installed bundle {installed.name}{image}"
+
+
+def _is_listed(packages: Sequence[Package], installed: Bundle) -> bool:
+    return any(is_same_version(bundle, installed) for package in packages for bundle in package.bundles.values())
+
+
+def _has_candidate(catalogs: Sequence[Catalog], query: Query) -> bool:
+    return any(not verdict.objection for catalog in catalogs for verdict in verdicts(catalog, query))
