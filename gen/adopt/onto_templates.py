@@ -6,7 +6,7 @@ from typing import Any
 
 from gen.adopt.overlay_edits import with_first_patches, with_setting
 from gen.apiserver.normal_forms import as_authored
-from gen.charts.live_fields import Versions, patch_and_pins
+from gen.charts.live_fields import Versions, patch_and_pins, patch_of_peoples_changes
 from gen.clean.gate import Gate
 from gen.equality import is_same
 from gen.errors import InputError
@@ -22,7 +22,9 @@ from gen.model.sources import Sources
 from gen.observe import recognition
 from gen.render.gathering import gather_app
 from gen.render.hooks import is_hook
+from gen.render.lifting import lifted_values
 from gen.render.patches import read_patches
+from gen.render.release_files import read_release
 from gen.render.validation import without_unknown_fields
 from gen.words import printable
 
@@ -42,20 +44,30 @@ class OntoTemplates:
 
 
 def adopt_onto_templates(result: OntoTemplates, snapshot: Snapshot, gate: Gate) -> OntoTemplates:
-    """Adopt onto each app's template, chart or kustomization whatever `result` has not adopted yet."""
+    """Adopt onto each app's template, release files, chart or kustomization whatever `result` has not adopted yet."""
     for name, app in sorted(result.sources.overlay.apps.items()):
         if not app.has_source:
             continue
         files = _files_of(result.sources)
         manifests = _adoptable(result.sources, name)
         waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
-        if any(manifest.component for manifest in waiting) and _is_first_adoption(manifests, result.sources, files):
+        can_lift = any(each.component for each in waiting) or _is_waiting_without_files(result.sources, name, snapshot)
+        if can_lift and _is_first_adoption(manifests, result.sources, files):
             result = _lift_values(result, name, files, snapshot)
         if name in result.lifted:  # the template gives other objects with those values
             manifests = _adoptable(result.sources, name)
             waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
         result = adopt_objects(result, waiting, snapshot, gate)
     return result
+
+
+def _is_waiting_without_files(sources: Sources, app: str, snapshot: Snapshot) -> bool:
+    """Say whether an app lacks its release files, while a component that could show its version is to be adopted."""
+    if not read_release(sources, app).problems:
+        return False
+    files = _files_of(sources)
+    found = recognition.find_components(sources, app, snapshot).values()
+    return any(_is_waiting(Ref.of(live), sources, files, snapshot) for objects in found for live in objects)
 
 
 def source_manifests(sources: Sources, app: str) -> list[Manifest]:
@@ -67,7 +79,7 @@ def source_manifests(sources: Sources, app: str) -> list[Manifest]:
 def _adoptable(sources: Sources, app: str) -> list[Manifest]:
     """Return those of the source's objects that are rendered under their own names."""
     manifests = source_manifests(sources, app)
-    if app not in sources.charts:
+    if app not in sources.charts and not sources.release_files_of(app):
         return manifests
     patches = [
         each
@@ -113,7 +125,7 @@ def _lift_values(result: OntoTemplates, app: str, files: Mapping[Ref, Document],
     effective_values = sources.values_of(app)
     lifted = {}
     warnings = list(result.warnings)
-    for key, value in recognition.lifted_values(sources.spec_of(app), components).items():
+    for key, value in lifted_values(sources.spec_of(app), components).items():
         path = tuple(key.split("."))
         in_overlay = get(sources.overlay.apps[app].values, path)
         # The version is written even where it is the template's default, so that it stays when that moves.
@@ -159,14 +171,16 @@ def adopt_objects(
         target = files[ref].obj if ref in files else gate.clean_or_raise(live)
         records[ref] = gate.record(target, live)
         schema = gate.cleaner.schemas.schema(target)
-        if manifest.from_chart:
+        if manifest.from_chart or manifest.is_from_release:
             cleaned = gate.clean(live)[0] if ref in files and ref in snapshot.objects else target
             known = without_unknown_fields(sources, manifest.obj, gate.cleaner.schemas)
-            patch, pinned = patch_and_pins(
-                Versions(manifest.obj, known, target, live, cleaned), manifest.from_chart, schema
-            )
-            if pinned:
-                pins[ref.key] = pinned
+            versions = Versions(manifest.obj, known, target, live, cleaned)
+            if manifest.from_chart:
+                patch, pinned = patch_and_pins(versions, manifest.from_chart, schema)
+                if pinned:
+                    pins[ref.key] = pinned
+            else:
+                patch = patch_of_peoples_changes(versions, schema)
         else:
             wanted = as_authored(target | {"apiVersion": manifest.obj["apiVersion"]}, schema)
             patch = patch_between(ref.kind, as_authored(manifest.obj, schema), wanted)
@@ -198,7 +212,7 @@ def patch_that_deletes(sources: Sources, manifest: Manifest, why: str) -> TextFi
 
 def _patch_file(sources: Sources, manifest: Manifest, patch: Obj) -> TextFile:
     ref = manifest.ref
-    source = "chart" if manifest.from_chart else "template"
+    source = manifest.source_in_words
     header = [
         f"How {ref} differed from the {source} when it was adopted.",
         f"Delete a line to take the {source}'s value.",

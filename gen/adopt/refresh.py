@@ -92,7 +92,7 @@ def candidates(sources: Sources, rendering: Rendering, snapshot: Snapshot, refs:
 
 def _has_peoples_source(manifest: Manifest) -> bool:
     """Say whether values or a patch can change an object. A hook would run again, and a patch cannot hold a Secret."""
-    is_from_source = manifest.origin.kind in (OriginKind.TEMPLATE, OriginKind.BUILT)
+    is_from_source = manifest.origin.kind in (OriginKind.TEMPLATE, OriginKind.RELEASE, OriginKind.BUILT)
     return is_from_source and manifest.stage is None and manifest.ref.kind != SECRET
 
 

@@ -1,4 +1,4 @@
-"""Works out the patch that turns a chart's object into the live one, with only people's changes in it."""
+"""Works out the patch that turns a chart's or a vendor's object into the live one, with only people's changes."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ _ALLOCATED = ("clusterIP", "nodePort", "healthCheckNodePort")
 
 
 class Versions(NamedTuple):
-    rendered: Obj  # by the chart
+    rendered: Obj  # by the chart, or the release file
     known: Obj  # that without the fields which its kind does not have
     wanted: Obj  # the adopted file, or else `cleaned`
     live: Obj
@@ -44,9 +44,18 @@ def patch_and_pins(versions: Versions, about: ChartObject, schema: Obj | None) -
         if format_path(path) in about.timestamps or is_checksum(path, from_chart) or is_the_same_text:
             pins[format_path(path)] = PinnedField(rendered=from_chart, live=value)
             wanted = with_value(wanted, path, from_chart)
-    patched = _patched(rendered, _without_allocated(wanted, rendered), versions.live, schema)
+    return _patch_to(wanted, versions, schema), pins
+
+
+def patch_of_peoples_changes(versions: Versions, schema: Obj | None) -> Obj:
+    """Return the patch for a source that makes up no fields, such as a release file."""
+    return _patch_to(_with_what_cleaning_removed(versions), versions, schema)
+
+
+def _patch_to(wanted: Obj, versions: Versions, schema: Obj | None) -> Obj:
+    patched = _patched(versions.known, _without_allocated(wanted, versions.known), versions.live, schema)
     patched = _without_filled_bundles(patched, versions.live)
-    return patch_between(Kind.of(rendered), versions.rendered, patched), pins
+    return patch_between(Kind.of(versions.known), versions.rendered, patched)
 
 
 def _without_filled_bundles(obj: Obj, live: Obj) -> Obj:

@@ -72,4 +72,4 @@ def _all_differ(values: Sequence[Any]) -> bool:
 
 
 def _source_of(app: App) -> object:
-    return app.template, app.helm and (app.helm.name or app.helm.chart)
+    return app.template, app.release_files, app.helm and (app.helm.name or app.helm.chart)

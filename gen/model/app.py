@@ -10,6 +10,7 @@ from gen.kube import kinds
 from gen.kube.objects import Kind
 from gen.kube.paths import parse_path
 from gen.model.matching import Match
+from gen.model.names import Name
 
 
 def _check_path(text: str) -> str:
@@ -94,6 +95,8 @@ class Owned(Model):
 class AppSpec(Owned):
     version: Literal[1] = 1
     values: dict[str, Any] = {}
+    release_files: Name | None = None
+    """A directory in `releases/`. The vendor's files for `values.version` in it are rendered beside the template's."""
     as_adopted: bool = False
     """Whether its objects are marked as adopted files are: with a revision, and without the recommended labels."""
     components: dict[LabelValue, Component] = {}

@@ -17,6 +17,7 @@ OVERLAYS = "overlays"
 MANIFESTS = "manifests"
 TEMPLATES = "templates"
 CHARTS = "charts"
+RELEASES = "releases"
 SCRATCH = ".gitops-gen"  # holds a file lock and files on their way in, and ignores itself in git
 
 OVERLAY_FILE = "overlay.yaml"
@@ -163,6 +164,17 @@ def template_directory(name: str) -> str:
 
 def template_spec(name: str) -> str:
     return f"{template_directory(name)}/{TEMPLATE_SPEC_FILE}"
+
+
+def release_directory(name: str) -> str:
+    """Return the directory that has a vendor's files, in a directory for each version."""
+    return f"{RELEASES}/{name}"
+
+
+def release_version(path: str) -> str:
+    """Return the version whose directory a release file is in. Empty if it is in none."""
+    _, _, *directories, _ = path.split("/")
+    return directories[0] if directories else ""
 
 
 def common_values(name: str) -> str:

@@ -12,11 +12,15 @@ from gen.model.rendered_charts import ChartObject, Stage
 class OriginKind(Enum):
     ADOPTED = auto()  # a file under adopted/
     TEMPLATE = auto()
+    RELEASE = auto()  # a vendor's file under releases/
     BUILT = auto()  # by helm or kustomize
     COMPONENT_INDEX = auto()  # the ConfigMap that maps a template's components to their names
     GENERATOR = auto()
     PREVIOUS_OWNER = auto()  # as the decisions remember it
     SYNC = auto()  # one of the applier's own objects
+
+
+_TEMPLATED = (OriginKind.TEMPLATE, OriginKind.BUILT, OriginKind.COMPONENT_INDEX)
 
 
 class Origin(NamedTuple):
@@ -78,8 +82,19 @@ class Manifest(NamedTuple):
 
     @property
     def is_templated(self) -> bool:
-        """Whether it comes from the app's template, chart or kustomization."""
-        return self.origin.kind in (OriginKind.TEMPLATE, OriginKind.BUILT, OriginKind.COMPONENT_INDEX)
+        """Whether it comes from the app's template, release files, chart or kustomization."""
+        return self.is_from_release or self.origin.kind in _TEMPLATED
+
+    @property
+    def is_from_release(self) -> bool:
+        return self.origin.kind is OriginKind.RELEASE
+
+    @property
+    def source_in_words(self) -> str:
+        """What messages call the source of an object that is templated."""
+        if self.is_from_release:
+            return "release file"
+        return "chart" if self.from_chart else "template"
 
     @property
     def is_left_out(self) -> bool:

@@ -106,6 +106,8 @@ class App(Owned):
     template: Name | None = None
     helm: Annotated[Chart, short_for("chart")] | None = None
     kustomize: str | None = None
+    release_files: Name | None = None
+    """A directory in `releases/`, from which the vendor's files for `values.version` are rendered."""
     namespace: Namespace | None = None
     """The app's name unless given."""
     values: dict[str, Any] = {}
@@ -114,6 +116,8 @@ class App(Owned):
     instances: dict[Name, Instance] = {}
     patches: tuple[Annotated[Patch, short_for("path")], ...] = ()
     images: tuple[ImageOverride, ...] = ()
+    keep_images: tuple[str, ...] = ()
+    """Images, without their tags, that a patch or an override holds on purpose while `values.version` changes."""
     generators: tuple[Literal["odlm"], ...] = ()
     also_owned: tuple[Match, ...] = ()
     """Namespaces, CRDs, volumes and claims that are to have an owner too."""
@@ -130,7 +134,10 @@ class App(Owned):
     def _has_one_source(self) -> Self:
         if sum(map(bool, (self.template, self.helm, self.kustomize))) > 1:
             raise ValueError("takes one of template, helm and kustomize")
-        if (self.instances and not self.template) or (self.values and not (self.template or self.helm)):
+        if self.release_files and (self.helm or self.kustomize):
+            raise ValueError("can have releaseFiles beside a template, but not beside helm or kustomize")
+        takes_values = self.template or self.helm or self.release_files
+        if (self.instances and not self.template) or (self.values and not takes_values):
             raise ValueError("has values or instances, but no template to give them to")
         if self.values_files and not self.helm:
             raise ValueError("has valuesFiles, but no chart to give them to")
@@ -146,7 +153,7 @@ class App(Owned):
 
     @property
     def has_source(self) -> bool:
-        return bool(self.template or self.helm or self.kustomize)
+        return bool(self.template or self.helm or self.kustomize or self.release_files)
 
 
 class Repo(Model):

@@ -109,6 +109,7 @@ class Adopted:
     recoverable: tuple[tuple[str, str], ...] = ()  # without it, the releases that it would try, by namespace and name
     # The values, overrides and patches that took the fields of refreshed objects which have no adopted file.
     refreshed_into: Mapping[Ref, tuple[str, ...]] = field(default_factory=dict)
+    onto_release_files: frozenset[Ref] = frozenset()  # the part of `onto_templates` that a vendor's files give
 
 
 @dataclass(frozen=True)

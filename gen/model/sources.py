@@ -1,6 +1,6 @@
 """Everything that an environment's manifests are made from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from posixpath import join, normpath
 from typing import Any
@@ -49,6 +49,7 @@ class Sources:
     overlay_text: str = ""  # of the environment's own file
     overlay_bases: tuple[Layer, ...] = ()  # the files that it extends
     templates: Mapping[str, Template] = field(default_factory=dict)
+    releases: Mapping[str, Mapping[str, Sequence[TextFile]]] = field(default_factory=dict)  # by name, then version
     patches: Mapping[str, TextFile] = field(default_factory=dict)  # by their paths as the overlay has them
     built: tuple[Document, ...] = ()  # by kustomize
     charts: Mapping[str, RenderedChart] = field(default_factory=dict)  # by app
@@ -81,6 +82,8 @@ class Sources:
         files = [*self.sync_templates.values(), *self.patches.values()]
         for template in self.templates.values():
             files += template.files.values()
+        for versions in self.releases.values():
+            files += [file for of_version in versions.values() for file in of_version]
         return {file.path for file in files} | {document.path for document in self.adopted} | self.other_paths
 
     def is_alone(self, document: Document) -> bool:
@@ -94,6 +97,10 @@ class Sources:
     def spec_of(self, app: str) -> AppSpec:
         template = self.template_of(app)
         return template.spec if template else AppSpec()
+
+    def release_files_of(self, app: str) -> str | None:
+        """Return the name of the vendor's files from which an app takes objects, if it takes any."""
+        return self.overlay.apps[app].release_files or self.spec_of(app).release_files
 
     def first_name_of(self, app: str) -> str:
         """Return the name after which an app's objects are called. A rename must not change that."""
@@ -133,10 +140,10 @@ class Sources:
     def release_key(self, app: str) -> str:
         return "/".join(self.release_of(app))
 
-    def is_from_named_chart(self, manifest: Manifest) -> bool:
-        """Say whether an object comes from a chart with a name and a version, and not from one that has only a path."""
+    def is_published(self, manifest: Manifest) -> bool:
+        """Say whether an object comes from a release file, or from a chart with a name and not only a path."""
         chart = self.overlay.apps[manifest.app].helm if manifest.from_chart else None
-        return chart is not None and chart.name is not None
+        return manifest.is_from_release or (chart is not None and chart.name is not None)
 
     def takes_over(self, app: str) -> bool:
         """Say whether objects have yet to move from other apps onto this app's chart."""

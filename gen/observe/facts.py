@@ -36,7 +36,10 @@ def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
     decisions = Decisions(
         releases=armed, previous_owners=sources.decisions.previous_owners, pinned_fields=sources.decisions.pinned_fields
     )
-    return replace(sources, lock=Lock(apps=apps, owners=owners), decisions=decisions)
+    lock = Lock(
+        apps=apps, owners=owners, held_images=sources.lock.held_images, outside_secrets=sources.lock.outside_secrets
+    )
+    return replace(sources, lock=lock, decisions=decisions)
 
 
 def first_lock(sources: Sources, snapshot: Snapshot) -> Lock:

@@ -16,7 +16,7 @@ from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.model.steps import Steps
-from gen.observe import facts, recognition
+from gen.observe import facts, recognition, sources_seen
 from gen.observe.handover import OwnerObserver
 from gen.observe.moves_seen import MoveObserver
 from gen.observe.releases_seen import observe_releases
@@ -83,6 +83,9 @@ def observe_objects(sources: Sources, assembly: Assembly, snapshot: Snapshot) ->
         observed = generator.observe(observed, snapshot, in_git)
     lock = replace(
         observed.facts,
+        held_images=sources_seen.held_images(sources, assembly.holds, snapshot),
+        outside_secrets=sources_seen.outside_secrets(sources, snapshot),
+        served_owners=sources_seen.served_owners(sources, in_git, snapshot),
         outside_labels=facts.outside_labels(sources, snapshot, in_git),
         autoscaled=facts.autoscaled(sources.facts, snapshot, in_git),
         needed_defaults=facts.needed_defaults(sources, snapshot, in_git),

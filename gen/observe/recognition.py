@@ -1,23 +1,20 @@
 """Finds the live objects that stand for a template's components, and the values that they show."""
 
-import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
 
 from gen.kube import kinds
 from gen.kube.images import Image
 from gen.kube.objects import Obj, Ref, dig, labels
-from gen.kube.paths import ABSENT, get, parse_path
 from gen.kube.references import containers, references_in
 from gen.model import names
-from gen.model.app import AppSpec, Component, Lift, Recognition
+from gen.model.app import Component, Recognition
 from gen.model.lock import AppFacts, ComponentFacts, Installed
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
+from gen.render.held_images import is_kept
+from gen.render.lifting import Matches, lifted_values
 
-Matches = Mapping[str, Sequence[Obj]]  # the live objects for each component
 _KINDS_WITH_A_SELECTOR = (kinds.DEPLOYMENT, kinds.DAEMON_SET, kinds.STATEFUL_SET, kinds.SERVICE)
 
 
@@ -132,11 +129,24 @@ def _why_unread(
 
 def _installed_version(sources: Sources, app: str, snapshot: Snapshot, found: Matches) -> str | None:
     spec = sources.spec_of(app)
-    if spec.upgrades and (version := lifted_values(spec, found).get("version")):
+    # The labels of a component whose image was kept back have gone on without it.
+    kept = {name: _version_kept(sources, app, live) for name, objects in found.items() for live in objects}
+    others = {name: [] if kept.get(name) else objects for name, objects in found.items()}
+    version = lifted_values(spec, others).get("version") or next(filter(None, kept.values()), None)
+    if spec.upgrades and version:
         return str(version)
     if all(snapshot.covers(component.full_kind, sources.namespace_of(app)) for component in spec.components.values()):
         return None
     return sources.facts_of(app).version
+
+
+def _version_kept(sources: Sources, app: str, live: Obj) -> str | None:
+    """Return the version of a component's first image, if that is held on purpose."""
+    images = [container.get("image") for path, container in containers(live) if "containers" in path]
+    for held in sources.facts.held_images:
+        if held.object == Ref.of(live).key and held.image in images[:1] and is_kept(sources, app, held.image):
+            return held.version
+    return None
 
 
 def _describe(live: Obj) -> Installed:
@@ -156,36 +166,3 @@ def _describe(live: Obj) -> Installed:
         pod_labels=pod_labels or {},
         containers=images,
     )
-
-
-def lifted_values(spec: AppSpec, found: Matches) -> dict[str, Any]:
-    """Return the values that the components show, by their keys in `lift`.
-
-    Where they disagree, most of them decide. The others end up pinned by a patch.
-    """
-    shown: dict[str, list[Any]] = defaultdict(list)
-    for name, component in spec.components.items():
-        if len(found[name]) != 1:
-            continue
-        for key, places in component.lift.items():
-            values = shown[key]
-            value = _value_shown(found[name][0], places)
-            if value is not ABSENT:
-                values.append(value)
-    return {key: _commonest(values) for key, values in shown.items() if values}
-
-
-def _value_shown(live: Obj, places: Sequence[Lift]) -> Any:
-    """Return the value at the first of these places that has one, or ABSENT."""
-    for place in places:
-        value = get(live, parse_path(place.path))
-        if place.pattern is None and value is not ABSENT:
-            return value
-        if place.pattern and isinstance(value, str) and (match := re.search(place.pattern, value)):
-            return match[1]
-    return ABSENT
-
-
-def _commonest(values: Sequence[Any]) -> Any:
-    counts = Counter(repr(value) for value in values)  # a mapping or a list cannot be counted itself
-    return max(values, key=lambda value: counts[repr(value)])

@@ -43,7 +43,8 @@ def looks_in_other_namespaces(sources: Sources) -> bool:
     has_other_template = any(not spec.as_adopted or spec.model_fields_set - plain for spec in specs)
     has_owner = any(app.owner or app.instances for app in sources.overlay.apps.values())
     has_generator = any(generator.is_used(sources) for generator in GENERATORS)
-    return bool(has_other_template or sources.built or sources.charts or has_owner or has_generator)
+    has_other_source = sources.releases or sources.built or sources.charts
+    return bool(has_other_template or has_other_source or has_owner or has_generator)
 
 
 def needs_every_namespace(sources: Sources, rendering: Rendering) -> bool:

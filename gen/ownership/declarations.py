@@ -1,6 +1,6 @@
 """The owners that templates and the overlay declare: one for an app, and one for each of its instances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gen.kube.objects import Kind, Ref, dig
@@ -90,12 +90,20 @@ def owner_declarations(sources: Sources) -> list[OwnerDeclaration]:
     return [declaration for declaration in found if declaration]
 
 
+def declared_owners(sources: Sources) -> list[Owner]:
+    """Return the owners in the API versions that people wrote, whatever the cluster serves."""
+    as_written = replace(sources, lock=replace(sources.facts, served_owners={}))
+    return [declaration.owner for declaration in owner_declarations(as_written)]
+
+
 def _declaration(
     sources: Sources, app: str, instance: str, namespace: str, in_overlay: Owned, in_template: Owned
 ) -> OwnerDeclaration | None:
     owner = in_overlay.owner or in_template.owner
     if owner is None:
         return None
+    if served := sources.facts.served_owners.get(str(owner.full_kind)):
+        owner = Owner.model_validate(owner.model_dump(by_alias=True) | {"apiVersion": served})
     previous_owners = in_overlay.previous_owners
     if previous_owners is None:
         previous_owners = in_template.previous_owners or ()

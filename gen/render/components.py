@@ -65,7 +65,7 @@ def _find_in_lock(sources: Sources, app: str, name: str) -> Installed | None:
 def fit_to_installed(
     sources: Sources, app: str, manifests: Sequence[Manifest], installed: Mapping[str, Installed]
 ) -> list[Manifest]:
-    """Fit a template's objects to the installed components, and add the ConfigMap that lists their names."""
+    """Fit a template's objects to the installed components, and add the ConfigMap that lists its own ones' names."""
     components = sources.spec_of(app).components
     if not components:
         return list(manifests)
@@ -81,7 +81,8 @@ def fit_to_installed(
         is_left_alone = manifest.component in installed and components[manifest.component].when_found == "leave"
         if not is_left_alone:
             fitted.append(manifest.after_edit(fit_object(manifest.obj, objects, live_by_ref), sources.layout.lock))
-    if index := {manifest.component: manifest.ref.name for manifest in fitted if manifest.component}:
+    listed = [manifest for manifest in fitted if manifest.component and not manifest.is_from_release]
+    if index := {manifest.component: manifest.ref.name for manifest in listed}:
         metadata = {"name": f"{sources.first_name_of(app)}-components", "namespace": namespace}
         config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": index}
         fitted.append(Manifest.of(app, Origin(OriginKind.COMPONENT_INDEX, names.TOOL_NAME), config_map))

@@ -8,7 +8,7 @@ from gen.kube.kinds import SECRET
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
 from gen.ownership.declarations import OwnerDeclaration, owner_declarations
-from gen.render import components, templates
+from gen.render import components, release_files, templates
 from gen.render.chart_apps import chart_manifests, with_pinned_fields
 from gen.render.checks import two_sources
 from gen.render.components import Choices
@@ -31,6 +31,9 @@ def gather(sources: Sources) -> Gathered:
 
     manifests = [manifest for app in made for manifest in _settle_names(sources, app, made[app], scopes, choices[app])]
     problems = [problem for choice in choices.values() for problem in choice.problems]
+    problems += [problem for app in choices for problem in release_files.read_release(sources, app).problems]
+    manifests, secret_problems = release_files.without_others_secrets(sources, manifests)
+    problems += secret_problems
     # A Secret that was adopted has its values, and so goes before a chart's empty one.
     secrets = {manifest.ref for manifest in adopted if manifest.ref.kind == SECRET}
     manifests = [each for each in manifests if each.is_left_out or not (each.from_chart and each.ref in secrets)]
@@ -44,7 +47,7 @@ def gather(sources: Sources) -> Gathered:
 
 
 def gather_app(sources: Sources, app: str) -> list[Manifest]:
-    """Return the objects of one app's template, chart or kustomization alone, without the overlay's patches."""
+    """Return the objects of one app's template, release files, chart or kustomization alone, without patches."""
     choices = components.choose(sources, app)
     made = _run_source(sources, app, owner_declarations(sources), choices)
     scopes = scopes_of(sources.facts, (manifest.obj for manifest in made))
@@ -54,8 +57,11 @@ def gather_app(sources: Sources, app: str) -> list[Manifest]:
 def _run_source(
     sources: Sources, app: str, declarations: Sequence[OwnerDeclaration], choices: Choices
 ) -> list[Manifest]:
+    released = release_files.read_release(sources, app).manifests
     if template := sources.template_of(app):
-        return templates.run_template(sources, app, template, declarations, choices.installed)
+        return [*templates.run_template(sources, app, template, declarations, choices.installed), *released]
+    if sources.release_files_of(app):
+        return released
     if app in sources.charts:
         return chart_manifests(sources, app)
     manifests = []
@@ -73,6 +79,8 @@ def _settle_names(
     placed = [set_namespace(manifest, scopes) for manifest in manifests]
     if app in sources.charts:
         return [with_pinned_fields(sources, manifest) for manifest in placed]
+    released = release_files.last_copies([manifest for manifest in placed if manifest.is_from_release])
+    placed = [*(manifest for manifest in placed if not manifest.is_from_release), *released]
     if sources.template_of(app) is None:
         return placed
     return components.fit_to_installed(sources, app, templates.merge_shared(placed), choices.installed)

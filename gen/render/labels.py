@@ -23,8 +23,8 @@ class Labeller:
     def add_labels(self, manifest: Manifest) -> Manifest:
         manifest = manifest.after_mark(self._add_missing(manifest, self._sources.overlay.labels), self._overlay_path)
         obj = manifest.obj
-        # A label that a published chart lacks could make one of its selectors match more.
-        if manifest.is_templated and not self._sources.is_from_named_chart(manifest):
+        # A label that a published chart or file lacks could make one of its selectors match more.
+        if manifest.is_templated and not self._sources.is_published(manifest):
             if not manifest.as_adopted:
                 obj = self._add_missing(manifest, self._recommended_labels(manifest))
             obj = add_claims(obj, self._claims(manifest))

@@ -20,10 +20,11 @@ from gen.model.sources import Sources
 from gen.ownership import owner_references
 from gen.ownership.owner_references import Owners
 from gen.ownership.progress import pending_steps
-from gen.render import checks, safeguards
+from gen.render import checks, held_images, safeguards
 from gen.render.chart_apps import private_object_problems, summaries, warnings_about_charts
 from gen.render.customising import customise
 from gen.render.gathering import gather
+from gen.render.held_images import Hold
 from gen.render.hook_order import order_hooks
 from gen.render.hooks import Hook, arrange_hooks, pending_installs
 from gen.render.labels import Labeller
@@ -34,7 +35,7 @@ from gen.render.placement import Placement
 from gen.render.retirements import follow_retirements
 from gen.render.step_guide import steps_to_take
 from gen.render.sync import sync_objects
-from gen.render.versions import check_upgrade
+from gen.render.versions import check_upgrade, mislabelled_releases
 from gen.render.warnings import warnings_about
 
 
@@ -46,6 +47,7 @@ class Assembly:
     left_out: Mapping[Ref, Manifest]  # the parts of charts that must not reach git
     patched_away: Collection[Ref]  # the objects of charts that patches delete
     hooks: Mapping[str, Sequence[Hook]]  # by app, whether or not they are due
+    holds: Sequence[Hold]  # the images that patches and overrides give
     apps: tuple[str, ...]
     scopes: Scopes
     warnings: tuple[str, ...]
@@ -64,7 +66,8 @@ def assemble(sources: Sources) -> Assembly:
     gathered = gather(sources)
     generated = _generate(sources, gathered.manifests)
     customised = customise(sources, [*gathered.manifests, *generated.manifests])
-    arranged = arrange_hooks(sources, customised.manifests)
+    holds = list(held_images.holds_in(sources, customised.manifests))
+    arranged = arrange_hooks(sources, held_images.without_wrong_versions(sources, customised.manifests, holds))
     manifests = checks.by_ref(manifest for manifest in arranged.manifests if not manifest.is_left_out)
     left_out = checks.by_ref(manifest for manifest in arranged.manifests if manifest.is_left_out)
     private = private_object_problems(each for ref, each in left_out.items() if ref not in manifests)
@@ -74,15 +77,24 @@ def assemble(sources: Sources) -> Assembly:
         left_out=left_out,
         patched_away=_from_charts(gathered.manifests) - _from_charts(customised.manifests),
         hooks=arranged.hooks,
+        holds=holds,
         apps=tuple(sorted(apps)),
         scopes=gathered.scopes,
         warnings=(
             *map(_warning_about_empty_file, sources.empty_files),
             *warnings_about(sources, customised.manifests),
+            *held_images.warnings_about_holds(sources, holds),
             *warnings_about_charts(sources),
             *generated.warnings,
         ),
-        problems=(*gathered.problems, *generated.problems, *customised.problems, *private),
+        problems=(
+            *gathered.problems,
+            *mislabelled_releases(sources, gathered.manifests),
+            *generated.problems,
+            *customised.problems,
+            *held_images.images_left_behind(sources, holds),
+            *private,
+        ),
     )
 
 

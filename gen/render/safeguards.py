@@ -27,7 +27,7 @@ def add_safeguards(sources: Sources, manifest: Manifest, *, is_autoscaled: bool)
         obj = _protect_from_pruning(sources, obj)
     if is_autoscaled:
         obj = sources.applier.leave_replicas_to_autoscaler(obj)
-    if manifest.is_marked_as_adopted or sources.is_from_named_chart(manifest):
+    if manifest.is_marked_as_adopted or sources.is_published(manifest):
         obj = sources.applier.disable_substitution(obj)
     return manifest.after_mark(obj)
 

@@ -1,9 +1,31 @@
-"""Refuses to jump between two versions that a template cannot move between in one step."""
+"""Refuses a version that a template cannot reach in one step, and release files that are of another version."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gen.errors import InputError
+from gen.model import layout
+from gen.model.manifest import Manifest
+from gen.model.sources import Sources
+from gen.render.lifting import lifted_values
+
+
+def mislabelled_releases(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[InputError]:
+    """Yield a problem for each app whose release files show, through `lift`, another version than their directory."""
+    components = [manifest for manifest in manifests if manifest.is_from_release and manifest.component]
+    for app, wanted in {manifest.app: manifest.version for manifest in components}.items():
+        spec = sources.spec_of(app)
+        found = {
+            name: [each.history[0].obj for each in components if (each.app, each.component) == (app, name)]
+            for name in spec.components
+        }
+        shown = str(lifted_values(spec, found).get("version", wanted))
+        if shown.removeprefix("v") != wanted.removeprefix("v"):
+            directory = layout.release_directory(sources.release_files_of(app) or "")
+            yield InputError(
+                f"the files in {directory}/{wanted}/ are of version {shown}",
+                f"Put the vendor's files for {wanted} there, or move these to {directory}/{shown}/.",
+            )
 
 
 def check_upgrade(app: str, installed: str | None, wanted: object, upgrades: Mapping[str, Sequence[str]]) -> None:
@@ -12,7 +34,7 @@ def check_upgrade(app: str, installed: str | None, wanted: object, upgrades: Map
     `upgrades` gives, for each release series, those that can be upgraded to it. A step that works upwards is taken
     to work downwards too.
     """
-    if not upgrades or installed is None or installed == wanted:
+    if not upgrades or installed is None or wanted in (None, installed):
         return
     neighbours: dict[str, list[str]] = defaultdict(list)
     for target, origins in upgrades.items():
@@ -31,7 +53,7 @@ def check_upgrade(app: str, installed: str | None, wanted: object, upgrades: Map
     stops = routes[goal][1:-1]
     if stops:
         raise InputError(
-            f"{problem} in one step",
+            f"{problem} in one step. The path is {' -> '.join([installed, *stops, str(wanted)])}",
             f"Pass through {', then '.join(stops)}: set that version, sync, and run `gitops-gen observe`.",
         )
 

@@ -1,17 +1,14 @@
 """What is legal in an environment's sources, but may not be what the user wants."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 from gen.credentials import describe, find_credentials
-from gen.credentials.telling_names import hint_of
-from gen.kube.differences import differences
 from gen.kube.kinds import SECRET
 from gen.kube.objects import annotations, labels
-from gen.kube.paths import Path, format_path
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
+from gen.render.release_files import warnings_about_release
 from gen.words import before_colon
 
 
@@ -27,10 +24,8 @@ def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[
     for app in sources.overlay.apps:
         yield from _undeclared_values(sources, app)
         yield from _overwritten_components(sources, app, manifests)
-    patch_paths = {file.path for file in sources.patches.values()}
+        yield from warnings_about_release(sources, app)
     for manifest in manifests:
-        if manifest.is_templated:
-            yield from _pinned_images(manifest, patch_paths)
         if manifest.ref.kind == SECRET:
             yield from _credentials_in_metadata(sources, manifest)
 
@@ -45,9 +40,14 @@ def _credentials_in_metadata(sources: Sources, manifest: Manifest) -> Iterator[s
 
 def _undeclared_values(sources: Sources, name: str) -> Iterator[str]:
     template = sources.template_of(name)
+    if template is None and sources.release_files_of(name):
+        for key in sorted(sources.overlay.apps[name].values.keys() - {"version"}):
+            yield f"app {name} sets the value {before_colon(key)}, but release files take only `version`. Use a patch."
     if template is None or not template.spec.values:
         return
     declared = set(template.spec.values)
+    if sources.release_files_of(name):
+        declared.add("version")
     if template.spec.as_adopted:  # a value that differs in every environment has no default
         declared.update(key for file in template.files.values() for key in re.findall(r"values\.(\w+)", file.text))
     app = sources.overlay.apps[name]
@@ -69,20 +69,3 @@ def _overwritten_components(sources: Sources, app: str, manifests: Sequence[Mani
     if overwritten:
         listed = ", ".join(overwritten)
         yield f"app {app} overwrites the live settings of {listed}. To keep them, run `gitops-gen adopt`."
-
-
-def _pinned_images(manifest: Manifest, patch_paths: Container[str]) -> Iterator[str]:
-    """Warn of images that a patch holds in place, so that the template's version no longer moves them."""
-    source = "chart" if manifest.from_chart else "template"
-    for before, after in pairwise(manifest.history):
-        if after.cause not in patch_paths:
-            continue
-        for path, old, new in differences(manifest.ref.kind, before.obj, after.obj):
-            if _holds_image(path) and isinstance(old, str) and isinstance(new, str):
-                yield f"{after.cause} pins {new}, where the {source} has {old}. It will not follow an upgrade."
-
-
-def _holds_image(path: Path) -> bool:
-    """Say whether a field is an image, or the value of a variable with IMAGE in its name."""
-    variable = format_path(path[-2:-1])
-    return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in variable and not hint_of(variable))

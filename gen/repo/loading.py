@@ -85,6 +85,7 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
         other_paths=frozenset(other_paths),
         outside_paths=frozenset(outside),
     )
+    sources = _load_releases(project, sources)
     sources = _load_generators_data(environment, sources)
     sources = replace(sources, other_paths=sources.other_paths | link_targets(project.root, sources.paths()))
     refuse_adopted_in_bases(project, sources, _MANIFEST_SUFFIXES)
@@ -196,6 +197,18 @@ def _template(project: Project, name: str) -> Template:
     if spec_file is None:
         return Template(AppSpec(), files)
     return Template(parsing.parse(AppSpec, spec_file.text, spec_file.path), files)
+
+
+def _load_releases(project: Project, sources: Sources) -> Sources:
+    """Read the release files of every version, since `adopt` may yet find that another one is installed."""
+    releases: dict[str, dict[str, list[TextFile]]] = {}
+    for name in sorted(set(filter(None, map(sources.release_files_of, sources.overlay.apps)))):
+        releases[name] = {}
+        for path in project.walk(layout.release_directory(name)):
+            version = layout.release_version(path)
+            if version and path.lower().endswith(_MANIFEST_SUFFIXES):
+                releases[name].setdefault(version, []).append(TextFile(path, project.read(path)))
+    return replace(sources, releases=releases)
 
 
 def _capabilities(environment: Environment) -> Capabilities | None:

@@ -54,10 +54,11 @@ def _inputs(project: Project, sources: Sources) -> set[str]:
 
 
 def _roots(sources: Sources, inputs: Iterable[str]) -> list[str]:
-    """Return the environment's own directories, then the templates, bases and charts, which others may share."""
+    """Return the environment's own directories, then what others may share, such as templates and charts."""
     directory = sources.layout.directory
     shared = {path for path in inputs if not path.startswith(f"{directory}/")}
     shared.update(layout.template_directory(name) for name in sources.templates)
+    shared.update(layout.release_directory(name) for name in sources.releases)
     return [directory, sources.layout.output, *sorted(shared)]
 
 

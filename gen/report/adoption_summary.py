@@ -24,6 +24,7 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     sections = (
         chart_reports.of_releases(result.releases, dry_run=dry_run),
         _onto_templates(result),
+        _onto_release_files(result, verbose),
         _refreshed(result),
         _left_out(result, verbose),
         _to_decide(result),
@@ -64,13 +65,27 @@ def _taken(result: Adopted, dry_run: bool, verbose: bool) -> Iterator[str]:
 
 
 def _onto_templates(result: Adopted) -> Iterator[str]:
-    if result.onto_templates:
-        yield f"Adopted {count(len(result.onto_templates), 'object')} onto templates:"
+    patches = {ref: patch for ref, patch in result.onto_templates.items() if ref not in result.onto_release_files}
+    if patches:
+        yield f"Adopted {count(len(patches), 'object')} onto templates:"
+    elif result.lifted:
+        yield "Values taken from the cluster:"
     for app, values in result.lifted.items():
         for key, value in values.items():
             yield f"  app {app}: {key} is {value}"
-    for ref, patch in sorted(result.onto_templates.items()):
+    for ref, patch in sorted(patches.items()):
         yield f"  {ref}: {patch or 'as the template has it'}"
+
+
+def _onto_release_files(result: Adopted, verbose: bool) -> Iterator[str]:
+    patches = {ref: result.onto_templates[ref] for ref in sorted(result.onto_release_files)}
+    if not patches:
+        return
+    patched = sum(map(bool, patches.values()))
+    yield f"Adopted {count(len(patches), 'object')} onto release files, {patched or 'none'} with a patch."
+    for ref, patch in patches.items():
+        if patch or verbose:
+            yield f"  {ref}: {patch or 'as the file has it'}"
 
 
 def _refreshed(result: Adopted) -> Iterator[str]:

@@ -120,6 +120,7 @@ def adopt(
 
     selection, onto_templates = choice.selection, choice.onto_templates
     on_charts = {ref for outcome in choice.onto_charts.outcomes for ref in outcome.objects}
+    from_releases = {ref for ref, manifest in rendering.wanted.items() if manifest.is_from_release}
     warnings = [
         *notes.warnings_about(before, selection, snapshot, rendering),
         *secret_notes.warnings_about_secrets(choice),
@@ -131,6 +132,7 @@ def adopt(
         onto_templates={
             ref: patch.path if patch else "" for ref, patch in onto_templates.adopted.items() if ref not in on_charts
         },
+        onto_release_files=frozenset(from_releases & onto_templates.adopted.keys()),
         lifted=onto_templates.lifted,
         already_in_git=secret_notes.already_in_git(choice),
         left_out=selection.left_out,

@@ -170,6 +170,7 @@ WITHOUT_A_CLUSTER = ["run-instances-for-teams", "set-up-ci", "set-up-gitlab", "u
 WITH_HELM_AND_KUSTOMIZE = ["add-an-app"]
 WITH_A_RELEASE = "take-over-from-helm"
 WITH_FLUX_INSTALLED = "rename-or-retire-an-app"
+WITH_RELEASE_FILES = "use-release-files"  # which tests/vendors/ follows
 WITH_ARGO_CD = "use-an-existing-argo-cd"
 ON_A_CLUSTER = {
     "ask-the-server": shop_under_a_policy,
@@ -189,7 +190,7 @@ ON_A_CLUSTER = {
 
 def test_no_how_to_goes_untested():
     tested = {*WITHOUT_A_CLUSTER, *WITH_HELM_AND_KUSTOMIZE, *ON_A_CLUSTER, WITH_A_RELEASE}
-    tested |= {WITH_FLUX_INSTALLED, WITH_ARGO_CD}
+    tested |= {WITH_FLUX_INSTALLED, WITH_ARGO_CD, WITH_RELEASE_FILES}
     assert {page.stem for page in HOW_TOS.glob("*.md")} == tested
 
 

@@ -9,6 +9,8 @@ from lab import argocd
 from tests.acceptance.installs import files_of, install
 from tests.support import custom_kind, revisions
 from tests.templates.kabanero_operator import HOST, ROUTE_KIND, TEKTON
+from tests.vendors.files import add_release
+from tests.vendors.knative import own_release
 
 
 @pytest.fixture
@@ -74,12 +76,13 @@ def test_the_shipped_templates_are_synced(empty_cluster, start_argocd, public_cr
     empty_cluster.create(TEKTON)
     apps = {
         "kabanero": {"template": "kabanero", "values": {"landingHost": HOST}, "instances": {"team-a": {}}},
-        "knative-eventing": {"template": "knative-eventing"},
+        "knative-eventing": {"template": "knative-eventing", "values": {"version": "0.14.2"}},
         "openebs": {"template": "openebs"},
     }
     with start_argocd() as project:
         for name in apps:
             project.run("init", "prod", "--template", name)
+        add_release(project, "knative-eventing", "0.14.2", own_release("0.14.2"))
         project.configure(apps=apps)
         project.run("observe", "prod")
         assert "dangling" not in project.run("plan", "prod", status=1).stdout

@@ -8,6 +8,7 @@ from lab.controlplane import ControlPlane
 from lab.processes import wait_for
 from tests.oracle import changes
 from tests.support import Project, config_map, custom_kind, deployment, thing
+from tests.vendors.files import add_release
 
 OLD = {"apiVersion": "operator.knative.dev/v1alpha1", "kind": "Eventing"}
 NEW = {"apiVersion": "operator.knative.dev/v1beta1", "kind": "KnativeEventing"}
@@ -64,9 +65,15 @@ class Eventing:
         self.old = self.plane.create(thing(OLD["apiVersion"], OLD["kind"], "eventing", self.namespace, spec=SETTINGS))
         self.new = thing(NEW["apiVersion"], NEW["kind"], "eventing", self.namespace)
         owned = {"ownerReferences": [reference(self.old, controller)]}
-        image = {"image": "example.com/knative/controller:v0.11.0"}
+        labelled = {"labels": {"eventing.knative.dev/release": "v0.11.0"}}
+        release = [
+            thing("v1", "Namespace", self.namespace, None),
+            deployment("eventing-controller", self.namespace, labelled),
+            config_map("config-logging", self.namespace),
+        ]
+        add_release(self.project, "knative-eventing", "0.11.0", release)
         objects = [
-            deployment("eventing-controller", self.namespace, owned, image),
+            deployment("eventing-controller", self.namespace, owned | labelled),
             config_map("config-logging", self.namespace, owned),
             config_map("extra", self.namespace, owned),
         ]

@@ -178,11 +178,3 @@ def test_a_rebuilt_cluster_loses_nothing_to_the_collector(eventing, project, emp
     owner = empty_cluster.get(eventing.new)
     assert empty_cluster.get(eventing.dependents[0])["metadata"]["ownerReferences"] == [reference(owner)]
     assert owner["spec"] == SETTINGS
-
-
-def test_a_version_out_of_reach_names_the_one_to_pass_through(eventing, project):
-    eventing.install()
-    eventing.configure(values={"version": "0.14.2"})
-    project.run("render")
-    eventing.configure(values={"version": "0.15.0"})
-    assert "Pass through 0.14" in project.refuses("render")

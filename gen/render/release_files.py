@@ -1,0 +1,129 @@
+"""Takes an app's objects from the files that a vendor publishes for `kubectl apply`."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from gen import yaml
+from gen.apiserver.normal_forms import as_sent
+from gen.equality import is_same
+from gen.errors import InputError
+from gen.kube.controllers import makers_among
+from gen.kube.kinds import SECRET
+from gen.kube.objects import Obj, Ref
+from gen.model import layout
+from gen.model.documents import TextFile, objects_in
+from gen.model.manifest import Manifest, Origin, OriginKind
+from gen.model.sources import Sources
+from gen.render.patches import read_patches
+from gen.words import printable, short_list
+
+
+class Release(NamedTuple):
+    manifests: list[Manifest]
+    problems: list[InputError]  # which `adopt` may yet mend, by finding the installed version
+
+
+def read_release(sources: Sources, app: str) -> Release:
+    """Return the objects in the files for the app's version. They get their namespaces when the scopes are known."""
+    name = sources.release_files_of(app)
+    if name is None:
+        return Release([], [])
+    try:
+        version, files = _choose_files(sources, app, name)
+    except InputError as problem:
+        return Release([], [problem])
+    manifests = [
+        Manifest.of(app, Origin(OriginKind.RELEASE, file.path), obj)._replace(
+            default_namespace=sources.namespace_of(app), version=version
+        )
+        for file in files
+        for obj in _objects_in(file)
+    ]
+    return Release(manifests, [])
+
+
+def _choose_files(sources: Sources, app: str, name: str) -> tuple[str, Sequence[TextFile]]:
+    """Return the app's version, and its files."""
+    versions, directory = sources.releases[name], layout.release_directory(name)
+    version = sources.values_of(app).get("version")
+    setting = f"apps.{app}.values.version in {sources.layout.overlay}"
+    if version in (None, ""):
+        advice = f"Set {setting}, and put the vendor's YAML files for it in {directory}/VERSION/."
+        if any("version" in component.lift for component in sources.spec_of(app).components.values()):
+            advice += " If the app is installed, `gitops-gen adopt` finds its version."
+        raise InputError(f"app {app} has no version by which to choose its release files", advice)
+    if not isinstance(version, str):
+        raise InputError(f"{setting} is not text", "Put it in quotes, since YAML reads 1.10 as the number 1.1.")
+    if version not in versions:
+        advice = f"Put the vendor's YAML files for that version in {directory}/{printable(version)}/."
+        if versions:
+            advice += f" The project has {short_list(sorted(versions))}."
+        raise InputError(f"app {app} has no release files for version {printable(version)}", advice)
+    return version, versions[version]
+
+
+@lru_cache(maxsize=64)  # one command gathers an app many times, and a vendor's file can be large
+def _objects_in(file: TextFile) -> tuple[Obj, ...]:
+    """Return a file's objects as kubectl reads them, without any status that the vendor's tools left in."""
+    objects = [
+        as_sent(obj)
+        for line, document in yaml.load_all(file.text, file.path, last_key_wins=True)
+        for obj in objects_in(document, f"{file.path}:{line}")
+    ]
+    if not objects:  # as after a download that failed. All that it had would leave the output.
+        raise InputError(f"{file.path} holds no object", "Download it again, or delete it.")
+    return tuple(objects)
+
+
+def last_copies(manifests: Sequence[Manifest]) -> list[Manifest]:
+    """Return the last copy of each object, which is the one that `kubectl apply` leaves in the cluster."""
+    return list({manifest.ref: manifest for manifest in manifests}.values())
+
+
+def warnings_about_release(sources: Sources, app: str) -> Iterator[str]:
+    """Warn of each object of which the release files have copies that differ."""
+    seen: dict[Ref, Manifest] = {}
+    for manifest in read_release(sources, app).manifests:
+        if manifest.ref in seen and not is_same(seen[manifest.ref].obj, manifest.obj):
+            yield f"{manifest.origin} gives {manifest.ref} again, with other content. The last copy is rendered."
+        seen[manifest.ref] = manifest
+
+
+def has_values(secret: Obj) -> bool:
+    return any((secret.get("data") or {}).values())
+
+
+def without_others_secrets(sources: Sources, manifests: Sequence[Manifest]) -> Release:
+    """Leave out the release files' Secrets that get their values elsewhere, and refuse any other that has values.
+
+    An empty one stays, since the product expects to find it and to fill it.
+    """
+    if not any(manifest.is_from_release and manifest.ref.kind == SECRET for manifest in manifests):
+        return Release(list(manifests), [])
+    adopted = [document.obj for document in sources.adopted]
+    others = {*map(Ref.of, adopted), *makers_among(adopted), *map(Ref.parse, sources.facts.outside_secrets)}
+    result = Release([], [])
+    for manifest in manifests:
+        if not manifest.is_from_release or manifest.ref.kind != SECRET:
+            result.manifests.append(manifest)
+        elif manifest.ref in others:
+            continue
+        elif has_values(manifest.obj) and not _is_patched(sources, manifest):
+            problem = f"{manifest.origin}: {manifest.ref} has values, which are never rendered in plain text"
+            advice = (
+                "Create the Secret in the cluster with values of your own, and run `gitops-gen adopt`. "
+                "Or give it a patch that removes its data, or deletes it."
+            )
+            result.problems.append(InputError(problem, advice))
+        else:
+            result.manifests.append(manifest)
+    return result
+
+
+def _is_patched(sources: Sources, manifest: Manifest) -> bool:
+    return any(
+        patch.matches(manifest)
+        for listed in sources.overlay.apps[manifest.app].patches
+        for patch in read_patches(sources.patches[listed.path], listed.target)
+    )
