@@ -1,8 +1,9 @@
 """Works out from the live cluster which step a handover is at. Nothing is counted, so any run can be repeated."""
 
 import json
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from gen.apiserver.managed_fields import managers_of
@@ -14,9 +15,10 @@ from gen.kube.objects import Kind, Obj, Ref, annotations, dig, owner_references
 from gen.model import names
 from gen.model.decisions import PreviousOwner
 from gen.model.lock import HandoverStep, OwnerFacts, OwnerIdentity
+from gen.model.manifest import Manifest
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.ownership.declarations import OwnerDeclaration
-from gen.ownership.owner_references import can_own
+from gen.ownership.owner_references import Owners, can_own
 
 _MOST_BLOCKERS = 20
 
@@ -26,14 +28,88 @@ class OwnerState(NamedTuple):
     previous: PreviousOwner | None  # for the decisions
 
 
+class _Heir(NamedTuple):
+    """Another declared owner, which is to have an object that the previous owner has now."""
+
+    key: str
+    uid: str
+
+
+def observe_owners(
+    owners: Owners, manifests: Mapping[Ref, Manifest], snapshot: Snapshot, gate: Gate
+) -> dict[str, OwnerState]:
+    """Return the state of each declared owner, by its key.
+
+    A previous owner's objects may be split among several new owners. All of them go through its handover's steps.
+    """
+    dependents: dict[str, list[Ref]] = defaultdict(list)
+    for ref, manifest in manifests.items():
+        if declaration := owners.owner_for(manifest):
+            dependents[declaration.key].append(ref)
+    observers = {
+        each.key: OwnerObserver(each, snapshot, dependents[each.key], gate, manifests) for each in owners.declarations
+    }
+    alone = {key: observer.observe() for key, observer in observers.items()}
+
+    states = dict(alone)
+    arrivals = []
+    for key, (facts, previous) in alone.items():
+        if previous is None or facts.step in (None, HandoverStep.CREATE, HandoverStep.DONE):
+            continue
+        heirs = {
+            ref: _Heir(other, owner.uid)
+            for other, observer in observers.items()
+            if other != key and (owner := alone[other].facts.owner)
+            for ref in observer.dependents_to_take_from(previous.identity, alone[other].facts)
+        }
+        if heirs:
+            states[key] = replace(observers[key], heirs=heirs).observe()
+        if states[key].facts.step == HandoverStep.DEMOTE:
+            arrivals += [(ref, heir, previous.identity) for ref, heir in heirs.items()]
+    for ref, heir, old in arrivals:
+        facts = observers[heir.key].with_arrival(states[heir.key].facts, ref, heir.uid, old)
+        states[heir.key] = states[heir.key]._replace(facts=facts)
+    return states
+
+
 @dataclass(frozen=True)
 class OwnerObserver:
     declaration: OwnerDeclaration
     snapshot: Snapshot
     dependents: Collection[Ref]  # the rendered objects that are to have this owner
     gate: Gate
+    in_git: Mapping[Ref, Manifest]
+    heirs: Mapping[Ref, _Heir] = field(default_factory=dict)  # by the previous owner's objects that go to another
 
     def observe(self) -> OwnerState:
+        state = self._observe()
+        return state._replace(facts=replace(state.facts, arriving={}))  # which only the other handovers can tell
+
+    def dependents_to_take_from(self, old: OwnerIdentity, facts: OwnerFacts) -> Iterator[Ref]:
+        """Yield the dependents that refer to another declaration's previous owner, and are otherwise free."""
+        for ref in self.dependents:
+            if facts.owner is None or not can_own(facts.owner, ref) or _reference_to(self.in_git[ref].obj, old.uid):
+                continue
+            if reference := _reference_to(self.snapshot.objects.get(ref, {"metadata": {}}), old.uid):
+                if facts.contested.get(ref.key) in (None, _controlled_by(reference)):
+                    yield ref
+            elif not self.snapshot.knows(ref) and self.declaration.facts.arriving.get(ref.key) == old:
+                yield ref
+
+    def with_arrival(self, facts: OwnerFacts, ref: Ref, new_uid: str, old: OwnerIdentity) -> OwnerFacts:
+        """Return these facts with a dependent that is at step 2 of the handover from `old`."""
+        if live := self.snapshot.objects.get(ref):
+            blocks = _must_block(live, new_uid, old.uid)
+        else:
+            blocks = ref.key in self.declaration.facts.blocking
+        return replace(
+            facts,
+            arriving={**facts.arriving, ref.key: old},
+            blocking=(*facts.blocking, ref.key) if blocks and ref.key not in facts.blocking else facts.blocking,
+            contested={key: why for key, why in facts.contested.items() if key != ref.key},
+        )
+
+    def _observe(self) -> OwnerState:
         before = self.declaration.facts
         old = self._find_previous_owner()
         possible_refs = self._possible_refs_of_owner(old)
@@ -71,15 +147,17 @@ class OwnerObserver:
         """Work out the step while both owners are live."""
         before, snapshot = self.declaration.facts, self.snapshot
         new_uid, old_uid = _uid(new), _uid(old)
-        dependents = [ref for ref in self._dependents_within_reach(new) if ref.key not in facts.contested]
-        live = {ref: snapshot.objects[ref] for ref in dependents if ref in snapshot.objects}
-        unread = sorted({f"{ref.kind.label} could not be listed" for ref in dependents if not snapshot.knows(ref)})
+        new_uids = {ref: new_uid for ref in self._dependents_within_reach(new) if ref.key not in facts.contested}
+        new_uids |= {ref: heir.uid for ref, heir in self.heirs.items()}
+        live = {ref: snapshot.objects[ref] for ref in new_uids if ref in snapshot.objects}
+        unread = sorted({f"{ref.kind.label} could not be listed" for ref in new_uids if not snapshot.knows(ref)})
 
         has_begun = before.step is not None and before.step > HandoverStep.CREATE
         if unread and has_begun and before.owner == facts.owner:
             return OwnerState(replace(before, blockers=tuple(unread)), self.declaration.previous)
-        if unread or not all(_has_demoted(obj, new_uid, old_uid) for obj in live.values()):
-            blocking = tuple(ref.key for ref, obj in live.items() if _must_block(obj, new_uid, old_uid))
+        if unread or not all(_has_demoted(obj, new_uids[ref], old_uid) for ref, obj in live.items()):
+            own = {ref: obj for ref, obj in live.items() if ref not in self.heirs}
+            blocking = tuple(ref.key for ref, obj in own.items() if _must_block(obj, new_uid, old_uid))
             return self._state(replace(facts, step=HandoverStep.DEMOTE, blocking=blocking, blockers=tuple(unread)), old)
 
         blockers = list(self._blockers(old, live))
@@ -91,13 +169,12 @@ class OwnerObserver:
             return self._state(replace(facts, step=HandoverStep.UNPROTECT), old)
         return self._state(replace(facts, step=HandoverStep.REMOVE), old)
 
-    def _blockers(self, old: Obj, dependents: Collection[Ref]) -> Iterator[str]:
+    def _blockers(self, old: Obj, dependents: Container[Ref]) -> Iterator[str]:
         """Yield each reason why the previous owner must not be deleted yet."""
         snapshot, ref = self.snapshot, Ref.of(old)
         for other, obj in sorted(snapshot.objects.items()):
             if other not in dependents and _reference_to(obj, _uid(old)):
-                remedy = "Adopt it and list it under alsoOwned" if other.kind in HOLDS_DATA else "Adopt it"
-                yield f"{other} refers to it, and is no dependent in git. {remedy}, or remove the reference"
+                yield f"{other} refers to it, and {self._why_no_dependent(other)}, or remove the reference"
         if snapshot.resources is None and not snapshot.complete:
             yield "a dump cannot show that nothing else refers to it. Pass --complete, or read the cluster"
         for kind in sorted((snapshot.resources or {}).keys() - NEVER_OWNED):
@@ -109,6 +186,14 @@ class OwnerObserver:
         if finalizers := dig(old, "metadata", "finalizers"):
             clear = kubectl("patch", ref, "--type=merge", "-p", json.dumps({"metadata": {"finalizers": None}}))
             yield f"its finalizer {', '.join(finalizers)} needs the old operator. Stop that, then run: {clear}"
+
+    def _why_no_dependent(self, ref: Ref) -> str:
+        """Return why an object is not handed over, and what would change that."""
+        if ref.kind in HOLDS_DATA:
+            return "is no dependent in git. Adopt it and list it under alsoOwned"
+        if ref in self.in_git:
+            return f"no owner takes it over in app {self.in_git[ref].app}. Give it one that can"
+        return "is no dependent in git. Adopt it"
 
     def _find_previous_owner(self) -> Obj | None:
         declaration = self.declaration
@@ -171,8 +256,7 @@ class OwnerObserver:
                 is_old = reference["uid"] == _uid(old)
                 is_new = Kind.of(reference) == new_ref.kind and reference["name"] == new_ref.name
                 if reference.get("controller") and not is_old and not is_new:
-                    controller = f"{reference['kind']} {reference['name']}"
-                    contested[ref.key] = f"{controller} controls it, and is not among previousOwners"
+                    contested[ref.key] = _controlled_by(reference)
             if _uid(live) in ancestors:
                 contested[ref.key] = "it owns that owner"
         return contested
@@ -190,6 +274,10 @@ class OwnerObserver:
                 waiting += [reference["uid"] for reference in owner_references(by_uid[uid])]
             ancestors.add(uid)
         return ancestors
+
+
+def _controlled_by(reference: Obj) -> str:
+    return f"{reference['kind']} {reference['name']} controls it, and is not among previousOwners"
 
 
 def _uid(obj: Obj | None) -> str:

@@ -4,7 +4,6 @@ The installed components decide the names of what is rendered, so they come firs
 rendered objects.
 """
 
-from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.model.steps import Steps
 from gen.observe import facts, recognition, sources_seen
-from gen.observe.handover import OwnerObserver
+from gen.observe.handover import observe_owners
 from gen.observe.moves_seen import MoveObserver
 from gen.observe.releases_seen import observe_releases
 from gen.observe.retirements_seen import RetirementObserver
@@ -103,13 +102,7 @@ def _observe_owners(sources: Sources, assembly: Assembly, snapshot: Snapshot) ->
     owners = Owners(sources)
     states = {}
     if owners.declarations:
-        gate = Gate(sources, snapshot)
-        dependents: dict[str, list[Ref]] = defaultdict(list)
-        for ref, manifest in assembly.manifests.items():
-            if declaration := owners.owner_for(manifest):
-                dependents[declaration.key].append(ref)
-        for declaration in owners.declarations:
-            states[declaration.key] = OwnerObserver(declaration, snapshot, dependents[declaration.key], gate).observe()
+        states = observe_owners(owners, assembly.manifests, snapshot, Gate(sources, snapshot))
     lock = replace(sources.facts, owners={key: state.facts for key, state in states.items()})
     previous_owners = {key: state.previous for key, state in states.items() if state.previous}
     return replace(sources, lock=lock, decisions=replace(sources.decisions, previous_owners=previous_owners))

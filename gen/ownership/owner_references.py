@@ -113,13 +113,15 @@ def _refuse_second_controller(manifest: Manifest, declaration: OwnerDeclaration,
 
 
 def _references_to(owner: OwnerIdentity, declaration: OwnerDeclaration, dependent: Ref) -> list[Obj]:
-    references = []
     previous, facts = declaration.previous, declaration.facts
+    demoted = []
     if previous and facts.step == HandoverStep.DEMOTE and can_own(previous.identity, dependent):
-        # The entry must differ from the live one, or the applier would only share it and could never drop it.
-        references.append(_reference(previous.identity, controller=False, blocks=dependent.key in facts.blocking))
-    references.append(_reference(owner, controller=True, blocks=True))
-    return references
+        demoted.append(previous.identity)
+    if (anothers := facts.arriving.get(dependent.key)) and anothers not in demoted:
+        demoted.append(anothers)
+    # Such an entry must differ from the live one, or the applier would only share it and could never drop it.
+    references = [_reference(each, controller=False, blocks=dependent.key in facts.blocking) for each in demoted]
+    return [*references, _reference(owner, controller=True, blocks=True)]
 
 
 def _reference(owner: OwnerIdentity, *, controller: bool, blocks: bool) -> Obj:
