@@ -6,7 +6,7 @@ from dataclasses import replace
 from gen.generators.channels import channel_changes
 from gen.generators.generator import DataTree, Generated
 from gen.generators.olm.catalog_blobs import packages_of
-from gen.generators.olm.extension_namespaces import observe_namespaces
+from gen.generators.olm.extension_namespaces import observe_namespaces, takeover_risks
 from gen.generators.olm.extensions import PACKAGE_ANNOTATION, generate_extensions
 from gen.generators.olm.installed import find_installed
 from gen.generators.olm.pins import pins_still_ahead
@@ -51,6 +51,7 @@ class Olm:
     def risks(self, before: Obj | None, after: Obj | None, differences: Sequence[Difference]) -> Iterator[Risk]:
         if after is None and dig(before, "metadata", "annotations", PACKAGE_ANNOTATION):
             yield Risk(RiskCode.DATA_LOSS, "uninstalling an operator deletes its CRDs, and every object of those kinds")
+        yield from takeover_risks(before, after)
         yield from channel_changes(after, differences, CLUSTER_EXTENSION, ("spec", "source", "catalog", "channels"))
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:

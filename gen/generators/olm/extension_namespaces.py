@@ -5,20 +5,22 @@ made never reaches git this way, and nothing of ours can prune it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from gen.generators.generator import Generated
 from gen.generators.operator_kinds import CLUSTER_EXTENSION
 from gen.kube.kinds import NAMESPACE, SERVICE_ACCOUNT
-from gen.kube.objects import Obj, Ref, annotations
+from gen.kube.objects import Kind, Obj, Ref, annotations
 from gen.model import names
+from gen.model.changes import Risk, RiskCode
 from gen.model.lock import OperatorFacts
 from gen.model.manifest import Manifest, Origin
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 
-_MADE_FOR_ANNOTATION = f"{names.PREFIX}made-for"  # the packages, with commas between them
+# The packages, with commas between them. Under our plain prefix, a review would take adding it for bookkeeping.
+_MADE_FOR_ANNOTATION = f"olm.{names.PREFIX}made-for"
 
 
 def namespace_of(sources: Sources, package: str, facts: OperatorFacts) -> str:
@@ -84,6 +86,17 @@ def generate_namespaces(sources: Sources, origin: Origin, in_git: Collection[Ref
     app = sources.overlay.olm.app
     manifests = [Manifest.of(app, origin, _namespace(name, packages)) for name, packages in packages_in.items()]
     return Generated(manifests=manifests, warnings=warnings)
+
+
+def takeover_risks(before: Obj | None, after: Obj | None) -> Iterator[Risk]:
+    """Yield a risk if we are about to put our annotation on a Namespace that has appeared since `observe`."""
+    if before is None or after is None or Kind.of(after) != NAMESPACE:
+        return
+    if _MADE_FOR_ANNOTATION in annotations(after) and _MADE_FOR_ANNOTATION not in annotations(before):
+        yield Risk(
+            RiskCode.STALE_LOCK,
+            "cluster.lock has it as missing, so the sync would take it over for an operator. Run `gitops-gen observe`",
+        )
 
 
 def _may_need_namespace(facts: OperatorFacts, name: str) -> bool:
