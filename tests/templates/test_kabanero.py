@@ -7,7 +7,7 @@ import pytest
 from gen import yaml
 from lab.processes import wait_for
 from tests.ownership.conftest import reference
-from tests.support import REPOSITORY, config_map, container_of, custom_kind, thing
+from tests.support import REPOSITORY, config_map, container_of, custom_kind, deployment, thing
 from tests.templates.kabanero_operator import CONTROLLER, HOST, ROUTE_KIND, STACKS, TEKTON, kabanero, upstream_file
 
 pytestmark = pytest.mark.xdist_group("spare")
@@ -167,6 +167,23 @@ def test_a_team_takes_over_from_an_old_kabanero(offline):
         "version": "0.9.1",
         "targetNamespaces": ["test"],
     }
+
+
+def test_a_migrated_team_is_not_upgraded_while_a_patch_holds_its_image(offline):
+    old = kabanero(metadata={"uid": "1"}, version="0.9.1")
+    container = {"name": CONTROLLER, "image": f"kabanero/kabanero-operator@sha256:{'ab' * 32}"}
+    configure(offline, {"kabanero": {}})
+    live = deployment(CONTROLLER, "kabanero", {"ownerReferences": [reference(old)]}, container)
+    offline.adopt_dump(old, live, args=["--complete"])
+    assert images_of_controllers(offline) == {"kabanero": container["image"]}
+
+    app = yaml.load(offline.read("overlays/prod/overlay.yaml"), "overlay.yaml")["apps"]["kabanero"]
+    app["instances"] = {"kabanero": {"values": {"version": "0.9.2"}}}
+    offline.configure(apps={"kabanero": app})
+    assert container["image"] in offline.refuses("render")
+    offline.configure(apps={"kabanero": app | {"patches": []}})
+    offline.run("render")
+    assert images_of_controllers(offline) == {"kabanero": "kabanero/kabanero-operator:0.9.2"}
 
 
 def test_what_goes_to_the_config_follows_the_teams_handover(offline):
