@@ -104,6 +104,15 @@ def controllers(kind: Kind, managers: Sequence[Manager]) -> list[Manager]:
     return [program for program in programs if not made_the_object(kind, program, people)]
 
 
+def programs_that_made(kind: Kind, managers: Sequence[Manager]) -> list[Manager]:
+    """Return the programs that made an object which people have only edited."""
+    people = authors(managers)
+    if not all(map(only_edits, people)):
+        return []
+    programs = (each for each in managers if each not in people and not is_cluster(each) and not each.subresource)
+    return [program for program in programs if made_the_object(kind, program, people)]
+
+
 def made_the_object(kind: Kind, manager: Manager, others: Sequence[Manager]) -> bool:
     """Say whether a manager's fields show that it created the object, and did not add to the work of `others`."""
     if kind in _FIRST_FIELDS and dig(manager.fields, *_FIRST_FIELDS[kind]) is not None:

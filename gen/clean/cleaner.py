@@ -12,7 +12,7 @@ from gen.apiserver.defaults import CrdSchemas, fill_defaults, strip_defaults
 from gen.apiserver.managed_fields import Manager, managers_of
 from gen.apiserver.normal_forms import as_sent
 from gen.clean import deploy_tools, helm_marks, noise
-from gen.clean.authors import authors, controllers, is_cluster, is_person, last_applied
+from gen.clean.authors import authors, controllers, is_cluster, is_person, last_applied, programs_that_made
 from gen.clean.controller_fields import ControllerField, controller_fields, without_fields
 from gen.clean.injected import injected_fields
 from gen.equality import is_same
@@ -95,7 +95,11 @@ class Cleaner:
         for path, reference in find(live, "metadata.ownerReferences[]"):
             if reference.get("uid") in self._declared_owner_uids:
                 yield path
-        yield from _assigned_fields(live, people, has_managers=bool(managers))
+        makers = programs_that_made(kind, managers)
+        for path in _assigned_fields(live, people, has_managers=bool(managers)):
+            # Its maker's annotations can be an object's settings, and an edit to another field does not undo them.
+            if path[:2] != ("metadata", "annotations") or not any(maker.owns(live, path) for maker in makers):
+                yield path
         if kind == kinds.CLUSTER_ROLE and live.get("aggregationRule"):
             yield ("rules",)
         if kind == kinds.JOB and not dig(live, "spec", "manualSelector"):
