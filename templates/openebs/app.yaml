@@ -2,7 +2,9 @@
 values:
   version: 2.12.2
   imagePrefix: openebs
+  ndmImageSuffix: ""
   basePath: /var/openebs
+  defaultClasses: "true"
   analytics: "true"
   jivaReplicas: "3"
 
@@ -15,8 +17,11 @@ components:
     - labels: {openebs.io/component-name: maya-apiserver}
     - image: m-apiserver
     lift:
-      version: &tag {path: "spec.template.spec.containers[0].image", pattern: ':([12]\.12\.[^:@/]+)'}
+      version: &version
+      - {path: "spec.template.spec.containers[0].image", pattern: ':(\d+\.\d+\.[^:@/]+)(?:@|$)'}
+      - &label metadata.labels["openebs.io/version"]
       imagePrefix: &prefix {path: "spec.template.spec.containers[0].image", pattern: '^([^@]+)/'}
+      defaultClasses: spec.template.spec.containers[0].env[name=OPENEBS_IO_CREATE_DEFAULT_STORAGE_CONFIG].value
       analytics: spec.template.spec.containers[0].env[name=OPENEBS_IO_ENABLE_ANALYTICS].value
       jivaReplicas: spec.template.spec.containers[0].env[name=OPENEBS_IO_JIVA_REPLICA_COUNT].value
   apiserver-service:
@@ -30,7 +35,7 @@ components:
     - labels: {openebs.io/component-name: openebs-provisioner}
     - image: openebs-k8s-provisioner
     lift: &release
-      version: [*tag, 'metadata.labels["openebs.io/version"]']
+      version: *version
       imagePrefix: *prefix
   localpv-provisioner:
     kind: Deployment
@@ -55,15 +60,17 @@ components:
     match:
     - labels: {openebs.io/component-name: ndm}
     - image: node-disk-manager
-    lift: &label
-      version: metadata.labels["openebs.io/version"]
+    lift:
+      version: *label
+      ndmImageSuffix: {path: "spec.template.spec.containers[0].image", pattern: 'node-disk-manager(-\w+):'}
   ndm-operator:
     kind: Deployment
     name: openebs-ndm-operator
     match:
     - labels: {openebs.io/component-name: ndm-operator}
     - image: node-disk-operator
-    lift: *label
+    lift:
+      version: *label
   ndm-config:
     kind: ConfigMap
     name: openebs-ndm-config
@@ -81,6 +88,8 @@ components:
     kind: ClusterRole
     name: openebs-maya-operator
     match: {linkedTo: role-binding}
+  hostpath-class: {kind: StorageClass, name: openebs-hostpath}
+  device-class: {kind: StorageClass, name: openebs-device}
   # Installed CRDs have full schemas, which these must not replace.
   blockdevices:
     {kind: CustomResourceDefinition, name: blockdevices.openebs.io, whenFound: leave}

@@ -16,6 +16,8 @@ data:
   apiserver-service: maya-apiserver-service
   blockdeviceclaims: blockdeviceclaims.openebs.io
   blockdevices: blockdevices.openebs.io
+  device-class: openebs-device
+  hostpath-class: openebs-hostpath
   localpv-provisioner: openebs-localpv-provisioner
   ndm: openebs-ndm
   ndm-config: openebs-ndm-config

@@ -26,6 +26,16 @@ spec:
   - name: v1alpha1
     served: true
     storage: true
+    additionalPrinterColumns:
+    - name: BlockDeviceName
+      jsonPath: .spec.blockDeviceName
+      type: string
+    - name: Phase
+      jsonPath: .status.phase
+      type: string
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
     schema:
       openAPIV3Schema:
         type: object

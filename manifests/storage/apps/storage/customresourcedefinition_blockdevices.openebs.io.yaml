@@ -26,6 +26,22 @@ spec:
   - name: v1alpha1
     served: true
     storage: true
+    additionalPrinterColumns:
+    - name: NodeName
+      jsonPath: .spec.nodeAttributes.nodeName
+      type: string
+    - name: Size
+      jsonPath: .spec.capacity.storage
+      type: string
+    - name: ClaimState
+      jsonPath: .status.claimState
+      type: string
+    - name: Status
+      jsonPath: .status.state
+      type: string
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
     schema:
       openAPIV3Schema:
         type: object

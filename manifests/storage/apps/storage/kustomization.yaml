@@ -18,3 +18,5 @@ resources:
 - namespace_openebs.yaml
 - service_openebs_maya-apiserver-service.yaml
 - serviceaccount_openebs_openebs-maya-operator.yaml
+- storageclass_openebs-device.yaml
+- storageclass_openebs-hostpath.yaml
