@@ -173,8 +173,12 @@ class OwnerObserver:
         """Yield each reason why the previous owner must not be deleted yet."""
         snapshot, ref = self.snapshot, Ref.of(old)
         for other, obj in sorted(snapshot.objects.items()):
-            if other not in dependents and _reference_to(obj, _uid(old)):
+            if other in dependents or not _reference_to(obj, _uid(old)):
+                continue
+            if can_own(_identity(old), other):
                 yield f"{other} refers to it, and {self._why_no_dependent(other)}, or remove the reference"
+            else:  # as some operators have done to cluster-scoped objects
+                yield f"{other} refers to it from outside its namespace. Run: {_command_to_drop(obj, _uid(old))}"
         if snapshot.resources is None and not snapshot.complete:
             yield "a dump cannot show that nothing else refers to it. Pass --complete, or read the cluster"
         for kind in sorted((snapshot.resources or {}).keys() - NEVER_OWNED):
@@ -274,6 +278,14 @@ class OwnerObserver:
                 waiting += [reference["uid"] for reference in owner_references(by_uid[uid])]
             ancestors.add(uid)
         return ancestors
+
+
+def _command_to_drop(obj: Obj, uid: str) -> str:
+    """Return the command that removes one owner reference. It fails if the references have changed since."""
+    index = [reference["uid"] for reference in owner_references(obj)].index(uid)
+    path = f"/metadata/ownerReferences/{index}"
+    operations = [{"op": "test", "path": f"{path}/uid", "value": uid}, {"op": "remove", "path": path}]
+    return kubectl("patch", Ref.of(obj), "--type=json", "-p", json.dumps(operations))
 
 
 def _controlled_by(reference: Obj) -> str:

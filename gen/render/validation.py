@@ -93,6 +93,8 @@ def _check_served(sources: Sources, manifest: Manifest, crds: CrdSchemas) -> Non
     alike = difflib.get_close_matches(kind.name, [other.name for other in served], n=1)
     offers = [f"{other.name} in {_api_version(other, served[other][0])}" for other in served if other.name in alike]
     advice = f"It has {short_list(offers)}." if offers else "Correct it."
+    if offers and manifest.is_from_release:
+        advice += " Convert the object in your copy of the file, or take a newer release."
     raise _error(
         manifest,
         ("apiVersion",),

@@ -7,7 +7,7 @@ values:
   landingHost: null
   repositoryType: appsody
   createTargetNamespaces: true
-  stackControllerInTargets: false
+  stackControllerInTargets: true
   # Laid over the spec that a Team takes from its old Kabanero object.
   settings: {}
 

@@ -82,6 +82,8 @@ def test_what_holds_the_last_step_is_named(cluster, eventing, project):
         "coordination.k8s.io/v1", "Lease", "outside", eventing.namespace, {"ownerReferences": [reference(eventing.old)]}
     )
     cluster.create(lease, "somebody")
+    owned = {"ownerReferences": [reference(eventing.old)]}
+    role = cluster.create(thing("rbac.authorization.k8s.io/v1", "ClusterRole", eventing.namespace, None, owned), "op")
     cluster.kubectl(
         "patch",
         "eventing/eventing",
@@ -98,6 +100,8 @@ def test_what_holds_the_last_step_is_named(cluster, eventing, project):
     assert "its finalizer example.com/tidy" in report
 
     cluster.request("DELETE", cluster.path_of(lease))
+    cluster.run("sh", "-c", report.partition("from outside its namespace. Run: ")[2].splitlines()[0])
+    assert "ownerReferences" not in cluster.get(role)["metadata"]
     cluster.run("sh", "-c", report.partition("then run: ")[2].splitlines()[0])
     with proxy_for(cluster) as proxy:
         proxy.fail("/secrets", 403)

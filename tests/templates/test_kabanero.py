@@ -58,8 +58,11 @@ def test_each_level_is_rendered_where_it_belongs(offline):
     image = "kabanero/kabanero-operator"
     assert images_of_controllers(offline) == {
         "team-a": f"{image}:0.9.1",
+        "a-dev": f"{image}:0.9.1",
+        "a-prod": f"{image}:0.9.1",
         "team-b": f"{image}:0.9.2",
         "c": f"{image}:0.9.2",
+        "c-dev": f"{image}:0.9.2",
     }
     bindings = namespaces_with(offline, "RoleBinding", "kabanero-pipeline-deploy")
     deployers = {namespace: each["subjects"][0]["namespace"] for namespace, each in bindings.items()}
@@ -68,6 +71,11 @@ def test_each_level_is_rendered_where_it_belongs(offline):
     assert container_of(landing)["image"] == "kabanero/landing:0.9.0"
     assert landing["metadata"]["labels"]["app.kubernetes.io/version"] == "0.9.0"
     assert claims_on(landing) == {"team-a.team-a", "team-b.team-b", "c.team-c"}
+
+
+def test_a_team_can_have_only_the_stack_controller_that_upstream_has(offline):
+    with_teams(offline, TEAMS, stackControllerInTargets=False)
+    assert set(images_of_controllers(offline)) == {"team-a", "team-b", "c"}
 
 
 def test_the_images_are_those_that_upstream_gives_each_version(offline, public_data):
@@ -127,10 +135,10 @@ def test_a_team_touches_only_its_own_files_and_the_claims(offline):
 
 def test_teams_share_an_object_only_if_it_is_identical(offline):
     teams = {"one": {"targetNamespaces": ["both"]}, "two": {"targetNamespaces": ["both"]}}
-    with_teams(offline, teams, stackControllerInTargets=True)
+    with_teams(offline, teams)
     assert claims_on(namespaces_with(offline, "Role", CONTROLLER)["both"]) == {"one.one", "two.two"}
     teams["two"]["values"] = {"version": "0.9.1"}
-    error = with_teams(offline, teams, status=2, stackControllerInTargets=True).stderr
+    error = with_teams(offline, teams, status=2).stderr
     assert "instances one and two" in error
     assert f"containers[name={CONTROLLER}].image" in error
 

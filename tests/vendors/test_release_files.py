@@ -6,6 +6,7 @@ import pytest
 
 from gen import yaml
 from lab.flux import Flux
+from tests.acceptance.installs import files_of, install
 from tests.support import REPOSITORY, config_map, container_of, custom_kind, deployment, revisions, thing
 from tests.transcripts import WAIT_FOR_SYNC, install_flux_crds, opening_of, shell_in_clone, sync_from_remote
 from tests.vendors.files import add_release, as_text, configure_app
@@ -45,6 +46,22 @@ def test_the_page_works_with_a_file_of_our_own(empty_cluster, tmp_path):
     labelled = {"labels": {"k8s-app": "metrics-server"}}
     account = thing("v1", "ServiceAccount", "metrics-server", "kube-system", labelled)
     follow_the_page(empty_cluster, tmp_path, [account, deployment("metrics-server", "kube-system", labelled)])
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("route", ["create", "server-side"])
+def test_every_public_install_is_adopted_onto_its_file_with_no_patch(public_data, empty_cluster, new_project, route):
+    project = new_project(empty_cluster)
+    for file in files_of(public_data, "all-others"):
+        name = file.parent.name.replace(".", "-")
+        add_release(project, name, "1", file.read_text())
+        configure_app(project, name, releaseFiles=name, namespace="default", values={"version": "1"})
+        assert install(empty_cluster, file, route)
+    history = revisions(empty_cluster)
+    assert "onto release files, none with a patch" in project.run("adopt", "prod", "-A").stdout
+    project.sync()
+    project.plan("--fail-on=difference,lingering", status=0)
+    assert revisions(empty_cluster) == history
 
 
 def follow_the_page(plane, home, objects):
