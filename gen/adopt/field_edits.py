@@ -109,14 +109,20 @@ def in_own_patch(sources: Sources, edit: FieldEdit) -> Iterator[Proposal]:
                 contents += [with_value(patch.content, path, edit.new) for path in found]
             for before, after in steps:
                 # Working a patch out anew would drop a line that changes nothing now, and people may want that.
-                if is_same(_with_body(patch.content, patch_between(kind, before, after)), patch.content):
+                spellings = (patch_between(kind, before, after, edits_lists=choice) for choice in (False, True))
+                if any(is_same(_with_body(patch.content, body), patch.content) for body in spellings):
                     wanted = copy_field(after, edit.wanted, edit.path)
-                    contents.append(_with_body(patch.content, patch_between(kind, before, wanted)))
+                    contents.append(_with_body(patch.content, _patch_for(sources, manifest, before, wanted)))
             for content in contents:
                 with suppress(InputError):
                     text = yaml.edit(file.text, file.path, patch.content, content)
                     patches = {**sources.patches, listed.path: TextFile(file.path, text)}
                     yield Proposal(replace(sources, patches=patches), {file.path: text}, file.path)
+
+
+def _patch_for(sources: Sources, manifest: Manifest, old: Obj, new: Obj) -> Obj:
+    edits_lists = manifest.is_templated and sources.has_product_version(manifest.app)
+    return patch_between(manifest.ref.kind, old, new, edits_lists=edits_lists)
 
 
 def _with_body(patch: Any, body: Obj) -> Obj:
@@ -129,7 +135,7 @@ def _with_body(patch: Any, body: Obj) -> Obj:
 def in_new_patch(sources: Sources, edit: FieldEdit, text_of: Callable[[str], str | None]) -> Iterator[Proposal]:
     """Propose a patch that goes over all others. `text_of` gives the text of a file, or None if there is none."""
     manifest, ref = edit.manifest, edit.manifest.ref
-    body = patch_between(ref.kind, manifest.obj, copy_field(manifest.obj, edit.wanted, edit.path))
+    body = _patch_for(sources, manifest, manifest.obj, copy_field(manifest.obj, edit.wanted, edit.path))
     header = f"# What {sources.env} changes in {printable(str(ref))}.\n"
     text = header + yaml.dump(_with_body(manifest.obj, body))
     namespace = sources.namespace_of(manifest.app) if manifest.app in sources.overlay.apps else manifest.app

@@ -13,7 +13,7 @@ from gen.errors import InputError
 from gen.kube.kinds import RUN_ONCE, SECRET
 from gen.kube.objects import Obj, Ref, labels
 from gen.kube.paths import ABSENT, get
-from gen.kube.strategic_merge import DIRECTIVE, patch_between
+from gen.kube.strategic_merge import DIRECTIVE, apply_patch, patch_between
 from gen.model import names
 from gen.model.documents import Document, TextFile, dump_object
 from gen.model.manifest import Manifest, OriginKind
@@ -184,6 +184,9 @@ def adopt_objects(
         else:
             wanted = as_authored(target | {"apiVersion": manifest.obj["apiVersion"]}, schema)
             patch = patch_between(ref.kind, as_authored(manifest.obj, schema), wanted)
+        if patch and sources.has_product_version(manifest.app):
+            patched = apply_patch(ref.kind, manifest.obj, patch)
+            patch = patch_between(ref.kind, manifest.obj, patched, edits_lists=True)
         if patch:
             adopted[ref] = _patch_file(sources, manifest, patch)
 

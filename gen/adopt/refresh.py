@@ -7,7 +7,7 @@ from gen import secrets, yaml
 from gen.adopt import hotfixes
 from gen.adopt.hotfixes import Conflict, Merged, Versions
 from gen.adopt.last_sync import sync_stamp
-from gen.apiserver.normal_forms import as_sent
+from gen.apiserver.normal_forms import as_sent, as_stored
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
 from gen.equality import is_same
@@ -114,6 +114,9 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
     cleaned, fields = gate.clean(candidate.live)
     if base and candidate.record and not candidate.manifest.is_marked_as_adopted:
         base = _with_what_lingers(base, candidate.record.base, merge_base(cleaned, schema, salt))
+    if base and last_synced:  # a default that adoption keeps, and that git leaves to the server
+        defaulted = merge_base(as_stored(without_bookkeeping(last_synced), schema), schema, salt)
+        base = _with_what_lingers(base, defaulted, merge_base(cleaned, schema, salt))
     versions = Versions(file, rendered, base, candidate.live, cleaned, schema, frozenset(ignored), salt=salt)
     if texts.maybe_synced:
         versions = replace(versions, unsure=_unsure_fields(versions, texts.maybe_synced, candidate.record))

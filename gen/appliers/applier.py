@@ -129,6 +129,9 @@ class Applier(Protocol):
     def keeps_live_replicas(self, manifest: Obj) -> bool:
         """Say whether a manifest has the mark that `leave_replicas_to_autoscaler` gives it."""
 
+    def leave_others_fields(self, manifest: Obj) -> Obj:
+        """Mark a manifest so that a sync keeps the fields that people have added with kubectl, as far as it can."""
+
     def disable_substitution(self, manifest: Obj) -> Obj:
         """Mark a manifest so that text in it is never taken for a variable."""
 

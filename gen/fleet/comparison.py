@@ -32,6 +32,8 @@ def compare_fleet(envs: Sequence[str], fleet: Fleet) -> Comparison:
     has_encrypted = False
     for group in fleet.groups:
         versions += _chart_rows(group)
+        if len(set(group.product_versions.values())) > 1:
+            versions.append(_release_row(group))
         for copies in group.objects:
             row = Row(group.name, name_of(copies), "", tuple(copies), {})
             if len(copies) < len(envs):
@@ -83,6 +85,12 @@ def _chart_rows(group: AppGroup) -> Iterator[Row]:
     if len(set(versions.values())) > 1:
         values = {place.env: version for place, version in versions.items()}
         yield Row(group.name, "Chart", ", ".join(names), tuple(values), values, _odd_one(versions, is_folding=False))
+
+
+def _release_row(group: AppGroup) -> Row:
+    versions = group.product_versions
+    odd = _odd_one({group.apps[env].place: version for env, version in versions.items()}, is_folding=False)
+    return Row(group.name, "Value", "version", tuple(versions), versions, odd)
 
 
 class _Finding(NamedTuple):

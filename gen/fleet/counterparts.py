@@ -160,6 +160,15 @@ class AppGroup:
     doubts: list[str]
 
     @cached_property
+    def product_versions(self) -> dict[str, str]:
+        """The vendor's release that `values.version` chooses, by environment, where it chooses one."""
+        return {
+            env: str(each.sources.values_of(each.app).get("version"))
+            for env, each in self.apps.items()
+            if each.sources.has_product_version(each.app)
+        }
+
+    @cached_property
     def name(self) -> str:
         """A name that fits it in every environment."""
         apps = list(self.apps.values())

@@ -24,6 +24,15 @@ class ChartMove(NamedTuple):
     source: str  # the app that has that version
 
 
+class ReleaseMove(NamedTuple):
+    """A change of `values.version`, which brings a vendor's rights and settings along with the images."""
+
+    app: str
+    before: str
+    after: str
+    source: str  # the app that has that version
+
+
 class _Container(NamedTuple):
     copy: Copy
     path: Path  # of its image
@@ -94,6 +103,17 @@ def chart_moves(fleet: Fleet, source: str, target: str) -> tuple[list[ChartMove]
                 ChartMove(app, old.name, old.version, settings[1].version or new.version, f"app {apps[1].app}")
             )
     return moves, left
+
+
+def release_moves(fleet: Fleet, source: str, target: str) -> list[ReleaseMove]:
+    moves = []
+    for group in fleet.groups:
+        versions = group.product_versions
+        if source in versions and target in versions and versions[source] != versions[target]:
+            moves.append(
+                ReleaseMove(group.apps[target].app, versions[target], versions[source], f"app {group.apps[source].app}")
+            )
+    return moves
 
 
 def image_moves(fleet: Fleet, source: str, target: str) -> ImageMoves:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gen.equality import is_same
+from gen.kube.list_edits import BadEdit, apply_edits, edits_between
 from gen.kube.list_keys import elements_by_key, is_merged_by_value, merge_key
 from gen.kube.list_order import merged_order
 from gen.kube.objects import Kind, Obj
@@ -12,6 +13,7 @@ DIRECTIVE = "$patch"
 REPLACE = {DIRECTIVE: "replace"}
 _MERGE = {DIRECTIVE: "merge"}
 _DELETE = {DIRECTIVE: "delete"}
+EDIT = "$edit/"  # our own, for a list that Kubernetes can only replace
 _SET_ORDER = "$setElementOrder/"
 _DELETE_VALUES = "$deleteFromPrimitiveList/"
 
@@ -32,7 +34,10 @@ def apply_patch(kind: Kind, value: Any, patch: Any, path: Path = ()) -> Any:
     _check_directives(kind, patch, path)
     result = dict(value) if isinstance(value, dict) and patch.get(DIRECTIVE) != "replace" else {}
     for key, change in patch.items():
-        if change is None or _says_delete(change) or change == [_DELETE]:
+        if key.startswith(EDIT):
+            name = key.removeprefix(EDIT)
+            result[name] = _edit_list(result.get(name), change, (*path, key))
+        elif change is None or _says_delete(change) or change == [_DELETE]:
             result.pop(key, None)
         elif key != DIRECTIVE and not key.startswith((_SET_ORDER, _DELETE_VALUES)):
             result[key] = apply_patch(kind, result.get(key), change, (*path, key))
@@ -43,6 +48,15 @@ def apply_patch(kind: Kind, value: Any, patch: Any, path: Path = ()) -> Any:
         elif key.startswith(_DELETE_VALUES) and isinstance(result.get(name), list):
             result[name] = [element for element in result[name] if element not in listed]
     return result
+
+
+def _edit_list(elements: Any, edits: Any, path: Path) -> list[Any]:
+    if not isinstance(elements, list | None):
+        raise BadPatch(f"{format_path(path)} is for a field that is no list")
+    try:
+        return apply_edits(elements or [], edits)
+    except BadEdit as error:
+        raise BadPatch(f"{format_path(path)}: {error}") from None
 
 
 def _says_delete(patch: Any) -> bool:
@@ -116,8 +130,12 @@ def _merge_by_key(kind: Kind, old: list[Any], patch: list[Any], fields: tuple[st
     return [elements[item] for item in merged_order([item for item in present if item not in deleted], list(patched))]
 
 
-def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
-    """Return the patch that turns `old` into `new`."""
+def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = (), *, edits_lists: bool = False) -> Obj:
+    """Return the patch that turns `old` into `new`.
+
+    With `edits_lists`, it names only the changed elements of a list without a merge key. It then still fits, and hides
+    nothing, when a later version of `old` has other elements.
+    """
     patch: Obj = {key: None for key in old if key not in new}
     for key, wanted in new.items():
         present = old.get(key)
@@ -125,14 +143,23 @@ def patch_between(kind: Kind, old: Obj, new: Obj, path: Path = ()) -> Obj:
         if is_same(present, wanted):
             continue
         if isinstance(wanted, dict):
-            patch[key] = patch_between(kind, present if isinstance(present, dict) else {}, wanted, field_path)
+            before = present if isinstance(present, dict) else {}
+            patch[key] = patch_between(kind, before, wanted, field_path, edits_lists=edits_lists)
         elif isinstance(wanted, list) and merge_key(kind, field_path):
-            patch |= _patch_by_key(kind, present if isinstance(present, list) else [], wanted, field_path)
+            patch |= _patch_by_key(kind, present if isinstance(present, list) else [], wanted, field_path, edits_lists)
         elif isinstance(wanted, list) and is_merged_by_value(kind, field_path):
             patch[key] = _patch_by_value(present if isinstance(present, list) else [], wanted)
+        elif edits_lists and (edits := _edits_for(present, wanted)):
+            patch[EDIT + key] = edits
         else:
             patch[key] = wanted
     return patch
+
+
+def _edits_for(old: Any, new: Any) -> list[Obj] | None:
+    if old and isinstance(old, list) and isinstance(new, list):
+        return edits_between(old, new)
+    return None
 
 
 def _patch_by_value(old: list[Any], new: list[Any]) -> list[Any]:
@@ -141,7 +168,7 @@ def _patch_by_value(old: list[Any], new: list[Any]) -> list[Any]:
     return new if can_merge else [REPLACE, *new]
 
 
-def _patch_by_key(kind: Kind, old: list[Any], new: list[Any], path: Path) -> Obj:
+def _patch_by_key(kind: Kind, old: list[Any], new: list[Any], path: Path, edits_lists: bool) -> Obj:
     """Return the entries that patch a keyed list, to go in the mapping that holds the list."""
     name = str(path[-1])
     fields = merge_key(kind, path)
@@ -156,7 +183,7 @@ def _patch_by_key(kind: Kind, old: list[Any], new: list[Any], path: Path) -> Obj
     changes = [key_of(element) | _DELETE for item, element in before.items() if item not in after]
     for item, element in after.items():
         if not is_same(before.get(item), element):
-            change = patch_between(kind, before.get(item, {}), element, (*path, item))
+            change = patch_between(kind, before.get(item, {}), element, (*path, item), edits_lists=edits_lists)
             if any(field in change and field not in element for field in fields):
                 change = REPLACE | patch_between(kind, {}, element, (*path, item))  # null cannot be a part of a key
             changes.append(key_of(element) | change)

@@ -109,6 +109,10 @@ class AppSpec(Owned):
     upgrades: dict[str, Annotated[tuple[str, ...], one_or_list]] = {}
     """For each release series of `values.version`, the series from which it can be reached in one step."""
 
+    @property
+    def lifts_version(self) -> bool:
+        return any("version" in component.lift for component in self.components.values())
+
     @model_validator(mode="after")
     def _links_point_up(self) -> Self:
         above: set[str] = set()

@@ -12,8 +12,8 @@ class Row:
     """One difference between environments."""
 
     app: str
-    subject: str  # an object, or `Chart`
-    field: str  # a path, or the name of a container or of a chart. Empty for a whole object.
+    subject: str  # an object, `Chart` or `Value`
+    field: str  # a path, or the name of a container, a chart or a value. Empty for a whole object.
     among: tuple[str, ...]  # the environments that were compared
     values: Mapping[str, Any]  # by environment. One that lacks the field or the object is left out.
     odd: str = ""  # the one environment that differs from all the others

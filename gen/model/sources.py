@@ -102,6 +102,12 @@ class Sources:
         """Return the name of the vendor's files from which an app takes objects, if it takes any."""
         return self.overlay.apps[app].release_files or self.spec_of(app).release_files
 
+    def has_product_version(self, app: str) -> bool:
+        """Say whether `values.version` chooses a vendor's release, which brings more than images."""
+        if app not in self.overlay.apps:
+            return False
+        return self.spec_of(app).lifts_version or self.release_files_of(app) is not None
+
     def first_name_of(self, app: str) -> str:
         """Return the name after which an app's objects are called. A rename must not change that."""
         return self.overlay.apps[app].renamed_from or app

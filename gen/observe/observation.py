@@ -82,7 +82,7 @@ def observe_objects(sources: Sources, assembly: Assembly, snapshot: Snapshot) ->
         observed = generator.observe(observed, snapshot, in_git)
     lock = replace(
         observed.facts,
-        held_images=sources_seen.held_images(sources, assembly.holds, snapshot),
+        held_images=sources_seen.held_images(sources, assembly, snapshot),
         outside_secrets=sources_seen.outside_secrets(sources, snapshot),
         served_owners=sources_seen.served_owners(sources, in_git, snapshot),
         outside_labels=facts.outside_labels(sources, snapshot, in_git),

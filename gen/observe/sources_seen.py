@@ -1,12 +1,13 @@
 """The lock's facts about what templates and release files give: held images, Secrets and owners' API versions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from gen.apiserver.managed_fields import managers_of
 from gen.clean.authors import is_person
 from gen.kube.kinds import CRD, SECRET
 from gen.kube.objects import Kind, Obj, Ref, labels, version_of
-from gen.kube.paths import find, get
+from gen.kube.paths import find, get, leaves
 from gen.kube.references import defined_kind
 from gen.model import names
 from gen.model.lock import HeldImage
@@ -16,14 +17,22 @@ from gen.model.sources import Sources
 from gen.ownership.declarations import declared_owners
 from gen.render.gathering import gather_app
 from gen.render.held_images import Hold
+from gen.render.pipeline import Assembly
 from gen.render.release_files import has_values
 
 _VERSION_LABEL = "app.kubernetes.io/version"
 
 
-def held_images(sources: Sources, holds: Iterable[Hold], snapshot: Snapshot) -> tuple[HeldImage, ...]:
+def held_images(sources: Sources, assembly: Assembly, snapshot: Snapshot) -> tuple[HeldImage, ...]:
     """Return each held image, with the version to which it belongs."""
-    found = [_held_image(sources, hold, snapshot) for hold in holds if hold.version]
+    found = [_held_image(sources, hold, snapshot) for hold in assembly.holds if hold.version]
+    # While the source gives the very image that is pinned, nothing shows the pin. It may still be there.
+    for known in sources.facts.held_images:
+        manifest = assembly.manifests.get(Ref.parse(known.object))
+        if manifest is None or any(hold.is_about(known) for hold in assembly.holds):
+            continue
+        if manifest.version and any(value == known.image for _, value in leaves(manifest.unmarked)):
+            found.append(replace(known, version=manifest.version, in_place_of=known.image))
     return tuple(sorted(set(found), key=lambda held: (held.object, held.image, held.in_place_of)))
 
 

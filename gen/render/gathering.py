@@ -31,7 +31,9 @@ def gather(sources: Sources) -> Gathered:
 
     manifests = [manifest for app in made for manifest in _settle_names(sources, app, made[app], scopes, choices[app])]
     problems = [problem for choice in choices.values() for problem in choice.problems]
-    problems += [problem for app in choices for problem in release_files.read_release(sources, app).problems]
+    for app in choices:
+        problems += release_files.read_release(sources, app).problems
+        problems += release_files.missing_namespaces(sources, app, scopes)
     manifests, secret_problems = release_files.without_others_secrets(sources, manifests)
     problems += secret_problems
     # A Secret that was adopted has its values, and so goes before a chart's empty one.

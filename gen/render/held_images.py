@@ -15,6 +15,7 @@ from gen.model.lock import HeldImage
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
 from gen.model.values import merge_values
+from gen.render.release_files import in_other_versions
 
 
 class Hold(NamedTuple):
@@ -71,12 +72,16 @@ def _version_of(sources: Sources, manifest: Manifest) -> str:
 
 
 def version_left_at(sources: Sources, hold: Hold) -> str | None:
-    """Return the version to which a held image belongs, if the source has gone on to another image since."""
+    """Return the version to which a held image belongs, if the lock or a release file shows it to be another."""
     for seen in sources.facts.held_images:
         if hold.is_about(seen) and hold.version not in ("", seen.version):
             has_moved = not seen.in_place_of or not _is_same_build(seen.in_place_of, hold.in_place_of)
             if has_moved and not _is_same_build(hold.image, hold.in_place_of):
                 return seen.version
+    if hold.manifest.is_from_release and not _is_same_build(hold.image, hold.in_place_of):
+        for version, obj in in_other_versions(sources, hold.manifest):
+            if isinstance(image := get(obj, hold.path), str) and _is_same_build(image, hold.image):
+                return version
     return None
 
 
@@ -94,9 +99,9 @@ def images_left_behind(sources: Sources, holds: Sequence[Hold]) -> Iterator[Inpu
             by_app.setdefault(hold.manifest.app, []).append(f"\n  {line}")
     for app, lines in by_app.items():
         yield InputError(
-            f"the version of app {app} has changed, but not all of its images:{''.join(dict.fromkeys(lines))}",
-            "Remove the image there, or give that of the new version. An entry under `images` with only `newName` "
-            f"follows every version. To keep an image on purpose, list its name under apps.{app}.keepImages.",
+            f"app {app} would run images of another version:{''.join(dict.fromkeys(lines))}",
+            "Remove the image there, or give that of the version. For a container, an entry under `images` with only "
+            f"`newName` follows every version. To keep an image on purpose, list its name under apps.{app}.keepImages.",
         )
 
 
@@ -119,11 +124,13 @@ def _is_tagged_otherwise(hold: Hold) -> bool:
     return bool(version.search(Image.parse(hold.in_place_of).tag)) and not version.search(tag)
 
 
-def warnings_about_holds(sources: Sources, holds: Iterable[Hold]) -> Iterator[str]:
-    """Warn of the images that a patch holds. An override is there for nothing else."""
+def warnings_about_holds(sources: Sources, holds: Iterable[Hold]) -> list[str]:
+    """Warn of the images that a patch holds. An override is there for that, unless its tag is of another version."""
+    warnings = []
     for hold in holds:
-        if hold.cause != sources.layout.overlay:
-            yield (
-                f"{hold.cause} pins {hold.image}, where the {hold.manifest.source_in_words} has {hold.in_place_of}. "
-                "It will not follow an upgrade."
-            )
+        pinned = f"{hold.cause} pins {hold.image}, where the {hold.manifest.source_in_words} has {hold.in_place_of}."
+        if _is_tagged_otherwise(hold):
+            warnings.append(f"{pinned} Its tag is not of version {hold.version}, so check the app's `values.version`.")
+        elif hold.cause != sources.layout.overlay:
+            warnings.append(f"{pinned} It will not follow an upgrade.")
+    return list(dict.fromkeys(warnings))

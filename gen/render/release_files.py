@@ -1,12 +1,12 @@
 """Takes an app's objects from the files that a vendor publishes for `kubectl apply`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from gen import yaml
 from gen.apiserver.normal_forms import as_sent
-from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.controllers import makers_among
 from gen.kube.kinds import SECRET
@@ -15,6 +15,7 @@ from gen.model import layout
 from gen.model.documents import TextFile, objects_in
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
+from gen.render.namespacing import Scopes
 from gen.render.patches import read_patches
 from gen.words import printable, short_list
 
@@ -44,23 +45,25 @@ def read_release(sources: Sources, app: str) -> Release:
 
 
 def _choose_files(sources: Sources, app: str, name: str) -> tuple[str, Sequence[TextFile]]:
-    """Return the app's version, and its files."""
+    """Return the app's version as its directory spells it, and its files."""
     versions, directory = sources.releases[name], layout.release_directory(name)
     version = sources.values_of(app).get("version")
     setting = f"apps.{app}.values.version in {sources.layout.overlay}"
     if version in (None, ""):
         advice = f"Set {setting}, and put the vendor's YAML files for it in {directory}/VERSION/."
-        if any("version" in component.lift for component in sources.spec_of(app).components.values()):
+        if sources.spec_of(app).lifts_version:
             advice += " If the app is installed, `gitops-gen adopt` finds its version."
         raise InputError(f"app {app} has no version by which to choose its release files", advice)
     if not isinstance(version, str):
         raise InputError(f"{setting} is not text", "Put it in quotes, since YAML reads 1.10 as the number 1.1.")
-    if version not in versions:
+    spellings = (version, version.removeprefix("v"), f"v{version}")
+    directory_name = next((spelling for spelling in spellings if spelling in versions), None)
+    if directory_name is None:
         advice = f"Put the vendor's YAML files for that version in {directory}/{printable(version)}/."
         if versions:
             advice += f" The project has {short_list(sorted(versions))}."
         raise InputError(f"app {app} has no release files for version {printable(version)}", advice)
-    return version, versions[version]
+    return directory_name, versions[directory_name]
 
 
 @lru_cache(maxsize=64)  # one command gathers an app many times, and a vendor's file can be large
@@ -76,18 +79,35 @@ def _objects_in(file: TextFile) -> tuple[Obj, ...]:
     return tuple(objects)
 
 
+def in_other_versions(sources: Sources, manifest: Manifest) -> Iterator[tuple[str, Obj]]:
+    """Yield a release file's object as each other version in the project has it, with that version."""
+    ref = manifest.ref
+    for version, files in sources.releases[sources.release_files_of(manifest.app) or ""].items():
+        if version == manifest.version:
+            continue
+        for file in files:
+            with suppress(InputError):  # a broken file matters only once it is chosen
+                for obj in _objects_in(file):
+                    if Ref.of(obj) in (ref, ref._replace(namespace="")):
+                        yield version, obj
+
+
+def missing_namespaces(sources: Sources, app: str, scopes: Scopes) -> Iterator[InputError]:
+    """Yield a problem if the files leave the namespace to kubectl. A guess could install a second copy."""
+    if sources.overlay.apps[app].namespace or sources.template_of(app):
+        return
+    for manifest in read_release(sources, app).manifests:
+        if scopes.get(manifest.ref.kind) and not manifest.ref.namespace:
+            yield InputError(
+                f"{manifest.origin}: {manifest.ref} names no namespace",
+                f"Set apps.{app}.namespace in {sources.layout.overlay} to the one that the files are applied to.",
+            )
+            return
+
+
 def last_copies(manifests: Sequence[Manifest]) -> list[Manifest]:
     """Return the last copy of each object, which is the one that `kubectl apply` leaves in the cluster."""
     return list({manifest.ref: manifest for manifest in manifests}.values())
-
-
-def warnings_about_release(sources: Sources, app: str) -> Iterator[str]:
-    """Warn of each object of which the release files have copies that differ."""
-    seen: dict[Ref, Manifest] = {}
-    for manifest in read_release(sources, app).manifests:
-        if manifest.ref in seen and not is_same(seen[manifest.ref].obj, manifest.obj):
-            yield f"{manifest.origin} gives {manifest.ref} again, with other content. The last copy is rendered."
-        seen[manifest.ref] = manifest
 
 
 def has_values(secret: Obj) -> bool:

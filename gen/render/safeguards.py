@@ -27,6 +27,8 @@ def add_safeguards(sources: Sources, manifest: Manifest, *, is_autoscaled: bool)
         obj = _protect_from_pruning(sources, obj)
     if is_autoscaled:
         obj = sources.applier.leave_replicas_to_autoscaler(obj)
+    if manifest.is_from_release and manifest.ref.kind == kinds.SECRET:  # which is empty, for others to fill
+        obj = sources.applier.leave_others_fields(obj)
     if manifest.is_marked_as_adopted or sources.is_published(manifest):
         obj = sources.applier.disable_substitution(obj)
     return manifest.after_mark(obj)

@@ -177,7 +177,7 @@ def _share(first: Manifest, second: Manifest) -> Manifest:
         raise InputError(
             f"{_makers(first, second)} of app {first.app} both render {first.ref}, "
             f"and differ in {format_path(difference.path)}",
-            f"Give them equal values, or put the instance's name into the object's in {of_an_instance.origin}.",
+            f"Give them equal values, or give each instance's object a name of its own in {of_an_instance.origin}.",
         )
     instances: tuple[str, ...] = ()  # what the top level renders is every instance's
     if first.instances and second.instances:

@@ -8,7 +8,7 @@ from gen.kube.kinds import SECRET
 from gen.kube.objects import annotations, labels
 from gen.model.manifest import Manifest
 from gen.model.sources import Sources
-from gen.render.release_files import warnings_about_release
+from gen.render.release_warnings import warnings_about_release
 from gen.words import before_colon
 
 
@@ -24,7 +24,7 @@ def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[
     for app in sources.overlay.apps:
         yield from _undeclared_values(sources, app)
         yield from _overwritten_components(sources, app, manifests)
-        yield from warnings_about_release(sources, app)
+        yield from warnings_about_release(sources, app, manifests)
     for manifest in manifests:
         if manifest.ref.kind == SECRET:
             yield from _credentials_in_metadata(sources, manifest)

@@ -32,12 +32,18 @@ def gained_permissions(before: Obj | None, after: Obj) -> Iterator[str]:
         yield from _binding_gains(before, after)
 
 
+def _in_words(right: Right) -> str:
+    if right.resource == "*" and right.api_group not in ("", "*"):
+        return f"{right.verb} * in {right.api_group}"
+    return f"{right.verb} {right.resource}"
+
+
 def _role_gains(before: Obj | None, after: Obj) -> Iterator[str]:
     old_rights = list(_rights(before))
     granted = []
     for right in _rights(after):
         if not any(_covers(held, right) for held in old_rights):
-            granted.append(f"{right.verb} {right.resource}")
+            granted.append(_in_words(right))
     if granted:
         yield f"grants {short_list(dict.fromkeys(granted))}"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from gen.adopt.overlay_edits import with_setting
 from gen.errors import InputError
 from gen.fleet import promotion
 from gen.fleet.counterparts import pair_environments
@@ -22,7 +23,7 @@ from gen.repo.saving import prepare_output, state_changes
 
 
 def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Path = Path()) -> Promoted:
-    """Give `target` the versions that `source` renders. Charts go first, since they may bring their images along."""
+    """Give `target` the versions that `source` renders. Charts and releases go first, since they bring images."""
     project = Project.find(directory)
     if source == target:
         raise InputError(f"{source} cannot be promoted to itself", "Name two environments.")
@@ -42,6 +43,13 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
                 )
                 raise InputError(rendering.problems[0].problem, advice)
             fleet = pair_environments([theirs, (sources, rendering)], wanted)
+        releases = promotion.release_moves(fleet, source, target)
+        for release in releases:
+            sources = with_setting(sources, ("apps", release.app, "values", "version"), release.after)
+        if releases:
+            rendering = pipeline.render(sources)
+            rendering.raise_for_problems()
+            fleet = pair_environments([theirs, (sources, rendering)], wanted)
 
         images = promotion.image_moves(fleet, source, target)
         placer = Placer(environment, sources, images.wanted, is_promotion=True, new_charts=puller.charts)
@@ -51,6 +59,10 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
             *(
                 Promotion(each.app, f"chart {each.chart}", each.before, each.after, sources.layout.overlay, each.source)
                 for each in charts
+            ),
+            *(
+                Promotion(each.app, "version", each.before, each.after, sources.layout.overlay, each.source)
+                for each in releases
             ),
             *_image_promotions(images.moves, placer, images.wanted),
         ]

@@ -51,6 +51,7 @@ def test_the_handover_keeps_every_dependent(cluster, eventing, synced):
 @pytest.mark.parametrize(("controller", "manager"), [(True, "kubectl-create"), (False, "eventing-operator")])
 def test_each_step_can_be_repeated_or_reach_only_half_of_the_objects(cluster, eventing, project, controller, manager):
     eventing.install(controller, manager)
+    assert not [note for note in project.notes(eventing.namespace).values() if note["code"] == "lingering"]
     for number, (step, _) in enumerate(AFTER_EACH_SYNC):
         output = project.files("manifests")
         eventing.observe()

@@ -81,6 +81,9 @@ class Courier:
     def keeps_live_replicas(self, manifest: Obj) -> bool:
         return False
 
+    def leave_others_fields(self, manifest: Obj) -> Obj:
+        return manifest
+
     def disable_substitution(self, manifest: Obj) -> Obj:
         return manifest
 

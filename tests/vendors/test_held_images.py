@@ -92,3 +92,13 @@ def test_an_image_that_the_version_does_not_move_may_stay_held(shop):
 def test_a_tag_of_another_version_takes_the_label_off(shop, tag, label):
     shop.adopt_dump(web(f"example.com/web:{tag}"), args=["--complete"])
     assert versions_in(shop) == {label}
+
+
+def test_a_pin_is_remembered_through_the_version_that_it_equals(shop):
+    report = shop.adopt_dump(web("example.com/web:2.0"), args=["--complete"])
+    assert "Its tag is not of version 1.0" in report.stderr
+    configure_app(shop, "shop", values={"version": "2.0"})
+    shop.run("render")
+    assert observe_synced(shop) == "2.0"
+    configure_app(shop, "shop", values={"version": "3.0"})
+    assert "holds example.com/web:2.0, of version 2.0" in shop.refuses("render")

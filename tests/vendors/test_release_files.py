@@ -220,3 +220,81 @@ def test_a_secret_with_the_vendors_values_is_refused_until_a_patch_deals_with_it
     offline.write("overlays/prod/keys.yaml", secret() | {"$patch": "delete"})
     offline.run("render")
     assert set(offline.output()) == {"Deployment/web"}
+
+
+def role(*resources):
+    rules = [{"apiGroups": [""], "resources": [resource], "verbs": ["get"]} for resource in resources]
+    return thing("rbac.authorization.k8s.io/v1", "Role", "web", rules=rules)
+
+
+def test_tuned_lists_still_get_the_vendors_new_elements(offline):
+    with_release(offline, [web(args=["serve", "--v=2", "--debug"]), role("pods")])
+    offline.adopt_dump(web(args=["serve", "--v=4"]), role("pods", "nodes"))
+    offline.run("commit")
+    offline.adopt_dump(web(args=["serve", "--v=4", "--hotfix"]), role("pods", "nodes"), args=["--refresh"])
+
+    with_release(offline, [web("2.0", args=["serve", "--new", "--v=2", "--debug"]), role("pods", "leases")], "2.0")
+    assert "hides" not in offline.run("render").stderr
+    assert container_of(offline.output()["Deployment/web"])["args"] == ["serve", "--new", "--v=4", "--hotfix"]
+    assert offline.output()["Role/web"]["rules"] == role("pods", "leases", "nodes")["rules"]
+
+    with_release(offline, [web("3.0", args=["serve", "--v=3"]), role("pods")], "3.0")
+    assert "edit 1 names an element that is not in the list" in offline.refuses("render")
+
+
+def test_a_patch_that_hides_the_vendors_elements_is_warned_of(offline):
+    offline.write("overlays/prod/role.yaml", role("pods", "nodes"))
+    with_release(offline, [role("pods")], patches=["role.yaml"])
+    assert "hides" not in offline.run("render").stderr
+    with_release(offline, [role("pods", "leases")], "2.0")
+    assert "replaces rules of Role shop/web, and so hides 1 element" in offline.run("render").stderr
+
+
+def test_the_old_file_under_a_new_version_and_a_job_that_deletes_itself_are_warned_of(offline):
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "app", "image": "example.com/setup:1"}]}}
+    job = thing("batch/v1", "Job", "setup", spec={"ttlSecondsAfterFinished": 0, "template": pod})
+    with_release(offline, [job])
+    with_release(offline, [job], "2.0")
+    warnings = offline.run("render").stderr
+    assert "releases/shop/2.0/ has the same files as 1.0" in warnings
+    assert "Job shop/setup deletes itself" in warnings
+
+
+def test_the_namespace_is_not_guessed(offline):
+    with_release(offline, [web(namespace=None)])
+    assert "Set apps.shop.namespace" in offline.refuses("render")
+    configure_app(offline, "shop", namespace="store", values={"version": "v1.0"})
+    offline.run("render")
+    assert offline.output()["Deployment/web"]["metadata"]["namespace"] == "store"
+
+
+def test_a_pin_of_another_releases_image_is_refused_without_the_lock(offline):
+    with_release(offline, [web()], images=[{"name": "example.com/web", "newTag": "1.0"}])
+    offline.run("render")
+    with_release(offline, [web("2.0")], "2.0")
+    assert "holds example.com/web:1.0, of version 1.0, where 2.0 has" in offline.refuses("render")
+
+
+def test_promote_copies_the_version_and_not_only_the_images(offline):
+    with_release(offline, [web(), role("pods")])
+    add_release(offline, "shop", "2.0", [web("2.0"), role("pods", "leases")])
+    offline.run("init", "staging", "--like", "prod")
+    path = "overlays/staging/overlay.yaml"
+    offline.write(path, offline.read(path).replace("1.0", "2.0"))
+    offline.run("render")
+    assert "Value" in offline.run("compare", status=None).stdout
+    assert "shop: version: 1.0 -> 2.0" in offline.run("promote", "staging", "prod").stdout
+    assert offline.output()["Role/web"]["rules"] == role("pods", "leases")["rules"]
+    assert "images" not in offline.read("overlays/prod/overlay.yaml")
+
+
+def test_a_secret_that_is_filled_later_keeps_its_values_and_no_default_is_a_hotfix(project, cluster, namespace):
+    crd = custom_kind(f"{namespace}.example.com")
+    with_release(project, [thing("v1", "Secret", "keys", namespace), crd])
+    project.run("observe", "prod")
+    project.sync()
+    cluster.kubectl("patch", "secret", "keys", "-n", namespace, "-p", '{"stringData": {"key": "a"}}')
+    assert "Taken from the cluster" not in project.run("adopt", "prod", "--refresh").stdout
+    project.plan(status=0)
+    project.sync()
+    assert cluster.get(thing("v1", "Secret", "keys", namespace))["data"] == {"key": "YQ=="}

@@ -147,6 +147,9 @@ class ArgoCD:
     def keeps_live_replicas(self, manifest: Obj) -> bool:
         return False
 
+    def leave_others_fields(self, manifest: Obj) -> Obj:
+        return manifest  # it takes over only what a client-side `kubectl apply` wrote
+
     def disable_substitution(self, manifest: Obj) -> Obj:
         return manifest
 

@@ -121,6 +121,9 @@ class Flux:
     def keeps_live_replicas(self, manifest: Obj) -> bool:
         return _is_told(manifest, "ssa", "merge")
 
+    def leave_others_fields(self, manifest: Obj) -> Obj:
+        return _tell(manifest, "ssa", "merge")
+
     def disable_substitution(self, manifest: Obj) -> Obj:
         # Our Kustomizations substitute nothing, but a user's template for them may.
         if _has_variables(manifest):
