@@ -26,7 +26,7 @@ class RiskCode(StrEnum):
     CREDENTIAL = "credential"  # a credential that is not in git yet would be committed
     STALE_OWNER = "stale-owner"  # an owner reference has a uid that is not live
     STALE_LOCK = "stale-lock"  # an install, a removal or a channel rests on a fact that no longer holds
-    DOWNGRADE = "downgrade"  # an operator follows a lower channel
+    DOWNGRADE = "downgrade"  # an operator goes to a lower channel or version
     IMMUTABLE = "immutable"  # a field that cannot change makes the sync fail
     INVALID = "invalid"  # what the object would become makes the sync fail
     DENIED = "denied"  # admission control refuses the object
@@ -40,7 +40,7 @@ class RiskCode(StrEnum):
     RBAC = "rbac"  # somebody gains rights
     OWNER_CHANGE = "owner-change"  # the object's owners change
     UNSUBSCRIBED = "unsubscribed"  # an operator loses its Subscription
-    CHANNEL_CHANGE = "channel-change"  # an operator follows another channel
+    CHANNEL_CHANGE = "channel-change"  # an operator follows another channel or catalog
     RESTART = "restart"  # pods are replaced
     FIELD_REMOVED = "field-removed"  # a field is removed, or reset to its default
 

@@ -42,6 +42,19 @@ class Pin:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExtensionSettings:
+    """What a ClusterExtension had when we took it over, and the overlay did not state."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
+    channels: tuple[str, ...] = ()
+    version_range: str | None = None
+    self_certified: bool = False
+    selector: dict[str, Any] = field(default_factory=dict)
+    spec: dict[str, Any] = field(default_factory=dict)  # the fields for which the overlay has no key, such as `config`
+
+
+@dataclass(frozen=True, kw_only=True)
 class PreviousOwner:
     """The owner from which a handover started. The new owner keeps its name and settings after it has gone."""
 
@@ -85,6 +98,7 @@ PinnedFields = Annotated[dict[str, PinnedField], AfterValidator(_check_paths)]
 class Decisions:
     version: Literal[1] = 1
     pins: dict[str, Pin] = field(default_factory=dict)  # by package
+    extension_settings: dict[str, ExtensionSettings] = field(default_factory=dict)  # by package
     previous_owners: dict[str, PreviousOwner] = field(default_factory=dict)  # by app, or by `APP/INSTANCE`
     # What a shared Subscription had in its spec when we took it over, besides its package and channel.
     subscription_settings: dict[RefKey, dict[str, Any]] = field(default_factory=dict)
@@ -111,7 +125,9 @@ class Decisions:
 
     def check_names(self, overlay: Overlay, lock: Lock, source: str) -> None:
         """Refuse an entry under a name that neither the overlay nor the lock has, since it would be lost unnoticed."""
-        unknown = [f"pins.{name}" for name in self.pins if name not in overlay.olm.operators | lock.olm.operators]
+        packages = {*overlay.olm.operators, *lock.olm.operators}
+        unknown = [f"pins.{name}" for name in self.pins if name not in packages]
+        unknown += [f"extensionSettings.{name}" for name in self.extension_settings if name not in packages]
         for key in self.previous_owners:
             app, _, instance = key.partition("/")
             is_declared = app in overlay.apps and (not instance or instance in overlay.apps[app].instances)
@@ -126,6 +142,7 @@ class Decisions:
         return replace(
             self,
             pins=older.pins | self.pins,
+            extension_settings=older.extension_settings | self.extension_settings,
             previous_owners=older.previous_owners | self.previous_owners,
             subscription_settings=older.subscription_settings | self.subscription_settings,
         )

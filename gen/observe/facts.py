@@ -34,7 +34,10 @@ def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
         for app, chart in sources.charts.items()
     }
     decisions = Decisions(
-        releases=armed, previous_owners=sources.decisions.previous_owners, pinned_fields=sources.decisions.pinned_fields
+        releases=armed,
+        previous_owners=sources.decisions.previous_owners,
+        pinned_fields=sources.decisions.pinned_fields,
+        extension_settings=sources.decisions.extension_settings,
     )
     lock = Lock(
         apps=apps, owners=owners, held_images=sources.lock.held_images, outside_secrets=sources.lock.outside_secrets

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
+from gen.errors import InputError
 from gen.generators.downgrades import Place, Subscribed, subscriptions_among
 from gen.generators.odlm.refusals import commit_refusals
 from gen.generators.operator_kinds import SUBSCRIPTION
 from gen.model.documents import load_old_objects
 from gen.model.layout import Layout
+from gen.model.lock import Lock
+from gen.model.lock_file import parse_lock
 from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.repo.history import Base
@@ -25,8 +28,17 @@ def refuse_lost_channels(project: Project, sources: Sources, rendering: Renderin
     committed = _subscriptions_in(head.read(head.files_containing(f"kind: {SUBSCRIPTION.name}", output)))
     rendered = subscriptions_among(manifest.obj for manifest in rendering.manifests.values())
     former = former_subscriptions(head, sources.layout, committed, rendered)
-    if refusal := next(commit_refusals(sources, rendering.manifests, committed, former), None):
+    lock = _lock_at(head, sources.layout.lock)
+    if refusal := next(commit_refusals(sources, rendering.manifests, committed, former, lock), None):
         raise refusal
+
+
+def _lock_at(base: Base, path: str) -> Lock:
+    """Return the lock of a commit, or an empty one if that has none that can be read."""
+    try:
+        return parse_lock(base.read([path]).get(path, ""), path).lock or Lock()
+    except InputError:
+        return Lock()
 
 
 def former_subscriptions(

@@ -260,6 +260,51 @@ def test_a_maintained_entry_keeps_an_installed_operator_and_installs_none(olm, n
     assert (kept["metadata"]["uid"], kept["spec"]) == (installed["metadata"]["uid"], installed["spec"])
 
 
+def test_a_maintained_subscription_that_was_seen_to_be_deleted_leaves_git(shared):
+    live = shared.output()[KEY]
+    shared.write(f"{ADOPTED}/registry.yaml", registry("shop", entry(UI, "v4.0", supportStatus="maintained")))
+    observe(shared, live)
+    shared.run("commit")
+    (shared.root / "overlays/prod/cluster.lock").unlink()
+    shared.run("render")
+    assert "would leave git" in shared.refuses("commit")
+    observe(shared)
+    shared.run("commit")
+    assert "subscription_" not in shared.git("ls-files", "manifests")
+
+
+def test_a_deleted_subscription_that_no_commits_lock_had_leaves_git_as_advised(shared):
+    shared.write(f"{ADOPTED}/registry.yaml", registry("shop", entry(UI, "v4.0", supportStatus="maintained")))
+    observe(shared)
+    assert shared.refuses("commit").splitlines()[1].startswith("If you have deleted the Subscription")
+    for operands in ((), (UI,)):
+        ask_for(shared, *operands)
+        shared.run("render")
+        shared.run("commit")
+        assert "subscription_" not in shared.git("ls-files", "manifests")
+
+
+def test_a_deleted_subscription_that_would_start_lower_is_not_sent_back_to_observe(shared):
+    observe(shared, shared.output()[KEY])
+    shared.run("commit")
+    ask_for(shared, UI, ZEN)
+    observe(shared)
+    assert "Request none below v4.0" in shared.refuses("commit")
+
+
+def test_an_unknown_value_in_an_entry_is_reported_and_another_catalog_is_a_risk(shared):
+    def warnings_for(**settings):
+        shared.write(f"{ADOPTED}/registry.yaml", registry("shop", entry(UI, "v4.0", **settings)))
+        return shared.run("render").stderr
+
+    warnings = warnings_for(supportStatus="Maintained", installMode="noop", sourceName="other")
+    assert "unknown supportStatus 'Maintained'" in warnings
+    assert "unknown installMode 'noop'" in warnings
+    assert risks(shared)[KEY] == {"channel-change"}
+    assert "unknown" not in warnings_for(supportStatus="continuous", installMode="namespace", sourceNamespace="other")
+    assert risks(shared)[KEY] == {"channel-change"}
+
+
 def test_the_older_operand_of_ibms_registry_neither_lowers_nor_drops_the_newer_ones_subscription(offline, public_data):
     real = (public_data / "olm-cases/operandregistry-common-service/operandregistry.yaml").read_text()
 

@@ -127,7 +127,7 @@ CASES = [
         [binding() | {"subjects": [ACCOUNT | {"namespace": "shop"}]}],
     ),
     ("owner-change", [owned()], [owned("2")], [owned() | {"data": {"mode": "slow"}}]),
-    ("channel-change", [subscription()], [subscription(channel="v2")], [subscription(source="b")]),
+    ("channel-change", [subscription()], [subscription(source="b")], [subscription(installPlanApproval="Manual")]),
     (
         "channel-change",
         [subscription(), WIDGET | {"spec": {"channel": "a"}}],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gen.generators.channels import channel_changes
+from gen.generators.channels import catalog_changes, channel_changes
 from gen.generators.generator import DataTree, Generated
 from gen.generators.odlm import live_facts
 from gen.generators.odlm.sharing import generate_subscriptions, generating_app
@@ -46,6 +46,7 @@ class Odlm:
         if before and after is None and Kind.of(before) == SUBSCRIPTION:
             yield Risk(RiskCode.UNSUBSCRIBED, "without a Subscription, its operator keeps running and gets no updates")
         yield from channel_changes(after, differences, SUBSCRIPTION, ("spec", "channel"))
+        yield from catalog_changes(after, differences, SUBSCRIPTION, [("spec", "source"), ("spec", "sourceNamespace")])
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
         ref = Ref.of(deleted)

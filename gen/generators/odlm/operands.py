@@ -15,6 +15,7 @@ DO_NOT_UNINSTALL_LABEL = "operator.ibm.com/opreq-do-not-uninstall"
 _REQUEST_KEYS = ("request", "operatorNamespace", "config")
 # Two ways for an entry to say one thing. ODLM had `supportStatus` first, and then replaced it.
 _KEEPS_ONLY = {"installMode": "no-op", "supportStatus": "maintained"}
+_KNOWN_VALUES = {"installMode": ("namespace", "cluster", "no-op"), "supportStatus": ("continuous", "maintained")}
 
 _ENTRY: Shape = {"namespace": str, "configName": str, "fallbackChannels": [str], "targetNamespaces": [str]}
 # What this generator relies on in the objects that it reads. Their CRDs may have no schema.
@@ -64,6 +65,15 @@ class Demand:
             if self.entry.get(key) == value:
                 return f"its {key} is {value}"
         return None
+
+    def unknown_values(self) -> Iterator[str]:
+        """Yield a warning for each setting of the entry whose value means nothing to ODLM."""
+        for key, known in _KNOWN_VALUES.items():
+            if (value := self.entry.get(key)) and value not in known:
+                yield (
+                    f"{self.entry['name']} of {self.registry} has the unknown {key} {value!r}, which is ignored. "
+                    f"Write one of: {', '.join(known)}."
+                )
 
     def accepts(self, channel: str) -> bool:
         return channel in (self.channel, *(self.entry.get("fallbackChannels") or ()))

@@ -99,6 +99,7 @@ def _collect_demands(sources: Sources, in_git: Mapping[Ref, Manifest]) -> _AllDe
         demands = demands_of(request, requests, registries)
         for demand in demands.met:
             by_place[Place(demand.namespace, demand.package)].append(demand)
+            warnings += [warning for warning in demand.unknown_values() if warning not in warnings]
         if demands.unmet:
             doubt = f"it may be the one that {request} wants"
         if request in in_git:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gen.generators.channels import channel_changes
+from gen.generators.channels import catalog_changes, channel_changes
 from gen.generators.generator import DataTree, Generated
 from gen.generators.olm.catalog_blobs import packages_of
 from gen.generators.olm.extension_namespaces import observe_namespaces, takeover_risks
-from gen.generators.olm.extensions import PACKAGE_ANNOTATION, generate_extensions
+from gen.generators.olm.extension_versions import downgrade_risks
+from gen.generators.olm.extensions import generate_extensions
 from gen.generators.olm.installed import find_installed
+from gen.generators.olm.kept_settings import observe_settings
 from gen.generators.olm.pins import pins_still_ahead
-from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, SUBSCRIPTION
+from gen.generators.operator_kinds import BUNDLE_DEPLOYMENT, CLUSTER_EXTENSION, CSV, PACKAGE_ANNOTATION, SUBSCRIPTION
 from gen.kube.differences import Difference
 from gen.kube.kinds import NAMESPACE
 from gen.kube.objects import Kind, Obj, Ref, dig
@@ -42,7 +44,11 @@ class Olm:
     def observe(self, sources: Sources, snapshot: Snapshot, in_git: Mapping[Ref, Obj]) -> Sources:
         operators = observe_namespaces(sources, snapshot, find_installed(sources, snapshot))
         lock = replace(sources.facts, olm=replace(sources.facts.olm, operators=operators))
-        decisions = replace(sources.decisions, pins=pins_still_ahead(sources, operators))
+        decisions = replace(
+            sources.decisions,
+            pins=pins_still_ahead(sources, operators),
+            extension_settings=observe_settings(sources, snapshot, operators),
+        )
         return replace(sources, lock=lock, decisions=decisions)
 
     def generate(self, sources: Sources, others: Sequence[Manifest]) -> Generated:
@@ -53,6 +59,8 @@ class Olm:
             yield Risk(RiskCode.DATA_LOSS, "uninstalling an operator deletes its CRDs, and every object of those kinds")
         yield from takeover_risks(before, after)
         yield from channel_changes(after, differences, CLUSTER_EXTENSION, ("spec", "source", "catalog", "channels"))
+        yield from catalog_changes(after, differences, CLUSTER_EXTENSION, [("spec", "source", "catalog", "selector")])
+        yield from downgrade_risks(before, after)
 
     def left_running(self, deleted: Obj) -> Mapping[Ref, str]:
         return {}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gen.errors import InputError
 from gen.generators.olm.extension_namespaces import has_extension
+from gen.generators.olm.kept_settings import kept_settings
 from gen.generators.olm.pin_check import check_pin, without_upgrade_edges
 from gen.generators.olm.resolver import Query, Unresolved, is_same_version, packages_named, resolve, version_key
 from gen.generators.operator_kinds import SUBSCRIPTION
@@ -64,10 +65,19 @@ def selectable_catalogs(sources: Sources, package: str) -> tuple[tuple[str, ...]
 
 
 def query_for(sources: Sources, package: str, installed: Bundle | None) -> Query:
-    """Return what the overlay asks for an operator."""
+    """Return what the overlay asks for an operator, with the kept settings where it is silent."""
     operator = sources.overlay.olm.operators[package]
     sets = operator.channels
-    return Query(package, sets.any_of, operator.version, installed, operator.self_certified, sets.all_of, sets.none_of)
+    kept = kept_settings(sources, package)
+    return Query(
+        package,
+        channels=sets.any_of or kept.channels,
+        version=operator.version or kept.version_range,
+        installed=installed,
+        self_certified=operator.self_certified or kept.self_certified,
+        all_channels=sets.all_of,
+        excluded_channels=sets.none_of,
+    )
 
 
 def resolve_next(sources: Sources, package: str, installed: Bundle | None) -> Bundle:
@@ -127,9 +137,13 @@ def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
         return None, "a Subscription has it, and OLM v0 upgrades by other rules"
     if not any(package in catalog.packages for catalog in catalogs_for(sources, package)):
         return None, f"stays at {current.name}, since no catalog has the package"
-    pick = resolve_next(sources, package, current)
+    limits = _kept_limits(sources, package)
+    try:
+        pick = resolve_next(sources, package, current)
+    except Unresolved as error:
+        raise Unresolved(error.code, error.problem, f"{error.next_step} {limits}".rstrip()) from None
     if is_same_version(pick, current):
-        return None, f"stays at {current.name}"
+        return None, f"stays at {current.name}. {limits}" if limits else f"stays at {current.name}"
     if has_extension(facts):
         _check_hop(catalogs_for(sources, package), query_for(sources, package, current), current, pick)
 
@@ -141,6 +155,17 @@ def _next_pin(sources: Sources, package: str) -> tuple[Pin | None, str]:
         return Pin(installed=bundle_id(current), upgrades=(bundle_id(pick),)), outcome
     outcome += f". Let {current.name} install before this syncs"
     return replace(pin, upgrades=(*pin.upgrades, bundle_id(pick))), outcome
+
+
+def _kept_limits(sources: Sources, package: str) -> str:
+    """Say what limits an upgrade although the overlay does not show it, or return "" if nothing does."""
+    kept = kept_settings(sources, package)
+    limits = {"channels": ", ".join(kept.channels), "version": kept.version_range}
+    return " ".join(
+        f"It keeps the {key} that it had live ({value}) until you set olm.operators.{package}.{key}."
+        for key, value in limits.items()
+        if value
+    )
 
 
 def _check_hop(catalogs: Sequence[Catalog], query: Query, current: Bundle, pick: Bundle) -> None:

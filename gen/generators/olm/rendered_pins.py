@@ -8,11 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from semver import Version
+
 from gen.errors import InputError
 from gen.generators.olm.channel_sets import channel_filter, only_v2
 from gen.generators.olm.extension_namespaces import has_extension
+from gen.generators.olm.kept_settings import kept_settings
 from gen.generators.olm.pin_check import check_pin, is_same_bundle, unknown_to_olm
 from gen.generators.olm.pins import catalogs_for, query_for, resolve_next, route_of, selectable_catalogs
+from gen.generators.olm.ranges import parse_version_range
 from gen.generators.olm.resolver import Query, check_sets, packages_named
 from gen.model.catalog import Bundle, Catalog
 from gen.model.results import PinCheck
@@ -43,7 +47,15 @@ def pin_to_render(sources: Sources, package: str) -> RenderedPin:
     check = check_pin(catalogs, query, bundle)
     is_held = len(route) == 1
 
+    kept_channels = kept_settings(sources, package).channels
+    if kept_channels and is_held and check.refusal:  # no other channels would do better
+        check = replace(check, channels=kept_channels)
+
     warnings = list(_about_channels(catalogs, query, bundle, check))
+    if kept_channels:
+        advice = f"It had those channels live. Update the catalog, or set olm.operators.{package}.channels."
+        warnings = [f"{warning}. {advice}" for warning in warnings if check.channels != kept_channels]
+    warnings += _about_range(query, bundle)
     if not packages_named(catalogs, package):
         if not is_held:
             warnings.append(f"no catalog has the package {package}, so whether OLM accepts {bundle.name} is unknown")
@@ -81,6 +93,24 @@ def _about_channels(catalogs: Sequence[Catalog], query: Query, bundle: Bundle, c
     elif check.channels != query.channels and not only_v2(packages_named(catalogs, query.package), query.channels):
         asked = str(query.sets) or "without channels"
         yield f"OLM would not take {bundle.name} {asked}, so its ClusterExtension names {written}"
+
+
+def _about_range(query: Query, bundle: Bundle) -> Iterator[str]:
+    """Yield a warning if the pin is outside the range of versions, since a new range does not move it."""
+    if not query.version:
+        return
+    key = f"olm.operators.{query.package}"
+    try:
+        in_range = parse_version_range(query.version)
+    except ValueError:
+        yield f"{query.version!r} is not a version range. Set {key}.version as in `>=1.2.0 <2.0.0` or `1.2.x`."
+        return
+    if not in_range(Version.parse(bundle.version)):
+        to_go_down = "" if query.self_certified else f" To go down, it needs {key}.selfCertified."
+        yield (
+            f"the pinned {bundle.name} is outside the range {query.version} of {key}.version. "
+            f"Only `olm upgrade` moves a pin.{to_go_down}"
+        )
 
 
 def _about_accepted_pin(
