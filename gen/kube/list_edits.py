@@ -57,9 +57,10 @@ def _only_index(elements: list[Any], wanted: Any) -> int:
 
 def edits_between(old: list[Any], new: list[Any]) -> list[Obj] | None:
     """Return the edits that turn one list into the other, or None where repeated elements make that ambiguous."""
-    texts = [[json.dumps(element, sort_keys=True) for element in elements] for elements in (old, new)]
+    old_texts, new_texts = ([json.dumps(each, sort_keys=True) for each in elements] for elements in (old, new))
+    matcher = SequenceMatcher(None, old_texts, new_texts, autojunk=False)
     removals, others = [], []
-    for action, start, end, new_start, new_end in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
+    for action, start, end, new_start, new_end in matcher.get_opcodes():
         if action == "equal":
             continue
         for before, after in zip_longest(old[start:end], new[new_start:new_end], fillvalue=_NOTHING):
