@@ -23,7 +23,7 @@ from gen.observe import recognition
 from gen.render.gathering import gather_app
 from gen.render.hooks import is_hook
 from gen.render.lifting import lifted_values
-from gen.render.patches import read_patches
+from gen.render.patches import patches_of
 from gen.render.release_files import read_release
 from gen.render.validation import without_unknown_fields
 from gen.words import printable
@@ -51,7 +51,8 @@ def adopt_onto_templates(result: OntoTemplates, snapshot: Snapshot, gate: Gate) 
         files = _files_of(result.sources)
         manifests = _adoptable(result.sources, name)
         waiting = [manifest for manifest in manifests if _is_waiting(manifest.ref, result.sources, files, snapshot)]
-        can_lift = any(each.component for each in waiting) or _is_waiting_without_files(result.sources, name, snapshot)
+        has_component = any(manifest.component for manifest in waiting)
+        can_lift = has_component or _is_waiting_for_release_files(result.sources, name, files, snapshot)
         if can_lift and _is_first_adoption(manifests, result.sources, files):
             result = _lift_values(result, name, files, snapshot)
         if name in result.lifted:  # the template gives other objects with those values
@@ -61,11 +62,12 @@ def adopt_onto_templates(result: OntoTemplates, snapshot: Snapshot, gate: Gate) 
     return result
 
 
-def _is_waiting_without_files(sources: Sources, app: str, snapshot: Snapshot) -> bool:
+def _is_waiting_for_release_files(
+    sources: Sources, app: str, files: Mapping[Ref, Document], snapshot: Snapshot
+) -> bool:
     """Say whether an app lacks its release files, while a component that could show its version is to be adopted."""
     if not read_release(sources, app).problems:
         return False
-    files = _files_of(sources)
     found = recognition.find_components(sources, app, snapshot).values()
     return any(_is_waiting(Ref.of(live), sources, files, snapshot) for objects in found for live in objects)
 
@@ -81,12 +83,7 @@ def _adoptable(sources: Sources, app: str) -> list[Manifest]:
     manifests = source_manifests(sources, app)
     if app not in sources.charts and not sources.release_files_of(app):
         return manifests
-    patches = [
-        each
-        for listed in sources.overlay.apps[app].patches
-        for each in read_patches(sources.patches[listed.path], listed.target)
-    ]
-    deletions = [patch for patch in patches if patch.deletes_object]
+    deletions = [patch for patch in patches_of(sources, app) if patch.deletes_object]
     return [
         manifest
         for manifest in manifests

@@ -31,6 +31,13 @@ def field_managers() -> frozenset[str]:
     return frozenset(applier.field_manager for applier in APPLIERS.values())
 
 
+def bookkeeping_keys() -> frozenset[str]:
+    """Return the keys of the appliers' labels and annotations that never belong in git."""
+    return frozenset(
+        key for applier in APPLIERS.values() for key in applier.tracking_keys | applier.other_bookkeeping_keys
+    )
+
+
 def remove_protection(obj: Obj) -> Obj:
     """Remove every applier's protection from pruning."""
     for applier in APPLIERS.values():

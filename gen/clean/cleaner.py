@@ -22,6 +22,8 @@ from gen.kube.paths import ABSENT, Path, find, get, without
 from gen.kube.references import scale_targets
 from gen.model.matching import Match
 from gen.model.snapshot import Snapshot
+from gen.model.sources import Sources
+from gen.ownership.declarations import apps_by_owner_uid
 
 _REPLICAS = ("spec", "replicas")
 _NETWORK_POLICY = Kind("networking.k8s.io", "NetworkPolicy")
@@ -43,6 +45,11 @@ class Cleaner:
         self._snapshot = snapshot
         self._declared_owner_uids = declared_owner_uids
         self._scale_targets = scale_targets(snapshot.objects.values())
+
+    @classmethod
+    def for_environment(cls, sources: Sources, snapshot: Snapshot) -> "Cleaner":
+        """Return a cleaner that knows the environment's declared owners and its `include` rules."""
+        return cls(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
 
     def clean(self, live: Obj) -> Obj:
         return self.clean_and_explain(live)[0]

@@ -19,7 +19,6 @@ from gen.model.reasons import Reason
 from gen.model.records import Record
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
-from gen.ownership.declarations import apps_by_owner_uid
 from gen.secrets.moving import commands_to_move
 from gen.secrets.own_values import has_value_in_a_key
 
@@ -32,7 +31,7 @@ class Gate:
     def __init__(self, sources: Sources, snapshot: Snapshot, passwords: Collection[str] = ()) -> None:
         """`passwords` are texts that no object may show, whatever its fields are called."""
         self._passwords = passwords
-        self.cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
+        self.cleaner = Cleaner.for_environment(sources, snapshot)
         self.secret_marks = SecretMarks(sources, self.cleaner)
         self._salt = sources.salt
         self._overlay = sources.overlay

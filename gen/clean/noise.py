@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gen.appliers import APPLIERS
+from gen import appliers
 from gen.kube import kinds
 from gen.kube.objects import Kind
 from gen.kube.paths import Path
@@ -31,9 +31,7 @@ _BOOKKEEPING = re.compile(
         )
     )
 )
-_APPLIERS_BOOKKEEPING = frozenset(
-    key for applier in APPLIERS.values() for key in applier.tracking_keys | applier.other_bookkeeping_keys
-)
+_APPLIERS_BOOKKEEPING = appliers.bookkeeping_keys()
 
 _JOB_LABELS = ("controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name")
 # What the server gives a Job that has no `manualSelector`.

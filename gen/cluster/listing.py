@@ -127,7 +127,7 @@ class Listing:
 
     @property
     def _api_version(self) -> str:
-        return f"{self.resource.kind.group}/{self._version}".lstrip("/")
+        return self.resource.kind.api_version(self._version)
 
     def _path(self, namespace: str) -> str:
         root = "apis" if self.resource.kind.group else "api"

@@ -57,6 +57,10 @@ class Kind(NamedTuple):
         """The kind for people to read, without its group where everybody knows that."""
         return self.name if self.builtin else str(self)
 
+    def api_version(self, version: str) -> str:
+        """Return the `apiVersion` that an object of this kind has in one version."""
+        return f"{self.group}/{version}" if self.group else version
+
     def __str__(self) -> str:
         return f"{self.name}.{self.group}" if self.group else self.name
 

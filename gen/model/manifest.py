@@ -20,7 +20,7 @@ class OriginKind(Enum):
     SYNC = auto()  # one of the applier's own objects
 
 
-_TEMPLATED = (OriginKind.TEMPLATE, OriginKind.BUILT, OriginKind.COMPONENT_INDEX)
+_TEMPLATED = (OriginKind.TEMPLATE, OriginKind.RELEASE, OriginKind.BUILT, OriginKind.COMPONENT_INDEX)
 
 
 class Origin(NamedTuple):
@@ -83,7 +83,7 @@ class Manifest(NamedTuple):
     @property
     def is_templated(self) -> bool:
         """Whether it comes from the app's template, release files, chart or kustomization."""
-        return self.is_from_release or self.origin.kind in _TEMPLATED
+        return self.origin.kind in _TEMPLATED
 
     @property
     def is_from_release(self) -> bool:

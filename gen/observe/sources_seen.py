@@ -94,7 +94,7 @@ def served_owners(sources: Sources, in_git: Mapping[Ref, Obj], snapshot: Snapsho
         kind = owner.full_kind
         versions = _versions_by_crd(kind, in_git) or _served_versions(kind, snapshot)
         if versions and version_of(owner.api_version) not in versions:
-            found[str(kind)] = f"{kind.group}/{versions[0]}".removeprefix("/")
+            found[str(kind)] = kind.api_version(versions[0])
         elif not versions and str(kind) in sources.facts.served_owners:
             found[str(kind)] = sources.facts.served_owners[str(kind)]
     return dict(sorted(found.items()))

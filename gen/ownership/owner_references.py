@@ -117,8 +117,8 @@ def _references_to(owner: OwnerIdentity, declaration: OwnerDeclaration, dependen
     demoted = []
     if previous and facts.step == HandoverStep.DEMOTE and can_own(previous.identity, dependent):
         demoted.append(previous.identity)
-    if (anothers := facts.arriving.get(dependent.key)) and anothers not in demoted:
-        demoted.append(anothers)
+    if (other_previous := facts.arriving.get(dependent.key)) and other_previous not in demoted:
+        demoted.append(other_previous)
     # Such an entry must differ from the live one, or the applier would only share it and could never drop it.
     references = [_reference(each, controller=False, blocks=dependent.key in facts.blocking) for each in demoted]
     return [*references, _reference(owner, controller=True, blocks=True)]

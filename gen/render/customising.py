@@ -11,7 +11,7 @@ from gen.kube.paths import with_value
 from gen.model.manifest import Manifest
 from gen.model.overlay import ImageOverride
 from gen.model.sources import Sources
-from gen.render.patches import read_patches
+from gen.render.patches import patches_of
 
 _TWO_TAGS_OR_DIGESTS = re.compile(r":[^/@]*:[^/]*$|@.*@")
 
@@ -41,16 +41,15 @@ def customise(sources: Sources, manifests: Sequence[Manifest]) -> Customised:
 
 def _apply_patches(sources: Sources, app: str, manifests: list[Manifest]) -> Customised:
     problems = []
-    for listed in sources.overlay.apps[app].patches:
-        for patch in read_patches(sources.patches[listed.path], listed.target):
-            if not any(patch.matches(manifest) for manifest in manifests):
-                problem = f"{patch.where}: the patch matches no object of app {app}: it is for {patch.subject}"
-                advice = f"Give it a kind and name from {sources.layout.app_output(app)}/, or remove it."
-                problems.append(InputError(problem, advice))
-            elif patch.deletes_object:
-                manifests = [manifest for manifest in manifests if not patch.matches(manifest)]
-            else:
-                manifests = [patch.apply(manifest) if patch.matches(manifest) else manifest for manifest in manifests]
+    for patch in patches_of(sources, app):
+        if not any(patch.matches(manifest) for manifest in manifests):
+            problem = f"{patch.where}: the patch matches no object of app {app}: it is for {patch.subject}"
+            advice = f"Give it a kind and name from {sources.layout.app_output(app)}/, or remove it."
+            problems.append(InputError(problem, advice))
+        elif patch.deletes_object:
+            manifests = [manifest for manifest in manifests if not patch.matches(manifest)]
+        else:
+            manifests = [patch.apply(manifest) if patch.matches(manifest) else manifest for manifest in manifests]
     return Customised(manifests, problems)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -19,6 +20,7 @@ from gen.kube.strategic_merge import DIRECTIVE, REPLACE, BadPatch, apply_patch
 from gen.model.documents import TextFile
 from gen.model.manifest import Manifest
 from gen.model.matching import Match
+from gen.model.sources import Sources
 
 _JSON_OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
 _NAME_FIELDS = ("name", "namespace")
@@ -120,6 +122,12 @@ class PatchDocument:
                     f"{self.where}: {manifest.ref} has no container {container.get('name')}",
                     f"Name one of {', '.join(map(str, known))}, or give the new one an image.",
                 )
+
+
+def patches_of(sources: Sources, app: str) -> Iterator[PatchDocument]:
+    """Yield an app's patches, in the order in which they are applied."""
+    for listed in sources.overlay.apps[app].patches:
+        yield from read_patches(sources.patches[listed.path], listed.target)
 
 
 def read_patches(file: TextFile, target: Match | None) -> list[PatchDocument]:

@@ -16,7 +16,7 @@ from gen.model.documents import TextFile, objects_in
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources
 from gen.render.namespacing import Scopes
-from gen.render.patches import read_patches
+from gen.render.patches import patches_of
 from gen.words import printable, short_list
 
 
@@ -142,8 +142,4 @@ def without_others_secrets(sources: Sources, manifests: Sequence[Manifest]) -> R
 
 
 def _is_patched(sources: Sources, manifest: Manifest) -> bool:
-    return any(
-        patch.matches(manifest)
-        for listed in sources.overlay.apps[manifest.app].patches
-        for patch in read_patches(sources.patches[listed.path], listed.target)
-    )
+    return any(patch.matches(manifest) for patch in patches_of(sources, manifest.app))

@@ -91,7 +91,7 @@ def _check_served(sources: Sources, manifest: Manifest, crds: CrdSchemas) -> Non
     if versions:
         served[kind] = versions
     alike = difflib.get_close_matches(kind.name, [other.name for other in served], n=1)
-    offers = [f"{other.name} in {_api_version(other, served[other][0])}" for other in served if other.name in alike]
+    offers = [f"{other.name} in {other.api_version(served[other][0])}" for other in served if other.name in alike]
     advice = f"It has {short_list(offers)}." if offers else "Correct it."
     if offers and manifest.is_from_release:
         advice += " Convert the object in your copy of the file, or take a newer release."
@@ -101,10 +101,6 @@ def _check_served(sources: Sources, manifest: Manifest, crds: CrdSchemas) -> Non
         f"is {api_version}, in which the cluster has no {kind.name}",
         f"{advice} If it has been upgraded, run `gitops-gen observe`.",
     )
-
-
-def _api_version(kind: Kind, version: str) -> str:
-    return f"{kind.group}/{version}" if kind.group else version
 
 
 def _error(manifest: Manifest, path: Path, problem: str, next_step: str) -> InputError:

@@ -13,7 +13,6 @@ from gen.kube.objects import Ref
 from gen.model import names
 from gen.model.sources import Sources
 from gen.observe.what_to_read import scope_for
-from gen.ownership.declarations import apps_by_owner_uid
 from gen.render import pipeline
 from gen.repo.building import parse_values
 from gen.repo.chart_secrets import writes_for
@@ -36,7 +35,7 @@ def helm_retire(env: str, apps: Sequence[str] = (), *, access: Access = Access()
         snapshot = cluster.read(replace(scope_for(sources, rendering, cluster.resources), secret_values=False))
     if not snapshot.has_managers:
         raise InputError("the dump has no managedFields", "Dump again with `kubectl get --show-managed-fields`.")
-    cleaner = Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include)
+    cleaner = Cleaner.for_environment(sources, snapshot)
     sync = NextSync(sources=sources, rendering=rendering, snapshot=snapshot, cleaner=cleaner, own_apps=())
     found = retirements(sync, names.as_list(apps))
     return retirement_script(found, rendering.applier, _target(sources, access, cluster))

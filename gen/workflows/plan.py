@@ -6,7 +6,6 @@ from gen.clean.cleaner import Cleaner
 from gen.cluster.access import Access, open_cluster
 from gen.model.changes import Review
 from gen.observe.what_to_read import scope_for
-from gen.ownership.declarations import apps_by_owner_uid
 from gen.programs.encryption import decrypt_manifests
 from gen.render import pipeline
 from gen.repo.loading import load_sources
@@ -41,7 +40,7 @@ def plan(
             sources=sources,
             rendering=rendering,
             snapshot=snapshot,
-            cleaner=Cleaner(snapshot, apps_by_owner_uid(sources, snapshot), sources.overlay.adopt.include),
+            cleaner=Cleaner.for_environment(sources, snapshot),
             own_apps=apps_ever_rendered(environment, departed_apps(rendering, snapshot)),
             decrypted=decrypt_manifests(rendering, environment.project.root),
             server_version=cluster.version(),

@@ -13,7 +13,7 @@ from gen.kube.paths import format_path
 from gen.model.catalog import CHANNEL_V2, UPGRADE_EDGES, Bundle, Entry, Package
 
 _DEPENDENCY_TYPES = ("olm.package.required", "olm.gvk.required", "olm.constraint")
-_NONE_IS_EMPTY = BeforeValidator(lambda value: value or [])
+_FALSY_IS_EMPTY = BeforeValidator(lambda value: value or [])
 _NULL_IS_EMPTY = BeforeValidator(lambda value: [] if value is None else value)
 _ADVICE = "Check the catalog with `opm validate`. List what is no part of it in a .indexignore file."
 # `opm validate` passes over these schemas.
@@ -26,14 +26,14 @@ _PROPOSED_SCHEMAS = {
 class _Entry(BaseModel):
     name: str
     replaces: str | None = None
-    skips: Annotated[list[str], _NONE_IS_EMPTY] = Field(default_factory=list)
+    skips: Annotated[list[str], _FALSY_IS_EMPTY] = Field(default_factory=list)
     skip_range: str | None = Field(None, alias="skipRange")
 
 
 class _Channel(BaseModel):
     package: str
     name: str
-    entries: Annotated[list[_Entry], _NONE_IS_EMPTY]
+    entries: Annotated[list[_Entry], _FALSY_IS_EMPTY]
 
 
 class _ChannelV2(BaseModel):
@@ -61,7 +61,7 @@ class _Bundle(BaseModel):
 
 class _Deprecations(BaseModel):
     package: str
-    entries: Annotated[list[dict[str, Any]], _NONE_IS_EMPTY]
+    entries: Annotated[list[dict[str, Any]], _FALSY_IS_EMPTY]
 
 
 def packages_of(blobs: Iterable[tuple[str, Any]]) -> dict[str, Package]:

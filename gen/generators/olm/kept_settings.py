@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from gen.appliers import APPLIERS
+from gen import appliers
 from gen.credentials import describe, find_credentials
 from gen.errors import InputError
 from gen.generators.olm.extension_namespaces import has_extension
@@ -23,7 +23,7 @@ _SHAPE: Shape = {
 _ALWAYS_RENDERED = ("namespace", "serviceAccount", "source")
 # Labels and annotations that say who deployed the object, which would be untrue in git.
 _TOOLS_PREFIXES = (names.PREFIX, "kubectl.kubernetes.io/", "meta.helm.sh/", "kapp.k14s.io/")
-_APPLIERS_KEYS = {key for each in APPLIERS.values() for key in each.tracking_keys | each.other_bookkeeping_keys}
+_APPLIERS_KEYS = appliers.bookkeeping_keys()
 _HELMS_LABEL = ("app.kubernetes.io/managed-by", "Helm")
 
 
