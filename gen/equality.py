@@ -11,9 +11,10 @@ def is_same(one: Any, other: Any) -> bool:
 def _booleans_agree(one: Any, other: Any) -> bool:
     """Say whether two values that Python takes for equal have their booleans in the same places."""
     if isinstance(one, dict):
-        pairs = [(value, other[key]) for key, value in one.items() if type(value) is not str]
-    elif isinstance(one, list):
-        pairs = list(zip(one, other, strict=True))
-    else:
-        return isinstance(one, bool) == isinstance(other, bool)
-    return all(first is second or _booleans_agree(first, second) for first, second in pairs)
+        for key, value in one.items():
+            if type(value) is not str and value is not other[key] and not _booleans_agree(value, other[key]):
+                return False
+        return True
+    if isinstance(one, list):
+        return all(map(_booleans_agree, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)

@@ -1,9 +1,13 @@
 """The base class and the field types of the settings that people write."""
 
+import ast
+import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import itemgetter
+from textwrap import dedent
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import (
@@ -28,11 +32,33 @@ FILE_RULES = ConfigDict(extra="forbid", alias_generator=to_camel, defer_build=Tr
 class Model(BaseModel):
     """Settings in a file that people write. A field's docstring becomes its help in editors."""
 
-    model_config = ConfigDict(**FILE_RULES, frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(**FILE_RULES, frozen=True)
 
     if TYPE_CHECKING:
         # mypy cannot check the keys that `model_copy` is given, so it is told to refuse the call.
         model_copy: ClassVar[None]  # type: ignore[assignment]
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        """Describe each field by its docstring. pydantic's own setting for that reads the source at every start."""
+        schema = handler(core)
+        properties = handler.resolve_ref_schema(schema)["properties"]
+        for base in reversed(cls.__mro__):
+            if issubclass(base, Model):
+                for name, text in _field_docstrings(base):
+                    properties[cls.model_fields[name].alias]["description"] = text
+        return schema
+
+
+def _field_docstrings(model: type) -> Iterator[tuple[str, str]]:
+    """Yield the name and the docstring of each field that has one."""
+    if not inspect.get_annotations(model):  # it only joins others, and may have no source
+        return
+    definition = ast.parse(dedent(inspect.getsource(model))).body[0]
+    for statements in pairwise(ast.iter_child_nodes(definition)):
+        match statements:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                yield name, inspect.cleandoc(text)
 
 
 @dataclass(frozen=True)

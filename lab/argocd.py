@@ -90,6 +90,16 @@ class ArgoCD:
 
         wait_for(is_done, "every Application to be Synced", _PATIENCE_SECONDS)
 
+    def compare(self, *names: str) -> None:
+        """Have these Applications compared with git, as Argo CD's timer does, and do not wait for any sync."""
+        self._request_refresh(names)
+
+        def is_compared() -> bool:
+            applications = self.applications()
+            return not any(dig(applications[name], "metadata", "annotations", _REFRESH) for name in names)
+
+        wait_for(is_compared, "Argo CD to compare", _PATIENCE_SECONDS)
+
     def forget(self) -> None:
         """Delete every Application, which deletes none of their objects."""
         self.plane.kubectl("delete", "applications,appprojects", "--all", "-n", NAMESPACE)

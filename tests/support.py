@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -12,6 +13,7 @@ from gen import yaml
 from gen.cli.commands import cli
 from gen.kube.objects import Ref
 from gen.repo import files
+from gen.repo.journal import Journal
 from lab.flux import Flux
 
 REPOSITORY = Path(__file__).parent.parent
@@ -184,7 +186,14 @@ def revisions(plane, namespace=None):
     return {item["metadata"]["uid"] for listed in lists for item in listed["items"]}
 
 
+@contextmanager
 def cut_off_after_one_file():
-    """A context in which a command is interrupted when it has saved one file of several."""
+    """A context in which a command is interrupted when it has saved one file of several, and its journal is lost."""
     outcomes = [mock.DEFAULT, KeyboardInterrupt]
-    return mock.patch.object(files, "_move", side_effect=outcomes, wraps=files._move)
+    with mock.patch.object(files, "_move", side_effect=outcomes, wraps=files._move), without_journal():
+        yield
+
+
+def without_journal():
+    """A context in which a save leaves only its mark, so that the next run has to work out the rest again."""
+    return mock.patch.object(Journal, "write")

@@ -101,7 +101,7 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
         *new_files,
         *(ref for ref in choice.selection.in_git if ref in objects and ref not in sources.records),
     ]
-    new_records = dict(zip(unrecorded, parallel_map(record, unrecorded), strict=True))
+    new_records = dict(zip(unrecorded, parallel_map(record, unrecorded, "Recording"), strict=True))
     records = {**sources.records, **new_records, **refreshed.records}
     records |= _with_revealing_marks(records, choice)
     return observation.observe_objects_and_render(replace(sources, adopted=adopted, records=records), snapshot)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from gen.apiserver.managed_fields import LAST_APPLIED, FieldTree, Manager, item_named, managers_of
+from gen.apiserver.managed_fields import LAST_APPLIED, FieldTree, Manager, item_named, manager_names, managers_of
 from gen.clean.authors import creators, is_cluster, is_person, last_applied, made_the_object, only_edits
 from gen.clean.helm_marks import HelmRelease, helm_release_of
 from gen.kube import kinds
@@ -183,7 +183,7 @@ def is_for_people(live: Obj) -> bool:
 
 def _by_own_marks(live: Obj) -> tuple[str, str] | None:
     """Return the name of the distribution whose mark an object has, and that mark."""
-    managers = [manager.name for manager in managers_of(live) if _ANY_MANAGER.fullmatch(manager.name)]
+    managers = [name for name in manager_names(live) if _ANY_MANAGER.fullmatch(name)]
     entries = (f"{key}={value}" for marks in (labels(live), annotations(live)) for key, value in marks.items())
     marks = [entry for entry in entries if _ANY_MARK.fullmatch(entry)]
     release = helm_release_of(live)

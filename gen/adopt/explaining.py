@@ -15,7 +15,7 @@ from gen.model.rendering import Rendering
 from gen.model.results import Explanation, InGit, LeftOut, NotYetAdopted
 from gen.model.snapshot import Resource, Scope, Snapshot
 from gen.model.sources import Sources
-from gen.render.field_origins import field_origins
+from gen.render.field_origins import field_origins, removed_fields
 
 _MOST_LISTED = 20
 
@@ -52,7 +52,9 @@ def explain_live(ref: Ref, sources: Sources, rendering: Rendering, snapshot: Sna
 def _in_git(ref: Ref, sources: Sources, rendering: Rendering) -> InGit:
     manifest = rendering.manifests[ref]
     output = sources.layout.manifest(ref, manifest.app)
-    return InGit(ref, manifest.app, manifest.origin.name, output, field_origins(manifest))
+    return InGit(
+        ref, manifest.app, manifest.origin.name, output, field_origins(manifest), removed=removed_fields(manifest)
+    )
 
 
 def find_one(

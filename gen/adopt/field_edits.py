@@ -16,7 +16,7 @@ from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.images import Image
 from gen.kube.key_order import sort_keys
-from gen.kube.merge import copy_field
+from gen.kube.merge import copy_field, copy_fields
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import ABSENT, Path, get, leaves, with_value
 from gen.kube.strategic_merge import patch_between
@@ -32,6 +32,11 @@ class FieldEdit(NamedTuple):
     manifest: Manifest  # as it is now
     wanted: Obj
     path: Path
+    others: tuple[Path, ...] = ()  # more fields, which a patch takes along
+
+    def applied_to(self, obj: Obj) -> Obj:
+        edited: Obj = copy_fields(obj, self.wanted, [self.path, *self.others])
+        return edited
 
     @property
     def old(self) -> Any:
@@ -104,14 +109,15 @@ def in_own_patch(sources: Sources, edit: FieldEdit) -> Iterator[Proposal]:
             if not patch.matches(manifest):
                 continue
             contents = []
-            if isinstance(edit.old, str | int | float) and edit.new is not ABSENT and edit.cause == file.path:
+            is_one_scalar = isinstance(edit.old, str | int | float) and not edit.others
+            if is_one_scalar and edit.new is not ABSENT and edit.cause == file.path:
                 found = [path for path, value in leaves(patch.content) if is_same(value, edit.old)]
                 contents += [with_value(patch.content, path, edit.new) for path in found]
             for before, after in steps:
                 # Working a patch out anew would drop a line that changes nothing now, and people may want that.
                 spellings = (patch_between(kind, before, after, edits_lists=choice) for choice in (False, True))
                 if any(is_same(_with_body(patch.content, body), patch.content) for body in spellings):
-                    wanted = copy_field(after, edit.wanted, edit.path)
+                    wanted = edit.applied_to(after)
                     contents.append(_with_body(patch.content, _patch_for(sources, manifest, before, wanted)))
             for content in contents:
                 with suppress(InputError):
@@ -135,7 +141,7 @@ def _with_body(patch: Any, body: Obj) -> Obj:
 def in_new_patch(sources: Sources, edit: FieldEdit, text_of: Callable[[str], str | None]) -> Iterator[Proposal]:
     """Propose a patch that goes over all others. `text_of` gives the text of a file, or None if there is none."""
     manifest, ref = edit.manifest, edit.manifest.ref
-    body = _patch_for(sources, manifest, manifest.obj, copy_field(manifest.obj, edit.wanted, edit.path))
+    body = _patch_for(sources, manifest, manifest.obj, edit.applied_to(manifest.obj))
     header = f"# What {sources.env} changes in {printable(str(ref))}.\n"
     text = header + yaml.dump(_with_body(manifest.obj, body))
     namespace = sources.namespace_of(manifest.app) if manifest.app in sources.overlay.apps else manifest.app

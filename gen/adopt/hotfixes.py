@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gen import appliers
 from gen.apiserver.defaults import fill_defaults
-from gen.apiserver.managed_fields import managers_of
+from gen.apiserver.field_owners import FieldOwners
 from gen.clean.controller_fields import ControllerField
 from gen.clean.gate import Gate
 from gen.equality import is_same
 from gen.kube.differences import differences
-from gen.kube.merge import copy_field
+from gen.kube.list_index import ListIndex
+from gen.kube.merge import copy_fields
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import ABSENT, Item, Path, get, positions
+from gen.kube.paths import ABSENT, Item, Path
+from gen.model.reasons import Reason
 from gen.model.records import is_withheld, merge_base
 
 
@@ -53,78 +56,135 @@ def merge(versions: Versions, gate: Gate | None = None) -> Merged:
     file = merge_base(versions.file, versions.schema, versions.salt)
     ours = merge_base(versions.rendered, versions.schema, versions.salt)
     theirs = merge_base(versions.with_controller_fields or versions.cleaned, versions.schema, versions.salt)
-    obj = versions.file
-    taken = []
-    conflicts = []
+    index, owners = ListIndex(), FieldOwners(versions.live)
+    controller_fields = _ControllerFields(versions, index)
+    found = list(differences(Kind.of(versions.file), versions.base or ours, theirs))
+    wanted = []
+    conflicts = {}
     is_base_stale = False
-    for path, before, after in differences(Kind.of(obj), versions.base or ours, theirs):
-        in_git = get(ours, path)
+    for path, before, after in found:
+        in_git = index.get(ours, path)
+        cause = None
         if (
-            any(path[: len(ignored)] == ignored for ignored in versions.ignored)
+            any(path[:length] in versions.ignored for length in range(len(path) + 1))
             or path == ("apiVersion",)
-            or came_from_git(versions.live, path)
-            or (after is ABSENT and _is_still_live(versions, path))
+            or came_from_git(owners, path)
+            or (after is ABSENT and _is_still_live(versions, path, index))
         ):
             continue
         if is_same(in_git, after):
             is_base_stale |= not is_withheld(before)
-        elif field := _controller_field_at(versions, path):
-            if get(ours, field.path) is not ABSENT:
-                conflicts.append(Conflict(path, f"changed in the cluster by {', '.join(field.managers)}, a controller"))
-        elif not is_same(in_git, get(file, path)):
-            conflicts.append(Conflict(path, "changed in the cluster, and set by a patch"))
+        elif field := controller_fields.at(path):
+            if index.get(ours, field.path) is not ABSENT:
+                cause = f"changed in the cluster by {', '.join(field.managers)}, a controller"
+        elif not is_same(in_git, index.get(file, path)):
+            cause = "changed in the cluster, and set by a patch"
         elif versions.base is None:
-            conflicts.append(Conflict(path, "differs, and the version that was last synced is not in git's history"))
+            cause = "differs, and the version that was last synced is not in git's history"
         elif path in versions.unsure:
-            conflicts.append(Conflict(path, "differs, and nothing shows whether the commit that added it has synced"))
+            cause = "differs, and nothing shows whether the commit that added it has synced"
         elif is_withheld(before):
-            conflicts.append(Conflict(path, "differs, and no record of a credential says which side has changed"))
-        elif not is_same(in_git, before) or _lacks_list_element(file, path):
-            conflicts.append(Conflict(path, "changed both in the cluster and in git"))
+            cause = "differs, and no record of a credential says which side has changed"
+        elif not is_same(in_git, before) or _has_no_place(file, path, index):
+            cause = "changed both in the cluster and in git"
         else:
-            changed = copy_field(obj, _version_to_copy(versions, path), path)
-            if gate and (reason := gate.why_edit_refused(versions.live, obj, changed)):
-                conflicts.append(Conflict(path, f"changed in the cluster, but {reason}", reason.remedy))
-            else:
-                obj = changed
-                taken.append(path)
-    frozen = tuple(field for field in versions.controller_fields if _is_still_live(versions, field.path))
-    return Merged(obj, tuple(taken), tuple(conflicts), frozen, is_base_stale)
+            wanted.append(path)
+        if cause:
+            conflicts[path] = Conflict(path, cause)
 
-
-def came_from_git(live: Obj, path: Path) -> bool:
-    """Say whether an applier alone holds a field. Whoever changes a field takes it from the applier."""
-    holders = {manager.name for manager in managers_of(live) if manager.owns(live, path)}
-    return bool(holders) and holders <= appliers.field_managers()
-
-
-def _is_still_live(versions: Versions, path: Path) -> bool:
-    """Say whether the cluster has a field as the file has it. Adoption may leave out today what it once wrote."""
-    value = get(versions.live, path)
-    return value is not ABSENT and is_same(value, get(versions.file, path))
-
-
-def _controller_field_at(versions: Versions, path: Path) -> ControllerField | None:
-    """Return the controller's field that a path leads to or into. The two may name a list element in different ways."""
-    obj = versions.with_controller_fields
-    for field in versions.controller_fields:
-        if positions(obj, path[: len(field.path)]) == positions(obj, field.path):
-            return field
-    return None
-
-
-def _lacks_list_element(file: Obj, path: Path) -> bool:
-    """Say whether a field is inside a list element that the file no longer has."""
-    return any(
-        isinstance(step, Item) and get(file, path[: index + 1]) is ABSENT for index, step in enumerate(path[:-1])
+    obj, refusals = _take(versions, wanted, gate)
+    for path, reason in refusals.items():
+        conflicts[path] = Conflict(path, f"changed in the cluster, but {reason}", reason.remedy)
+    return Merged(
+        obj,
+        taken=tuple(path for path in wanted if path not in refusals),
+        conflicts=tuple(conflicts[each.path] for each in found if each.path in conflicts),
+        frozen=tuple(field for field in versions.controller_fields if _is_still_live(versions, field.path, index)),
+        is_base_stale=is_base_stale,
     )
 
 
-def _version_to_copy(versions: Versions, path: Path) -> Obj:
-    """Return the cleaned object, with its defaults if the field went back to a simple one.
+def _take(versions: Versions, paths: Sequence[Path], gate: Gate | None) -> tuple[Obj, dict[Path, Reason]]:
+    """Return the file with the live values of these fields, except for those that the gate refuses, and why it does.
+
+    The gate reads the whole object each time, so it is asked about many fields at once.
+    """
+    live, obj = versions.live, versions.file
+    if not paths:
+        return obj, {}
+    source = _version_to_copy(versions, paths)
+    changed = copy_fields(obj, source, paths)
+    if gate is None or not gate.why_edit_refused(live, obj, changed):
+        return changed, {}
+    if reason := gate.why_edit_refused(live, obj, obj):  # whatever the edit is
+        return obj, dict.fromkeys(paths, reason)
+
+    refusals = gate.fields_adding_credentials(live, obj, changed, paths)
+    # Any other cause is found by halving. The batch that is tried next is the last of these.
+    batches = [[path for path in paths if path not in refusals]]
+    while batches:
+        batch = batches.pop()
+        changed = copy_fields(obj, source, batch)
+        reason = gate.why_edit_refused(live, obj, changed)
+        if reason is None:
+            obj = changed
+        elif len(batch) > 1:
+            batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+        else:
+            refusals |= dict.fromkeys(batch, reason)
+    return obj, refusals
+
+
+def came_from_git(owners: FieldOwners, path: Path) -> bool:
+    """Say whether an applier alone holds a field. Whoever changes a field takes it from the applier."""
+    holders = owners.of(path)
+    return bool(holders) and holders <= appliers.field_managers()
+
+
+def _is_still_live(versions: Versions, path: Path, index: ListIndex) -> bool:
+    """Say whether the cluster has a field as the file has it. Adoption may leave out today what it once wrote."""
+    value = index.get(versions.live, path)
+    return value is not ABSENT and is_same(value, index.get(versions.file, path))
+
+
+class _ControllerFields:
+    """Finds a controller's fields by their positions, since two paths may name a list element in different ways."""
+
+    def __init__(self, versions: Versions, index: ListIndex) -> None:
+        self._obj = versions.with_controller_fields
+        self._index = index
+        self._fields: dict[tuple[int, Path], ControllerField] = {
+            (len(field.path), index.positions(self._obj, field.path)): field
+            for field in reversed(versions.controller_fields)
+        }
+        self._lengths = sorted({length for length, _ in self._fields})
+
+    def at(self, path: Path) -> ControllerField | None:
+        """Return the field that a path leads to or into."""
+        for length in self._lengths:
+            if field := self._fields.get((length, self._index.positions(self._obj, path[:length]))):
+                return field
+        return None
+
+
+def _has_no_place(file: Obj, path: Path, index: ListIndex) -> bool:
+    """Say whether a field is inside a list element that the file lacks, or inside a value of another type there."""
+    parent: Any = file
+    for step in path:
+        if parent not in (ABSENT, None) and not isinstance(parent, list if isinstance(step, Item) else dict):
+            return True
+        parent = index.get(parent, (step,))
+    return any(
+        isinstance(step, Item) and index.get(file, path[: depth + 1]) is ABSENT for depth, step in enumerate(path[:-1])
+    )
+
+
+def _version_to_copy(versions: Versions, paths: Sequence[Path]) -> Obj:
+    """Return the cleaned object, with the default in each of these fields that went back to a simple one.
 
     A count that went from 3 to 1 reads better as `replicas: 1` than as a line that is gone.
     """
-    filled = fill_defaults(versions.cleaned, versions.schema)
-    is_default = get(versions.cleaned, path) is ABSENT and isinstance(get(filled, path), str | int)
-    return filled if is_default else versions.cleaned
+    cleaned, filled, get = versions.cleaned, fill_defaults(versions.cleaned, versions.schema), ListIndex().get
+    defaults = [path for path in paths if get(cleaned, path) is ABSENT and isinstance(get(filled, path), str | int)]
+    version: Obj = copy_fields(cleaned, filled, defaults)
+    return version

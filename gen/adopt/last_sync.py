@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gen import appliers
 from gen.adopt.hotfixes import came_from_git
-from gen.apiserver.managed_fields import managers_of
+from gen.apiserver.field_owners import FieldOwners
 from gen.apiserver.normal_forms import as_stored
 from gen.equality import is_same
 from gen.kube.differences import differences
@@ -53,14 +53,14 @@ def possibly_synced(live: Obj, schema: Obj | None, past: Iterable[PastManifest],
 
 def _agrees(manifest: Obj, stored: Obj, live: Obj) -> bool:
     """Say whether a manifest has the live value of every field that an applier holds."""
-    own = [manager for manager in managers_of(live) if manager.name in appliers.field_managers()]
+    owners = FieldOwners(live)
     for path, before, after in differences(Kind.of(live), manifest, stored):
         if any(path[-1] in applier.tracking_keys for applier in appliers.APPLIERS.values()):
             continue
         if isinstance(before, list) and isinstance(after, list):  # others may hold some of its elements
-            if came_from_git(live, path):
+            if came_from_git(owners, path):
                 return False
-        elif any(manager.owns(live, path) for manager in own):
+        elif owners.of(path) & appliers.field_managers():
             return False
     return True
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from gen import progress
 from gen.adopt.changing_apps import prepare_move
 from gen.adopt.grouping import SHARED_APPS
 from gen.adopt.onto_templates import OntoTemplates, adopt_objects, patch_that_deletes, source_manifests
@@ -52,7 +53,7 @@ def adopt_onto_charts(sources: Sources, recovery: Recovery, around: Surroundings
     result = OntoCharts(OntoTemplates(sources))
     failures = dict(recovery.failures)
     release_names = Counter(each.record.release.name for each in recovery.recovered)
-    for recovered in recovery.recovered:
+    for recovered in progress.counted("Adopting releases", recovery.recovered):
         release = recovered.record.release
         app = _name_for(release, result.adopted.sources, around, is_unique=release_names[release.name] == 1)
         try:

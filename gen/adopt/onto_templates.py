@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gen import progress
 from gen.adopt.overlay_edits import with_first_patches, with_setting
 from gen.apiserver.normal_forms import as_authored
 from gen.charts.live_fields import Versions, patch_and_pins, patch_of_peoples_changes
@@ -45,7 +46,7 @@ class OntoTemplates:
 
 def adopt_onto_templates(result: OntoTemplates, snapshot: Snapshot, gate: Gate) -> OntoTemplates:
     """Adopt onto each app's template, release files, chart or kustomization whatever `result` has not adopted yet."""
-    for name, app in sorted(result.sources.overlay.apps.items()):
+    for name, app in progress.counted("Adopting onto templates", sorted(result.sources.overlay.apps.items())):
         if not app.has_source:
             continue
         files = _files_of(result.sources)

@@ -164,9 +164,11 @@ class Provenance:
 
     @cached_property
     def _accounts_in_use(self) -> set[Ref]:
-        """The ServiceAccounts that people's workloads run as, or that their bindings name."""
+        """The ServiceAccounts in kube-system that people's workloads run as, and any that their bindings name."""
         accounts = set()
         for ref, obj in self._objects.items():
+            if ref.namespace != "kube-system" and ref.kind not in (kinds.ROLE_BINDING, kinds.CLUSTER_ROLE_BINDING):
+                continue
             is_peoples = LAST_APPLIED in annotations(obj) or any(map(is_person, creators(managers_of(obj))))
             if is_peoples and ref.kind != kinds.SERVICE_ACCOUNT:
                 accounts |= referenced_objects(obj, kinds.SERVICE_ACCOUNT) | bound_accounts(obj)

@@ -1,7 +1,9 @@
 """`adopt --refresh`: merges what changed live into the objects that are in git already."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from gen import secrets, yaml
 from gen.adopt import hotfixes
@@ -10,13 +12,14 @@ from gen.adopt.last_sync import sync_stamp
 from gen.apiserver.normal_forms import as_sent, as_stored
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
+from gen.clean.helm_marks import MANAGED_BY_LABEL, MANAGED_BY_VALUE
 from gen.equality import is_same
-from gen.errors import InputError
 from gen.kube.differences import differences
 from gen.kube.kinds import SECRET
-from gen.kube.merge import copy_field
-from gen.kube.objects import Kind, Obj, Ref, owner_references
-from gen.kube.paths import ABSENT, Path, format_path, get
+from gen.kube.list_index import ListIndex
+from gen.kube.merge import copy_fields
+from gen.kube.objects import Kind, Obj, Ref, labels, owner_references
+from gen.kube.paths import ABSENT, Path, format_path
 from gen.model.documents import Document
 from gen.model.manifest import Manifest, OriginKind
 from gen.model.records import Record, is_withheld, merge_base, revision_of
@@ -74,6 +77,12 @@ class Refreshed:
     written_to: dict[Ref, tuple[str, ...]] = field(default_factory=dict)  # for objects that have no adopted file
 
 
+class FileEdit(NamedTuple):
+    ref: Ref  # of the live object
+    document: Document
+    merged: Merged
+
+
 def candidates(sources: Sources, rendering: Rendering, snapshot: Snapshot, refs: Container[Ref]) -> Iterator[Candidate]:
     files = {Ref.of(document.obj): document for document in sources.adopted}
     for ref, manifest in rendering.manifests.items():
@@ -111,6 +120,8 @@ def merge(candidate: Candidate, texts: PlainTexts, gate: Gate) -> Merged:
         ignored.add(("metadata", "ownerReferences"))
     if candidate.is_autoscaled:
         ignored.add(("spec", "replicas"))
+    if labels(candidate.live).get(MANAGED_BY_LABEL) == MANAGED_BY_VALUE:  # Helm's own label, which outlasts a release
+        ignored.add(("metadata", "labels", MANAGED_BY_LABEL))
     cleaned, fields = gate.clean(candidate.live)
     if base and candidate.record and not candidate.manifest.is_marked_as_adopted:
         base = _with_what_lingers(base, candidate.record.base, merge_base(cleaned, schema, salt))
@@ -130,24 +141,24 @@ def _completed(recorded: Obj | None, last_synced: Obj) -> Obj:
     """Return the recorded base, if there is one, with the credentials that it lacks as they were last synced."""
     if recorded is None:
         return last_synced
-    base = recorded
-    for path, in_record, _ in differences(Kind.of(recorded), recorded, last_synced):
-        if is_withheld(in_record):
-            base = copy_field(base, last_synced, path)
+    found = differences(Kind.of(recorded), recorded, last_synced)
+    base: Obj = copy_fields(recorded, last_synced, [path for path, in_record, _ in found if is_withheld(in_record)])
     return base
 
 
 def _with_what_lingers(base: Obj, recorded: Obj, live: Obj) -> Obj:
     """Add the fields that were live before, and that git has never had or has dropped. They are no hotfix."""
-    for path, in_base, value in differences(Kind.of(base), base, live):
-        if in_base is ABSENT and is_same(get(recorded, path), value):
-            base = copy_field(base, live, path)
-    return base
+    get = ListIndex().get
+    found = differences(Kind.of(base), base, live)
+    paths = [path for path, in_base, value in found if in_base is ABSENT and is_same(get(recorded, path), value)]
+    completed: Obj = copy_fields(base, live, paths)
+    return completed
 
 
 def _unsure_fields(versions: Versions, maybe_synced: Sequence[Obj], record: Record | None) -> frozenset[Path]:
     """Return the fields that would be live as they are with no hotfix at all, if an older manifest was synced last."""
     live = merge_base(versions.cleaned, versions.schema, versions.salt)
+    get = ListIndex().get
     unsure = set()
     for path, _, value in differences(Kind.of(live), versions.base, live):
         was_so_before = value is ABSENT or (record is not None and is_same(get(record.base, path), value))
@@ -157,15 +168,17 @@ def _unsure_fields(versions: Versions, maybe_synced: Sequence[Obj], record: Reco
 
 
 def edit_files(
-    merges: Sequence[tuple[Candidate, Merged | None]], file_texts: Mapping[str, str], gate: Gate
+    merges: Sequence[tuple[Candidate, Merged | None]], text_of: Callable[[str], str], gate: Gate
 ) -> Refreshed:
     """Write each merged object into the text of its file. None stands for one that could not be decrypted."""
     result = Refreshed()
+    edits = [FileEdit(each.manifest.ref, each.document, merged) for each, merged in merges if merged]
+    without_conflict = add_edits(result, edits, text_of)
     for candidate, merged in merges:
         ref, document = candidate.manifest.ref, candidate.document
         if merged is None:
             cipher = secrets.cipher_of(candidate.manifest.obj) or secrets.cipher_of(document.obj)
-            cause = f"{cipher.name if cipher else 'its cipher'} has no key"
+            cause = f"{cipher.name if cipher else 'its cipher'} has no key for it, or cannot read its key file"
             result.warnings.append(f"{ref} was not refreshed, and the sync may undo a change to it: {cause}")
             continue
         for frozen in merged.frozen:
@@ -173,7 +186,7 @@ def edit_files(
                 f"{document.path} has {format_path(frozen.path)}, which {', '.join(frozen.managers)} sets. "
                 "Remove it from the file, or a sync will undo that controller's next change."
             )
-        if edit_file(result, ref, document, merged, file_texts.get(document.path, "")):
+        if ref in without_conflict:
             _renew_record(result, candidate, merged, gate)
     return result
 
@@ -193,19 +206,35 @@ def add_placed(
         _renew_record(result, candidate, merged, gate)
 
 
-def edit_file(result: Refreshed, ref: Ref, document: Document, merged: Merged, text: str) -> bool:
-    """Add one merge to the result, under the live object's name. Say whether that went without a conflict."""
-    conflicts = list(merged.conflicts)
-    if merged.taken:
-        text = result.texts.get(document.path, text)
-        try:
-            result.texts[document.path] = yaml.edit(text, document.path, document.obj, merged.obj)
-        except InputError as error:
-            conflicts += [Conflict(path, error.problem) for path in merged.taken]
-        else:
+def add_edits(result: Refreshed, edits: Sequence[FileEdit], text_of: Callable[[str], str]) -> set[Ref]:
+    """Add these merges to the result. Return the live objects whose merges have no conflict."""
+    refusals = _edit_texts(result, [edit for edit in edits if edit.merged.taken], text_of)
+    without_conflict = set()
+    for ref, document, merged in edits:
+        conflicts = list(merged.conflicts)
+        if ref in refusals:
+            conflicts += [Conflict(path, refusals[ref]) for path in merged.taken]
+        elif merged.taken:
             result.documents[Ref.of(document.obj)] = replace(document, obj=merged.obj)
             result.taken[ref] = tuple(format_path(path) for path in merged.taken)
-    return _add_conflicts(result, ref, conflicts)
+        if _add_conflicts(result, ref, conflicts):
+            without_conflict.add(ref)
+    return without_conflict
+
+
+def _edit_texts(result: Refreshed, edits: Sequence[FileEdit], text_of: Callable[[str], str]) -> dict[Ref, str]:
+    """Edit each file once, for all its objects. Return the cause for each object that could not be written."""
+    by_file: dict[str, list[FileEdit]] = defaultdict(list)
+    for edit in edits:
+        by_file[edit.document.path].append(edit)
+    refusals: dict[Ref, str] = {}
+    for path, own in by_file.items():
+        text = result.texts.get(path) or text_of(path)
+        edited = yaml.edit_all(text, path, [(edit.document.obj, edit.merged.obj) for edit in own])
+        if len(edited.refused) < len(own):
+            result.texts[path] = edited.text
+        refusals |= {own[index].ref: error.problem for index, error in edited.refused.items()}
+    return refusals
 
 
 def _add_conflicts(result: Refreshed, ref: Ref, conflicts: Sequence[Conflict]) -> bool:

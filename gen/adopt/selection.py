@@ -24,6 +24,9 @@ from gen.observe.existing import existing_sync_objects
 from gen.ownership.declarations import apps_by_owner_uid
 from gen.parallel import parallel_map
 
+# The report asks the user whether to take these after all.
+_OFFERED_TO_USERS = (reasons.MANAGED, reasons.UNKNOWN_MANAGER)
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -61,25 +64,23 @@ class ObjectFilter:
     def select(self, request: Request, holdings: Holdings) -> Selection:
         """Sort the objects, given what git holds already."""
         in_git, deleted = holdings.apps, holdings.deleted
-        wanted = {}
-        left_out = {}
-        for ref, live in self._objects.items():
-            is_elsewhere = ref.namespace and request.namespaces is not None and ref.namespace not in request.namespaces
-            if is_elsewhere and (ref in in_git or ref not in self._apps_by_sync_object):
-                continue
-            if ref in in_git:
-                wanted[ref] = live
-            elif ref in holdings.held_back:
-                left_out[ref] = holdings.held_back[ref]
-            elif ref in deleted:
-                left_out[ref] = Reason(reasons.DELETED)
-            elif reason := self.reason_to_leave(
-                live, holdings.makers.get(ref), is_from_chart=ref in holdings.chart_secrets
-            ):
-                left_out[ref] = reason
-            else:
-                wanted[ref] = live
+        refs = [ref for ref in self._objects if self._is_in_scope(ref, request, in_git)]
 
+        def why_left_out(ref: Ref) -> Reason | None:
+            if ref in in_git:
+                return None
+            if ref in holdings.held_back:
+                return holdings.held_back[ref]
+            if ref in deleted:
+                return Reason(reasons.DELETED)
+            is_from_chart = ref in holdings.chart_secrets
+            return self.reason_to_leave(self._objects[ref], holdings.makers.get(ref), is_from_chart=is_from_chart)
+
+        verdicts = zip(refs, parallel_map(why_left_out, refs, "Sorting the objects"), strict=True)
+        left_out = {ref: reason for ref, reason in verdicts if reason}
+        wanted = {ref: self._objects[ref] for ref in refs if ref not in left_out}
+
+        left_out |= self._of_other_namespaces(request, left_out)
         served = grouping.served_namespaces(wanted)
         not_asked_for = _not_asked_for(request, wanted, served)
         not_asked_for = {ref: why for ref, why in not_asked_for.items() if ref not in self._apps_by_sync_object}
@@ -87,7 +88,7 @@ class ObjectFilter:
         new = sorted(ref for ref in wanted if ref not in in_git and ref not in not_asked_for)
         taken = {}
         controller_fields = {}
-        for ref, (cleaned, fields, refusal) in zip(new, parallel_map(self._clean, new), strict=True):
+        for ref, (cleaned, fields, refusal) in zip(new, parallel_map(self._clean, new, "Cleaning"), strict=True):
             if refusal := refusal or self._why_no_stand_in(cleaned, in_git):
                 left_out[ref] = refusal
             else:
@@ -101,6 +102,18 @@ class ObjectFilter:
             passed_over = {ref: wanted[ref] for ref in not_asked_for if ref not in in_git}
             needed = needed_objects((wanted[ref] for ref in sorted({*taken, *already})), passed_over)
         return Selection(taken, already, left_out, needed, controller_fields, self._misplaced(already))
+
+    def _of_other_namespaces(self, request: Request, left_out: Mapping[Ref, Reason]) -> dict[Ref, Reason]:
+        """Return a plainer reason for the cluster-scoped objects that this request would not take from anyone."""
+        refs = [ref for ref, reason in left_out.items() if not ref.namespace and reason.cause in _OFFERED_TO_USERS]
+        if request.namespaces is None or not refs:
+            return {}
+        served = grouping.served_namespaces(self._objects)
+        return {ref: Reason(reasons.ELSEWHERE) for ref in refs if served[ref] not in request.namespaces}
+
+    def _is_in_scope(self, ref: Ref, request: Request, in_git: Container[Ref]) -> bool:
+        is_elsewhere = ref.namespace and request.namespaces is not None and ref.namespace not in request.namespaces
+        return not is_elsewhere or (ref not in in_git and ref in self._apps_by_sync_object)
 
     def _misplaced(self, in_git: frozenset[Ref]) -> dict[Ref, Reason]:
         found = {}

@@ -5,20 +5,20 @@ member of a set, and `.` the node itself. A node with no children is owned whole
 """
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from gen.kube.objects import Obj, labels
-from gen.kube.paths import Item, Path, locate
+from gen.kube.paths import Item, Path, Step, locate
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_ONLY_STATUS = {"f:status"}
 
 FieldTree = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Manager:
+class Manager(NamedTuple):
     """One entry of `managedFields`: a field manager, and the fields that it owns."""
 
     name: str
@@ -28,19 +28,30 @@ class Manager:
 
     def owns(self, obj: Obj, path: Path) -> bool:
         """Say whether this manager wrote the field of `obj` at `path`, or something inside it."""
-        tree: FieldTree | None = self.fields
-        value: Any = obj
-        for step in path:
-            if tree is None:
-                return False
-            key = locate(value, step)
-            if key is None:
-                return False
-            if not tree and isinstance(value, list):  # the list is owned whole
-                return True
-            value = value[key]
-            tree = tree.get(f"f:{key}") if isinstance(key, str) else element_tree(tree, value)
-        return tree is not None
+        return tree_has(self.fields, obj, path, locate, element_tree)
+
+
+def tree_has(
+    fields: FieldTree,
+    obj: Obj,
+    path: Path,
+    find_child: Callable[[Any, Step], str | int | None],
+    find_element_tree: Callable[[FieldTree, Any], FieldTree | None],
+) -> bool:
+    """Say whether a tree has the field of `obj` at `path`, or something inside it. The caller says how to search."""
+    tree: FieldTree | None = fields
+    value: Any = obj
+    for step in path:
+        if tree is None:
+            return False
+        key = find_child(value, step)
+        if key is None:
+            return False
+        if not tree and isinstance(value, list):  # the list is owned whole
+            return True
+        value = value[key]
+        tree = tree.get(f"f:{key}") if isinstance(key, str) else find_element_tree(tree, value)
+    return tree is not None
 
 
 def managers_of(obj: Obj, *, include_status: bool = False) -> list[Manager]:
@@ -51,11 +62,19 @@ def managers_of(obj: Obj, *, include_status: bool = False) -> list[Manager]:
     """
     managers = []
     for entry in obj["metadata"].get("managedFields") or ():
-        subresource = entry.get("subresource", "")
-        fields = entry.get("fieldsV1") or {}
-        if include_status or (subresource != "status" and set(fields) != {"f:status"}):
-            managers.append(Manager(entry.get("manager", ""), entry.get("operation", ""), subresource, fields))
+        if include_status or not _is_status(entry):
+            name, operation = entry.get("manager", ""), entry.get("operation", "")
+            managers.append(Manager(name, operation, entry.get("subresource", ""), entry.get("fieldsV1") or {}))
     return managers
+
+
+def manager_names(obj: Obj) -> list[str]:
+    """Return the names of those managers, which is quicker than making them."""
+    return [entry.get("manager", "") for entry in obj["metadata"].get("managedFields") or () if not _is_status(entry)]
+
+
+def _is_status(entry: Obj) -> bool:
+    return entry.get("subresource") == "status" or (entry.get("fieldsV1") or {}).keys() == _ONLY_STATUS
 
 
 def element_tree(tree: FieldTree, element: Any) -> FieldTree | None:

@@ -199,5 +199,8 @@ class Applier(Protocol):
     def prunes(self, sync_object: Obj) -> bool:
         """Say whether a sync object has pruning turned on."""
 
+    def syncs_for_leftover(self, live: Obj) -> bool:
+        """Say whether an object that has left git starts a sync of an app that prunes, even if it is not pruned."""
+
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
         """Return why an object that has left git stays although pruning is on, or None."""

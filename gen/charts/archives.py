@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import tarfile
 import zlib
 from collections import defaultdict
@@ -22,6 +23,7 @@ VALUES_FILE = "values.yaml"
 TEMPLATES = "templates/"
 CRDS = "crds/"
 SUBCHARTS = "charts/"
+_TEMPLATE_PATH = re.compile(f"({SUBCHARTS}[^/]+/)*{TEMPLATES}")
 _UNPACKED_LIMIT = 100 << 20  # which is Helm's own
 
 
@@ -57,14 +59,21 @@ def pack(files: ChartFiles, name: str) -> bytes:
     return gzip.compress(buffer.getvalue(), mtime=0)
 
 
-def with_edited_files(files: ChartFiles, edit: Callable[[bytes], bytes]) -> dict[str, bytes]:
-    """Return the chart with each file edited, those in the archives of its subcharts too."""
+def with_edited_files(
+    files: ChartFiles, edit: Callable[[bytes], bytes], *, only_templates: bool = False
+) -> dict[str, bytes]:
+    """Return the chart with each file edited, those in the archives of its subcharts too.
+
+    A chart can read any of its files as data, except for its templates.
+    """
     edited = {}
     for path, content in files.items():
         if _is_packed_subchart(path):
             inner = unpack(content, path)
-            edited_inner = with_edited_files(inner, edit)
+            edited_inner = with_edited_files(inner, edit, only_templates=only_templates)
             edited[path] = content if edited_inner == inner else pack(edited_inner, "subchart")
+        elif only_templates and not _TEMPLATE_PATH.match(path):
+            edited[path] = content
         else:
             edited[path] = edit(content)
     return edited

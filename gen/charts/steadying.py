@@ -1,4 +1,4 @@
-"""Compares several runs of a chart, and gives objects that are the same every time and have no Secret's value.
+"""Compares several runs of a chart, and gives objects that are the same every time and have no Secret's data.
 
 Only checksums and timestamps get a fixed value. A password, key or certificate that could be worked out from the
 repository would be none, so those are left out, or the chart is refused.
@@ -19,11 +19,11 @@ from gen.kube import kinds
 from gen.kube.differences import differences
 from gen.kube.objects import Kind, Obj, Ref
 from gen.kube.paths import Path, format_path, get, with_value, without
-from gen.model.rendered_charts import ChartObject
+from gen.model.rendered_charts import MADE_UP_ADVICE, ChartObject
+from gen.secrets import own_values
 
 Run = Sequence[Obj]
 
-MADE_UP_ADVICE = "Set the value that the chart makes up, or point it at an existing Secret."
 _DATA_FIELDS = ("data", "stringData")
 _CERTIFICATE = "-----BEGIN CERTIFICATE-----"
 
@@ -48,6 +48,7 @@ def steady_objects(runs: Runs, source: str, *, keeps_empty_values: bool) -> list
     values = [secret_values.values_in(run) for run in zip(*versions, strict=True)]
     other_values = values.pop(2) if values else {}
     made_up = secret_values.made_up_slots(values) if values else []
+    private = own_values.whole_values(obj for obj in runs.first if _is_left_out_secret(obj, keeps_empty_values))
 
     objects = []
     checksums = []
@@ -76,6 +77,7 @@ def steady_objects(runs: Runs, source: str, *, keeps_empty_values: bool) -> list
                     secret_values.shows_placeholders(slot, values, other_values, runs.placeholders) for slot in slots
                 ),
                 withheld_field=format_path(shown[0]) if shown and keys is None else "",
+                repeats_a_secret=bool(private) and own_values.has_any(steady.obj, private),
             )
         )
     steadied = [_with_checksums(each, paths, objects) for each, paths in zip(objects, checksums, strict=True)]
@@ -111,7 +113,7 @@ def _without_data(secret: Obj) -> Obj:
 
 
 def _varying(obj: Obj, others: Sequence[Obj]) -> list[Path]:
-    paths = (each.path for other in others for each in differences(Kind.of(obj), obj, other))
+    paths = (each.path for other in others if other is not obj for each in differences(Kind.of(obj), obj, other))
     return list(dict.fromkeys(paths))
 
 

@@ -1,4 +1,4 @@
-"""Edits to a copy of a chart, for what `helm template` has no flag: the clock, old APIs, and upgrade hooks."""
+"""Edits to a copy of a chart, for what `helm template` has no flag: the clock, chance, old APIs, and upgrade hooks."""
 
 import re
 from collections.abc import Container
@@ -14,6 +14,14 @@ _QUOTED_OR_NOW = re.compile(rb'"(?:[^"\\]|\\.)*"|`[^`]*`|(?<![\w.$])(?P<now>now)
 _CLOCK = "(toDate `2006-01-02T15:04:05Z07:00` `{time}`)"
 _CLOCK_IN_OUTPUT = re.compile(r"\(toDate\s+`2006-01-02T15:04:05Z07:00`\s+`[\dTZ:-]+`\)")
 _IS_UPGRADE_OR_INSTALL = re.compile(rb"[$\w.]*\.Release\.Is(?:(?P<upgrade>Upgrade)|Install)\b")
+# These functions have so few outcomes that two runs may well agree.
+_FEW_OUTCOMES = (b"randInt", b"shuffle")
+_QUOTED = rb""""(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.)*'"""
+# As Go reads it, so `}}` in quotes does not end it.
+_COMMENT_OR_ACTION = re.compile(rb"""\{\{(?:-\s)?/\*.*?\*/|(?P<action>\{\{(?:%b|[^"`'])*?\}\})""" % _QUOTED, re.DOTALL)
+_QUOTED_OR_FEW_OUTCOMES = re.compile(
+    rb"%b|(?<![\w.$])(?P<call>%b)(?![\w\x80-\xff])" % (_QUOTED, b"|".join(_FEW_OUTCOMES))
+)
 _API_QUESTION = re.compile(rb'(APIVersions\.Has\s+\(?["`])([\w.-]+/v\w+)(["`])')
 
 
@@ -43,6 +51,24 @@ def values_with_time(values: Any, time: str) -> Any:
 def without_time(output: str) -> str:
     """Undo `with_time` in text that the chart has copied and not run, such as another program's template."""
     return _CLOCK_IN_OUTPUT.sub("now", output)
+
+
+def names_few_outcomes(text: bytes) -> bool:
+    """Say whether a text has the name of a random function with few outcomes."""
+    return any(name in text for name in _FEW_OUTCOMES)
+
+
+def failing_at_few_outcomes(template: bytes) -> bytes:
+    """Return a template that fails where this one calls a random function with few outcomes, and is otherwise equal."""
+    if not names_few_outcomes(template):
+        return template
+
+    def in_action(part: re.Match[bytes]) -> bytes:
+        if not part["action"]:
+            return part[0]
+        return _QUOTED_OR_FEW_OUTCOMES.sub(lambda found: b"fail" if found["call"] else found[0], part[0])
+
+    return _COMMENT_OR_ACTION.sub(in_action, template)
 
 
 def with_only_apis(template: bytes, served: Container[str]) -> bytes:

@@ -13,7 +13,7 @@ from gen.errors import InputError
 from gen.kube import kinds
 from gen.kube.list_keys import duplicate_keys
 from gen.kube.objects import Kind, Obj, Ref
-from gen.kube.paths import format_path, leaves, without
+from gen.kube.paths import Path, format_path, leaves, without
 from gen.model import reasons
 from gen.model.reasons import Reason
 from gen.model.records import Record
@@ -54,12 +54,21 @@ class Gate:
 
     def why_edit_refused(self, live: Obj, before: Obj, after: Obj) -> Reason | None:
         """Return why a file must not change in this way, or None. What it holds already is its author's business."""
-        found = self._forbidden_credentials(live, after)
-        present = {each.value for each in self._credentials(before)} if found else set()
-        reason = self._why_refused(live, after, [each for each in found if each.value not in present])
+        reason = self._why_refused(live, after, self._added_credentials(live, before, after))
         if reason and reason.cause == reasons.UNAPPLIABLE and reason == self._why_refused(live, before, []):
             return None
         return reason
+
+    def fields_adding_credentials(
+        self, live: Obj, before: Obj, after: Obj, paths: Collection[Path]
+    ) -> dict[Path, Reason]:
+        """Return those of an edit's fields that hold a credential which the file lacks, each with its refusal."""
+        changed = set(paths)
+        by_field: dict[Path, list[Credential]] = defaultdict(list)
+        for credential in self._added_credentials(live, before, after):
+            for path in changed.intersection(credential.path[: length + 1] for length in range(len(credential.path))):
+                by_field[path].append(credential)
+        return {path: self._reason_for(live, credentials) for path, credentials in by_field.items()}
 
     def clean_or_raise(self, live: Obj) -> Obj:
         """Return the cleaned form of an object that cannot be left out of git."""
@@ -81,11 +90,15 @@ class Gate:
         if ref.kind == kinds.SECRET and (reason := self._why_secret_refused(live)):
             return reason
         if credentials:
-            remedy = commands_to_move(live, [each.path for each in credentials], self._secret_names[ref.namespace])
-            return Reason(reasons.CREDENTIAL, describe(credentials), remedy=tuple(remedy))
+            return self._reason_for(live, credentials)
         if problem := self._why_undecryptable(live) or _why_unappliable(cleaned):
             return Reason(reasons.UNAPPLIABLE, problem)
         return None
+
+    def _reason_for(self, live: Obj, credentials: list[Credential]) -> Reason:
+        secret_names = self._secret_names[Ref.of(live).namespace]
+        remedy = commands_to_move(live, [each.path for each in credentials], secret_names)
+        return Reason(reasons.CREDENTIAL, describe(credentials), remedy=tuple(remedy))
 
     def _why_secret_refused(self, live: Obj) -> Reason | None:
         if not self._overlay.secret_policy.adopts_secrets:
@@ -111,6 +124,11 @@ class Gate:
                 shown = [password for password in self._passwords if password in str(value)]
                 found += [Credential(path, "a password of a Helm release", password) for password in shown]
         return found
+
+    def _added_credentials(self, live: Obj, before: Obj, after: Obj) -> list[Credential]:
+        found = self._forbidden_credentials(live, after)
+        present = {each.value for each in self._credentials(before)} if found else set()
+        return [each for each in found if each.value not in present]
 
     def _forbidden_credentials(self, live: Obj, cleaned: Obj) -> list[Credential]:
         if Kind.of(live) == kinds.SECRET:  # `clean` has removed them

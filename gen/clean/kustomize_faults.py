@@ -19,6 +19,7 @@ _OWN_ANNOTATIONS = re.compile(
     r"|internal\.config\.kubernetes\.io/(path|index|id|seqindent|previous(Kinds|Names|Namespaces)|prefixes|suffixes"
     r"|refBy|generatorBehavior|needsHashSuffix|allow(Name|Kind)Change|annotations-migration-resource-id)"
 )
+_CONTAINERS = (dict, list)
 _LOCAL_CONFIG = "config.kubernetes.io/local-config"
 
 
@@ -59,16 +60,16 @@ def kustomize_faults(obj: Obj) -> Iterator[KustomizeFault]:
 def _search(value: Any, path: Path, faults: list[KustomizeFault]) -> None:
     """Add the faults in the keys and texts of a mapping or a list. This runs on every object, so it makes few calls."""
     for key, child in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(key, str) and not key.isalnum():
+        if isinstance(key, str) and not (key.isalnum() and len(key) <= _LONGEST_KEY // 8):
             faults += _text_faults(key, (*path, key))
             if key == "<<":
                 faults.append(KustomizeFault((*path, key), "is a key that kustomize drops", stops_build=False))
-        if isinstance(key, str) and len(key) > _LONGEST_KEY // 8 and _length_in_json(key) > _LONGEST_KEY:
-            faults.append(KustomizeFault(path, "has a key that is too long for kustomize", stops_build=True))
+            if len(key) > _LONGEST_KEY // 8 and _length_in_json(key) > _LONGEST_KEY:
+                faults.append(KustomizeFault(path, "has a key that is too long for kustomize", stops_build=True))
         if isinstance(child, str):
             if not child.isprintable():
                 faults += _text_faults(child, (*path, key))
-        elif isinstance(child, dict | list):
+        elif isinstance(child, _CONTAINERS):
             _search(child, (*path, key), faults)
 
 

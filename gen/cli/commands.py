@@ -70,7 +70,7 @@ def cli() -> None:
 
 def main() -> None:
     # Objects are trees that live to the end, so looking for cycles among millions of them is wasted.
-    gc.set_threshold(200_000, 50, 100)
+    gc.disable()
     atexit.register(gc.freeze)  # Python would look once more as it exits
     parallel.allow_forking()
     try:
@@ -153,11 +153,11 @@ def observe(**arguments: Any) -> None:
 def render(**arguments: Any) -> None:
     """Write manifests/ from the repository alone."""
     from gen import workflows
-    from gen.report import summaries
+    from gen.report.render_summary import of_render
 
     results = workflows.render(**arguments)
     for result in results:
-        terminal.say(summaries.of_render(result, check=arguments["check"]))
+        terminal.say(of_render(result, check=arguments["check"]))
         terminal.warn(*result.warnings)
     if arguments["check"] and any(result.changed for result in results):
         sys.exit(DIFFERENCE)

@@ -55,7 +55,7 @@ def factor(**arguments: Any) -> None:
 @_apps_option
 @in_project
 def promote(**arguments: Any) -> None:
-    """Copy image and chart versions to another environment, and render."""
+    """Copy image and chart versions to another environment."""
     from gen import workflows
     from gen.report import fleet_summaries
 

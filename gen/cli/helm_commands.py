@@ -13,7 +13,7 @@ from gen.errors import InputError
 
 @click.group()
 def helm() -> None:
-    """Fetch and upgrade charts, and end Helm's hold on adopted releases."""
+    """Fetch and upgrade charts, and end Helm's hold on releases."""
 
 
 @helm.command()

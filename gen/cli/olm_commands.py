@@ -39,6 +39,7 @@ def resolve(form: str, **arguments: Any) -> None:
     from gen import workflows
     from gen.report import resolution
 
+    terminal.start_progress()
     result = workflows.olm_resolve(**arguments)
     if form == "text":
         terminal.say(resolution.text_lines(result))

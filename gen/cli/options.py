@@ -73,7 +73,7 @@ def in_project(command: Command) -> Command:
     @directory_option
     @wraps(command)
     def wrapper(**arguments: Any) -> Any:
-        terminal.show_progress()
+        terminal.start_progress()
         return command(directory=click.get_current_context().meta.get(_DIRECTORY, Path()), **arguments)
 
     return wrapper
@@ -105,7 +105,7 @@ def reads_cluster(command: Command) -> Command:
         from gen.workflows import Access
 
         given = {name: arguments.pop(name) for name in ("kubeconfig", "context", "dump", "complete", "timeout")}
-        return command(access=Access(**given, progress=terminal.show_progress), **arguments)
+        return command(access=Access(**given, progress=terminal.show_lists_read), **arguments)
 
     return wrapper
 

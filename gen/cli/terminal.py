@@ -3,11 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from gen import progress
 from gen.words import printable
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 _BREAK_IN_A_WARNING = re.compile(r"\n(?=  )")
 _BREAK_IN_AN_ERROR = re.compile(r"\n")
 _ERASE_LINE = "\x1b[2K"
+_WORKING = "Working..."
+PROGRESS_SECONDS = 0.2
 
 
 def say(lines: Iterable[str]) -> None:
@@ -51,11 +55,34 @@ def _to_standard_error(word: str, colour: str, lines: Iterable[str]) -> None:
     click.echo(f"{paint(f'{word}:', colour)} {text}", err=True)
 
 
-def show_progress(done: int = 0, total: int = 0) -> None:
-    """Show one line of progress, if somebody is watching. Whatever is said next erases it."""
+def start_progress() -> None:
+    """Keep one line of progress from now on, if somebody is watching. Whatever is said next erases it."""
+    progress.listen(_ProgressLine().update if sys.stderr.isatty() else None)
+    _show_progress(_WORKING)
+
+
+def show_lists_read(done: int, total: int) -> None:
+    _show_progress(f"Reading the cluster: {done} of {total} lists" if done < total else _WORKING)
+
+
+class _ProgressLine:
+    def __init__(self) -> None:
+        self._shown_at = time.monotonic()
+        self._shows_a_phase = False
+
+    def update(self, phases: Sequence[progress.Phase]) -> None:
+        """Show how far the phases are, a few times a second, and take them away as soon as they have ended."""
+        if not phases and self._shows_a_phase:
+            self._shows_a_phase = False
+            _show_progress(_WORKING)
+        elif phases and time.monotonic() - self._shown_at >= PROGRESS_SECONDS:
+            self._shown_at, self._shows_a_phase = time.monotonic(), True
+            _show_progress(". ".join(f"{phase.doing}: {100 * phase.done // phase.total}%" for phase in phases[:2]))
+
+
+def _show_progress(line: str) -> None:
     if sys.stderr.isatty():
-        doing = f"Reading the cluster: {done} of {total} lists" if done < total else "Working..."
-        click.echo(f"{_ERASE_LINE}{doing}\r", nl=False, err=True)
+        click.echo(f"{_ERASE_LINE}{line}\r", nl=False, err=True)
 
 
 def _erase_progress() -> None:

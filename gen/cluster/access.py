@@ -89,7 +89,7 @@ def open_any_cluster(access: Access) -> Iterator[Cluster]:
 @contextmanager
 def _open(access: Access, context: str | None, may_dry_run: bool) -> Iterator[Cluster]:
     if access.dump is None:
-        from gen.cluster.server import connect  # its client library is slow to import
+        from gen.cluster.server import connect  # urllib3 is slow to import
 
         target = Target(access.kubeconfig, context, access.timeout)
         with connect(target, access.progress, may_dry_run=may_dry_run) as server:

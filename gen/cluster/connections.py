@@ -1,4 +1,4 @@
-"""Sets up TLS as kubectl does, and opens pools of connections through the `kubernetes` client."""
+"""Sets up TLS as kubectl does, and opens pools of connections."""
 
 import hashlib
 import re
@@ -8,11 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import urllib3
-from kubernetes.client import Configuration
-from kubernetes.client.rest import RESTClientObject
 
 from gen.cluster.identity import KeyPair
 from gen.cluster.kubeconfig import Context
@@ -109,29 +108,24 @@ def add_key_pair(tls: ssl.SSLContext, pair: KeyPair, owner: str) -> None:
         ) from None
 
 
-def open_pool(
-    url: str, tls: ssl.SSLContext, proxy: str | None, *, server_name: str = "", size: int = 1
-) -> urllib3.PoolManager:
-    """Return a pool of connections for a URL. `server_name` is the name to expect in place of the URL's host."""
-    settings = Configuration()
-    settings.host = url
-    settings.verify_ssl = tls.verify_mode != ssl.CERT_NONE
-    settings.tls_server_name = server_name or None
-    settings.connection_pool_maxsize = size
-    settings.no_proxy = ""
-    settings.proxy = None
-    if proxy:
-        settings.proxy = re.sub("^socks5:", "socks5h:", proxy)  # with the h, the proxy resolves host names
-        settings.proxy_ssl_context = tls
-        credentials = urlsplit(proxy).netloc.rpartition("@")[0]
-        if credentials and not proxy.startswith("socks"):
-            user, _, password = map(unquote, credentials.partition(":"))
-            settings.proxy_headers = urllib3.make_headers(
-                proxy_basic_auth=f"{user}:{password}", proxy_basic_auth_encoding="utf-8"
-            )
-    pool: urllib3.PoolManager = RESTClientObject(settings).pool_manager
-    pool.connection_pool_kw["ssl_context"] = tls
-    return pool
+def open_pool(tls: ssl.SSLContext, proxy: str | None, *, server_name: str = "", size: int = 1) -> urllib3.PoolManager:
+    """Return a pool of connections. `server_name` is the name to expect in place of a URL's host."""
+    settings: dict[str, Any] = {"ssl_context": tls, "cert_reqs": tls.verify_mode, "maxsize": size}
+    if server_name:
+        settings["server_hostname"] = server_name
+    if not proxy:
+        return urllib3.PoolManager(**settings)
+    if proxy.startswith("socks"):
+        from urllib3.contrib.socks import SOCKSProxyManager
+
+        # With the h, the proxy resolves host names.
+        return SOCKSProxyManager(re.sub("^socks5:", "socks5h:", proxy), **settings)
+    if credentials := urlsplit(proxy).netloc.rpartition("@")[0]:
+        user, _, password = map(unquote, credentials.partition(":"))
+        settings["proxy_headers"] = urllib3.make_headers(
+            proxy_basic_auth=f"{user}:{password}", proxy_basic_auth_encoding="utf-8"
+        )
+    return urllib3.ProxyManager(proxy, proxy_ssl_context=tls, **settings)
 
 
 def without_password(url: str) -> str:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from urllib.parse import quote
 
+from gen import progress
 from gen.apiserver.normal_forms import as_sent
 from gen.cluster.login import CONNECTIONS
 from gen.cluster.transport import JSON, RequestFailed, Transport
@@ -25,7 +26,10 @@ def send_dry_runs(transport: Transport, resources: Mapping[Kind, Resource], runs
     pool = ThreadPoolExecutor(CONNECTIONS)
     try:
         futures = {run.ref: pool.submit(_Sender(transport, resources[run.ref.kind], run).send) for run in runs}
-        return DryRunResults(_identity(transport), {ref: future.result() for ref, future in futures.items()})
+        return DryRunResults(
+            _identity(transport),
+            {ref: future.result() for ref, future in progress.counted("Asking the server", futures.items())},
+        )
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -20,7 +20,7 @@ from gen.model.documents import objects_in
 from gen.model.dry_runs import DryRun, DryRunResults
 from gen.model.lock import ClusterId
 from gen.model.snapshot import Resource, Scope, Snapshot
-from gen.repo.files import read_text
+from gen.repo.disk import read_text
 
 _DUMP_LIMIT = 2 << 30
 _STANDARD_INPUT = Path("-")

@@ -1,5 +1,6 @@
 """Lists one kind in one place, page by page, and downloads no more of it than is needed."""
 
+import marshal
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from gen.model.snapshot import EVERYWHERE, Resource, Scope
 PAGE_SIZE = 500
 RESTARTS = 3
 _MOST_FETCHED_SINGLY = 20
+_MARSHAL_WITHOUT_REFERENCES = 2  # the version of that format in which equal trees give equal bytes
 _METADATA_ONLY = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 
 
@@ -109,11 +111,13 @@ class Listing:
     def _pages(self, accept: str) -> Iterator[Obj]:
         identity = {"apiVersion": self._api_version, "kind": self.resource.kind.name}
         query = {"limit": str(PAGE_SIZE)}
+        field_trees: dict[bytes, Obj] = {}
         while True:
             page = self.transport.get(self._path(self.namespace), query, accept)
             if "items" not in page:
                 raise RequestFailed("not a Kubernetes answer")
             for item in page["items"] or ():
+                _share_field_trees(item, field_trees)
                 yield item | identity
             token = dig(page, "metadata", "continue")
             if not token:
@@ -133,6 +137,13 @@ class Listing:
         root = "apis" if self.resource.kind.group else "api"
         within = "" if namespace == EVERYWHERE else f"namespaces/{quote(namespace, safe='')}/"
         return f"/{root}/{self._api_version}/{within}{self.resource.plural}"
+
+
+def _share_field_trees(obj: Obj, seen: dict[bytes, Obj]) -> None:
+    """Replace each manager's fields by an equal tree that has been seen. They take more memory than the object."""
+    for entry in dig(obj, "metadata", "managedFields") or ():
+        if tree := entry.get("fieldsV1"):
+            entry["fieldsV1"] = seen.setdefault(marshal.dumps(tree, _MARSHAL_WITHOUT_REFERENCES), tree)
 
 
 def _without_last_applied(obj: Obj) -> Obj:

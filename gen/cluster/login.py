@@ -51,7 +51,7 @@ def log_in(context: Context, previous: Login | None = None) -> Login:
         add_key_pair(tls, identity.key_pair, context.description)
     proxy = cluster.proxy_url or proxy_from_environment(context.server)
     server_name = cluster.tls_server_name if cluster.uses_tls else ""
-    pool = open_pool(context.server, tls, proxy, server_name=server_name, size=CONNECTIONS)
+    pool = open_pool(tls, proxy, server_name=server_name, size=CONNECTIONS)
     return Login(pool, headers, fingerprint(authority), identity)
 
 

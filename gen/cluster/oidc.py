@@ -128,7 +128,7 @@ class _Provider:
         if not is_url(url, ("http", "https")):
             raise ClusterError(f"{self._name} has an address that is not a URL", "Check idp-issuer-url.")
         try:
-            with open_pool(url, self._tls, proxy_from_environment(url)) as pool:
+            with open_pool(self._tls, proxy_from_environment(url)) as pool:
                 return pool.request(method, url, timeout=_TIMEOUT, **options)
         except HTTPError as error:
             raise ClusterError(

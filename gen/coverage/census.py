@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gen import progress
 from gen.adopt.holdings import Holdings
 from gen.adopt.provenance import Provenance
 from gen.appliers import APPLIERS, tracker_of
@@ -74,7 +75,7 @@ class CensusTaker:
         census = Census(self._applier)
         kinds = {ref.kind for ref in self._snapshot.objects}
         ignored = {kind for kind in kinds if self._question.ignores(kind, self._snapshot.resources)}
-        for ref in sorted(self._snapshot.objects):
+        for ref in progress.counted("Sorting the objects", sorted(self._snapshot.objects)):
             if ref.kind not in ignored and self._question.includes(ref):
                 self._sort(ref, census)
         return census

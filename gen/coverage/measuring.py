@@ -19,12 +19,20 @@ _NO_MANAGED_FIELDS = (
 
 
 def measure(
-    snapshot: Snapshot, question: Question, project: InProject | None, cluster: str, access_flags: Sequence[str]
+    snapshot: Snapshot,
+    question: Question,
+    project: InProject | None,
+    cluster: str,
+    access_flags: Sequence[str],
+    stage: str = "",
 ) -> ClusterCoverage:
-    """Count the objects. `access_flags` are the options with which `adopt` would reach the same cluster."""
+    """Count the objects. `access_flags` are the options with which `adopt` would reach the same cluster.
+
+    `stage` is a word such as `staging` in the name of the context, which the first environment is then named for.
+    """
     census = CensusTaker(snapshot, question, project).take()
     adopting = Adopting(
-        env=project.sources.env if project else _FIRST_ENV,
+        env=project.sources.env if project else stage or _FIRST_ENV,
         access_flags=access_flags,
         takes_secrets=project is not None and project.sources.overlay.secret_policy.adopts_secrets,
         is_narrowed=question.namespaces is not None,
@@ -32,7 +40,8 @@ def measure(
     groups = Grouper(census, snapshot, adopting).groups()
     first_command = ""
     if project is None and any(group.command for group in groups):
-        first_command = shlex.join([names.TOOL_NAME, "init", adopting.env, "--applier", census.applier])
+        context = [flag for flag in access_flags if flag.startswith("--context=")]
+        first_command = shlex.join([names.TOOL_NAME, "init", adopting.env, "--applier", census.applier, *context])
     unread = question.gaps(snapshot)
     return ClusterCoverage(
         managed=len(census.managed),

@@ -9,7 +9,7 @@ from gen import yaml
 from gen.credentials.literals import decode_base64, is_ciphertext, is_credential, is_literal, is_name
 from gen.credentials.syntaxes import IN_A_SETTING, settings_in
 from gen.credentials.telling_names import TELLING_PART, Hint, hint_of, is_derived, is_plural, words_of
-from gen.credentials.token_shapes import find_tokens
+from gen.credentials.token_shapes import SHORTEST_TOKEN, find_tokens
 from gen.errors import InputError
 from gen.kube.kinds import CRD, SECRET
 from gen.kube.list_keys import elements_by_key
@@ -110,7 +110,9 @@ class _Scanner:
             elif key == "args" and isinstance(child, list) and isinstance(mapping.get("command"), list):
                 yield from self._scan_list(child, (*path, key), key, program=mapping["command"][:1])
             else:
-                yield from self.scan(child, (*path, key), _name_for(key, mapping, name))
+                name_of_child = _name_for(key, mapping, name)
+                if not (isinstance(child, str) and _is_a_mere_word(child, name_of_child)):
+                    yield from self.scan(child, (*path, key), name_of_child)
 
     def _scan_values_of_secret(self, data: Obj, path: Path) -> Iterator[Credential]:
         """Yield the values of a Secret that is embedded in another object. It may have references in their place."""
@@ -154,6 +156,12 @@ class _Scanner:
             if " " in text:  # a scheme, and then the value
                 return bool(_in_text(f"Authorization: {text}", "", self._layer))
         return is_credential(hint, text)
+
+
+@lru_cache(maxsize=4096)
+def _is_a_mere_word(text: str, name: str) -> bool:
+    """Say whether a text is too short and plain to hold a credential, and its name tells of none. Most are."""
+    return len(text) < SHORTEST_TOKEN and bool(_ONE_SHORT_WORD.fullmatch(text)) and not hint_of(name)
 
 
 def _name_for(key: str, mapping: Obj, name_of_mapping: str) -> str:

@@ -121,11 +121,13 @@ def hint_of(name: str) -> Hint:
     return hint
 
 
+@lru_cache(maxsize=4096)
 def is_derived(name: str) -> bool:
     """Say whether a name is that of a checksum or of ciphertext."""
     return not _DERIVED.isdisjoint(words_of(name))
 
 
+@lru_cache(maxsize=4096)
 def is_plural(name: str) -> bool:
     """Say whether a name is that of several credentials, whose own names need not tell anything."""
     return hint_of(name) > Hint.NONE and words_of(name)[-1] in _PLURALS

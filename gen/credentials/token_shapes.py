@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
 # Loading the rules takes most of a second, so text without anything like a token in it does not cause that.
-_LONG_RUN = re.compile(r"[A-Za-z0-9_+=-]{16,}")
+SHORTEST_TOKEN = 16
+_LONG_RUN = re.compile(rf"[A-Za-z0-9_+=-]{{{SHORTEST_TOKEN},}}")
 _SIGN_OF_CHANCE = re.compile(r"[0-9][A-Za-z]+[0-9]|[A-Z]{2}[a-z0-9]|[a-z][A-Z][a-z]?[A-Z0-9]|[A-Z]{16}")
 _IGNORED_RULES = re.compile(
     r"client-id|user-api-id|access-id|pub-|public-(key|api)|browser-api|project-api-key$"  # these are no secrets

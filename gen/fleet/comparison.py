@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gen import secrets
+from gen import progress, secrets
 from gen.apiserver.normal_forms import as_authored, as_stored
+from gen.charts.checksums import is_checksum, name_of_mark
 from gen.fleet.counterparts import AppGroup, Copy, Fleet
 from gen.fleet.differing import ORDER, Field, differing_fields, is_image
 from gen.fleet.environment_names import Place, are_same, core_of, differ_only_by_place
@@ -30,7 +31,7 @@ def compare_fleet(envs: Sequence[str], fleet: Fleet) -> Comparison:
     versions: list[Row] = []
     objects, fields, folded = [], [], []
     has_encrypted = False
-    for group in fleet.groups:
+    for group in progress.counted("Comparing", fleet.groups):
         versions += _chart_rows(group)
         if len(set(group.product_versions.values())) > 1:
             versions.append(_release_row(group))
@@ -147,6 +148,8 @@ def _without_ciphertext(obj: Obj) -> Obj:
 def _findings(copies: Mapping[str, Copy]) -> Iterator[_Finding]:
     """Hide each value that is a credential in any of the environments, and say what kind of difference each is."""
     fields = _differences(copies)
+    if all(copy.manifest.from_chart for copy in copies.values()):
+        fields = [field for field in fields if not _is_charts_checksum(field)]
     shown: list[dict[str, Any]] = [{} for _ in fields]
     for copy in copies.values():
         place, obj = copy.place, copy.manifest.unmarked
@@ -161,6 +164,12 @@ def _findings(copies: Mapping[str, Copy]) -> Iterator[_Finding]:
         is_folded = not is_version and differ_only_by_place(field.values)
         odd = "" if is_folded or field.path in _IDENTITY else _odd_one(field.values, is_folding=not is_version)
         yield _Finding(field.path, values, odd, is_folded, is_version)
+
+
+def _is_charts_checksum(field: Field) -> bool:
+    """Say whether a field only repeats that a ConfigMap or a Secret differs. A commit's hash is no such field."""
+    is_named_so = "checksum" in name_of_mark(field.path).lower()
+    return is_named_so and all(is_checksum(field.path, value) for value in field.values.values())
 
 
 def _field_row(row: Row, finding: _Finding) -> Row:

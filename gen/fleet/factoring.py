@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from gen import progress
 from gen.errors import InputError
 from gen.fleet.common_settings import share_settings
 from gen.fleet.common_values import share_values
@@ -27,7 +28,7 @@ def factor_fleet(
     done: list[FactoredApp] = []
     left = []
     changed_templates: set[str] = set()
-    for group in fleet.groups:
+    for group in progress.counted("Factoring", fleet.groups):
         templates = {app.shared_template for app in group.apps.values() if app.shared_template}
         if templates & changed_templates:
             left.append(f"app {group.name}: another app has just changed its template. Run `factor` again.")

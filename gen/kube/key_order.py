@@ -1,5 +1,6 @@
 """Sorts the keys of a Kubernetes object as people write them. The order depends on nothing but the keys."""
 
+from functools import lru_cache
 from typing import Any
 
 from gen.kube.objects import Obj
@@ -10,8 +11,10 @@ _CONTAINER = (
 )
 _OBJECT = "apiVersion kind metadata type immutable spec * status"
 _ITEM = "name *"
+_TOP = None  # in place of the key that holds the whole object
 # By the key that holds the mapping, with [] for the items of a list. The keys not named go, sorted, at the star.
-_ORDERS = {
+_ORDERS: dict[str | None, str] = {
+    _TOP: _OBJECT,
     "metadata": "name generateName namespace labels annotations *",
     # One order serves workloads, pods, Services and CRDs, because their specs have few fields in common.
     "spec": (
@@ -49,28 +52,33 @@ def _ranks(order: str) -> dict[str, int]:
 
 
 _RANKS = {parent_key: _ranks(order) for parent_key, order in _ORDERS.items()}
-_OBJECT_RANKS = _ranks(_OBJECT)
 _ITEM_RANKS = _ranks(_ITEM)
 
 
 def sort_keys(obj: Obj) -> Obj:
     """Return an equal object with its keys in conventional order. Lists keep their order."""
-    return _sort_mapping(obj, _OBJECT_RANKS, user_keyed=False)
+    return _sort_mapping(obj, _TOP)
 
 
-def _sort_mapping(mapping: Obj, ranks: dict[str, int] | None, *, user_keyed: bool) -> Obj:
-    keys = sorted(mapping)
-    if ranks:
-        keys.sort(key=lambda key: ranks.get(key, 0))
-    return {key: _sort_value(mapping[key], "" if user_keyed else key) for key in keys}
+def _sort_mapping(mapping: Obj, parent_key: str | None) -> Obj:
+    result = {}
+    for key in _sorted_keys(tuple(mapping), parent_key):
+        value = mapping[key]
+        if type(value) is not str:
+            value = _sort_value(value, "" if parent_key in _USER_KEYED else key)
+        result[key] = value
+    return result
 
 
 def _sort_value(value: Any, parent_key: str) -> Any:
     if isinstance(value, dict):
-        ranks = _RANKS.get(parent_key)
-        if ranks is None and parent_key.endswith("[]"):
-            ranks = _ITEM_RANKS
-        return _sort_mapping(value, ranks, user_keyed=parent_key in _USER_KEYED)
+        return _sort_mapping(value, parent_key)
     if isinstance(value, list):
         return [_sort_value(item, f"{parent_key}[]") for item in value]
     return value
+
+
+@lru_cache(maxsize=4096)
+def _sorted_keys(keys: tuple[str, ...], parent_key: str | None) -> list[str]:
+    ranks = _RANKS.get(parent_key, _ITEM_RANKS if str(parent_key).endswith("[]") else {})
+    return sorted(keys, key=lambda key: (ranks.get(key, 0), key))

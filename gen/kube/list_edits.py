@@ -1,10 +1,10 @@
 """Edits single elements of a list that has no merge key, so that a patch does not hold all the others."""
 
 import json
-from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
+from gen import sequences
 from gen.equality import is_same
 from gen.kube.objects import Obj
 
@@ -58,7 +58,7 @@ def _only_index(elements: list[Any], wanted: Any) -> int:
 def edits_between(old: list[Any], new: list[Any]) -> list[Obj] | None:
     """Return the edits that turn one list into the other, or None where repeated elements make that ambiguous."""
     old_texts, new_texts = ([json.dumps(each, sort_keys=True) for each in elements] for elements in (old, new))
-    matcher = SequenceMatcher(None, old_texts, new_texts, autojunk=False)
+    matcher = sequences.match(old_texts, new_texts)
     removals, others = [], []
     for action, start, end, new_start, new_end in matcher.get_opcodes():
         if action == "equal":

@@ -6,7 +6,7 @@ from typing import Any
 
 from gen.kube.kinds import SERVICE, SERVICE_ACCOUNT
 from gen.kube.objects import Kind, Obj
-from gen.kube.paths import Item, Path
+from gen.kube.paths import KEY_DEFAULTS, Item, Path
 
 # By the name of the list, in any built-in kind. Lists that are not here are replaced whole.
 KEYS: dict[str, tuple[str, ...]] = {
@@ -67,8 +67,16 @@ def elements_by_key(elements: list[Any], fields: tuple[str, ...]) -> dict[Item, 
 
 def _element_keys(elements: list[Any], fields: tuple[str, ...]) -> list[Item]:
     """Return the keys of those elements that have a complete one."""
-    items = [Item.of(element, fields) for element in elements if fields and isinstance(element, dict)]
-    return [item for item in items if all(isinstance(value, str | int) for _, value in item.key)]
+    items = []
+    for element in elements:
+        if fields and isinstance(element, dict):
+            key = [(name, element.get(name, KEY_DEFAULTS.get(name))) for name in fields]
+            for _, value in key:
+                if not isinstance(value, (str, int)):
+                    break
+            else:
+                items.append(Item(tuple(key)))
+    return items
 
 
 def duplicate_keys(obj: Obj) -> Iterator[Path]:
@@ -86,7 +94,7 @@ def duplicate_keys(obj: Obj) -> Iterator[Path]:
                     yield (*path, item)
         entries = value.items() if isinstance(value, dict) else enumerate(value)
         for key, child in entries:
-            if isinstance(child, dict | list):
+            if isinstance(child, (dict, list)):
                 yield from search(child, (*path, key))
 
     return search(obj, ())

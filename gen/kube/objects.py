@@ -43,6 +43,10 @@ class Kind(NamedTuple):
         return _kind(obj["apiVersion"], obj["kind"])
 
     @classmethod
+    def in_version(cls, api_version: str, name: str) -> "Kind":
+        return _kind(api_version, name)
+
+    @classmethod
     def parse(cls, text: str) -> "Kind":
         """Read a kind as `str` writes it: `Service`, `Deployment.apps`."""
         name, _, group = text.partition(".")
@@ -80,7 +84,8 @@ class Ref(NamedTuple):
     @classmethod
     def of(cls, obj: Obj) -> "Ref":
         metadata = obj["metadata"]
-        return cls(Kind.of(obj), metadata.get("namespace") or "", metadata["name"])
+        parts = (_kind(obj["apiVersion"], obj["kind"]), metadata.get("namespace") or "", metadata["name"])
+        return tuple.__new__(cls, parts)  # which is quicker than `cls`, and this runs dozens of times for each object
 
     @classmethod
     def parse(cls, key: str) -> "Ref":

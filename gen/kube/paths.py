@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from copy import copy as shallow_copy
 from enum import Enum
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar, cast
 
 from gen.words import before_colon
@@ -109,10 +110,12 @@ def locate(parent: Any, step: Step) -> str | int | None:
 def get(value: Any, path: Path) -> Any:
     """Return the value at `path`, or ABSENT."""
     for step in path:
-        key = locate(value, step)
-        if key is None:
+        if type(step) is str and type(value) is dict:  # which it nearly always is
+            value = value.get(step, ABSENT)
+        elif (key := locate(value, step)) is not None:
+            value = value[key]
+        else:
             return ABSENT
-        value = value[key]
     return value
 
 
@@ -157,8 +160,15 @@ def find(value: Any, pattern: str, at: Path = ()) -> list[tuple[Path, Any]]:
 
     In a pattern such as `volumes[].*.secretName`, `[]` is every element of a list and `*` every key of a mapping.
     """
-    found = [(at, get(value, at))]
-    for step in _pattern_steps(pattern):
+    first_keys, steps = _pattern_steps(pattern)
+    if at:
+        value = get(value, at)
+    for key in first_keys:  # where most searches end
+        if type(value) is not dict or key not in value:
+            return []
+        value = value[key]
+    found = [(at + first_keys, value)]
+    for step in steps:
         parents = found
         found = []
         for path, parent in parents:
@@ -178,8 +188,11 @@ def find(value: Any, pattern: str, at: Path = ()) -> list[tuple[Path, Any]]:
 
 
 @cache
-def _pattern_steps(pattern: str) -> list[str]:
-    return pattern.replace("[]", ".[]").split(".")
+def _pattern_steps(pattern: str) -> tuple[tuple[str, ...], list[str]]:
+    """Return the keys with which a pattern starts, and its steps from the first `[]` or `*` on."""
+    steps = pattern.replace("[]", ".[]").split(".")
+    first_keys = tuple(takewhile(lambda step: step not in ("[]", "*"), steps))
+    return first_keys, steps[len(first_keys) :]
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

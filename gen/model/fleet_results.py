@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gen.model.results import Rendered
+from gen.model.changes import Note
+from gen.model.render_results import Rendered
 
 
 @dataclass(frozen=True)
@@ -74,3 +75,5 @@ class Promoted:
     left: tuple[str, ...]  # a line for each version that differs and was not copied, and why
     doubts: tuple[str, ...]
     rendered: Rendered
+    hooks: tuple[str, ...] = ()  # which the next sync runs
+    secret_notes: tuple[Note, ...] = ()  # on what the new charts change in their Secrets, which no sync writes

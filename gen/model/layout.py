@@ -19,6 +19,7 @@ TEMPLATES = "templates"
 CHARTS = "charts"
 RELEASES = "releases"
 SCRATCH = ".gitops-gen"  # holds a file lock and files on their way in, and ignores itself in git
+CACHE = f"{SCRATCH}/cache"
 
 OVERLAY_FILE = "overlay.yaml"
 TEMPLATE_SPEC_FILE = "app.yaml"

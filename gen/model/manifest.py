@@ -36,6 +36,15 @@ class State(NamedTuple):
     obj: Obj
 
 
+class Finished(NamedTuple):
+    """An object whose manifest has been checked and turned into text already, so the pipeline only counts it in."""
+
+    app: str
+    api_version: str
+    path: str  # of its manifest
+    new_text: str | None  # None if the file has the right text
+
+
 class Manifest(NamedTuple):
     """An object with its history.
 

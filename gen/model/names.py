@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -43,6 +44,7 @@ def is_dns_label(text: str) -> bool:
     return is_legal(DNS_LABEL, text)
 
 
+@lru_cache(maxsize=1024)
 def is_name(text: str) -> bool:
     """Say whether an environment, app or template may be called this. The name becomes a directory and a label."""
     return is_dns_label(text) and not _WINDOWS_DEVICE.fullmatch(text)
@@ -89,6 +91,7 @@ def root_sync_name(env: str) -> str:
     return shorten(f"{TOOL_NAME}-{env}")
 
 
+@lru_cache(maxsize=4096)
 def simplify(text: str) -> str:
     """Return the text in lower case, with a hyphen for each character that is no letter, digit or dot."""
     return re.sub(r"[^a-z0-9.-]", "-", text.lower())

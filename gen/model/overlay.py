@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cached_property
 from posixpath import dirname, join, relpath
 from typing import Annotated, Any, Literal, Self
 
@@ -253,7 +254,7 @@ class Overlay(Model):
         """The chart of each app that has one."""
         return {name: app.helm for name, app in self.apps.items() if app.helm}
 
-    @property
+    @cached_property
     def new_names(self) -> dict[str, str]:
         """The name of each renamed app, by its old one."""
         return {app.renamed_from: name for name, app in self.apps.items() if app.renamed_from}

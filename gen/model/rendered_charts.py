@@ -1,10 +1,12 @@
-"""A chart's output, in a form that is the same on every run and has no Secret's value."""
+"""A chart's output, in a form that is the same on every run and has no Secret's data."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gen.kube.objects import Obj
 from gen.kube.paths import Path, parse_path
+
+MADE_UP_ADVICE = "Set the value that the chart makes up, or point it at an existing Secret."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,7 @@ class ChartObject:
     secret_keys: dict[str, str] | None = None
     needs_withheld_values: bool = False  # whether such a Secret holds any
     withheld_field: str = ""  # one that would show a withheld value, so the object is not rendered
+    repeats_a_secret: bool = False  # whether `obj` has a value of one of the chart's Secrets, as a URL has a password
 
     @property
     def made_up_fields(self) -> list[Path]:

@@ -8,7 +8,8 @@ from gen.errors import InputError
 from gen.kube.objects import Obj, Ref
 from gen.model import names
 from gen.model.chart_summary import ChartSummary
-from gen.model.manifest import Manifest
+from gen.model.manifest import Finished, Manifest
+from gen.model.memo import Memo
 from gen.model.steps import Steps
 
 
@@ -32,6 +33,8 @@ class Rendering:
     steps: Steps = field(default_factory=Steps)  # as they are to be saved
     wanted: Mapping[Ref, Manifest] = field(default_factory=dict)  # the manifests before any step holds or drops them
     old_names: Mapping[str, str] = field(default_factory=dict)  # of the renamed apps and their stages, by the new ones
+    finished: Mapping[Ref, Finished] = field(default_factory=dict)  # which need not be among the manifests
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
     is_without_owners: bool = False
     # What reading the cluster, or adopting, may yet mend. Where there are any, the manifests are a best guess: good
     # enough to learn what to read, and never to be saved.

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from gen.kube.objects import Ref
 from gen.model.catalog import Bundle
-from gen.model.changes import Review
+from gen.model.changes import Note, Review
 from gen.model.documents import Document
 from gen.model.reasons import Reason
+from gen.model.render_results import Rendered
 from gen.model.snapshot import Gap
 
 
@@ -21,18 +22,6 @@ class Initialised:
     kept: tuple[str, ...] = ()  # files for CI or Renovate that were there already, with another text
     outside_project: tuple[str, ...] = ()  # those of `written` that `commit` does not take
     to_do: tuple[str, ...] = ()  # lines that say how to put the files for CI or Renovate to work
-
-
-@dataclass(frozen=True)
-class Rendered:
-    env: str
-    objects: int
-    apps: tuple[str, ...]
-    changed: tuple[str, ...]  # files written or deleted; with `check`, those that would be
-    removed: tuple[str, ...]  # the deleted ones among them
-    pending: tuple[str, ...]  # steps that wait for a sync
-    warnings: tuple[str, ...]
-    moved: tuple[str, ...] = ()  # those of the deleted files whose objects are now in another app
 
 
 @dataclass(frozen=True)
@@ -129,6 +118,7 @@ class InGit:
     fields: Mapping[str, str]  # what set each field
     # For a field that values set, each of them with the file that gave it, as in `value web.tag in PATH`.
     values: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    removed: Mapping[str, str] = field(default_factory=dict)  # what removed each field that the manifest lacks
 
 
 @dataclass(frozen=True)
@@ -196,3 +186,4 @@ class ChartUpgraded:
     pins: tuple[str, ...] = ()  # patches, values and overrides that hold an image, or hide another change
     hooks: tuple[str, ...] = ()  # which the next sync runs
     is_held_by_helm: bool = False  # as far as the last read of the cluster showed
+    secret_notes: tuple[Note, ...] = ()  # on what the new chart changes in its Secrets, which no sync writes

@@ -15,7 +15,8 @@ from gen.model.decisions import Decisions
 from gen.model.documents import Document, TextFile, digest_of
 from gen.model.layout import Layout
 from gen.model.lock import AppFacts, Lock
-from gen.model.manifest import Manifest
+from gen.model.manifest import Finished, Manifest
+from gen.model.memo import Memo
 from gen.model.overlay import Overlay
 from gen.model.parsing import Layer
 from gen.model.records import Record
@@ -39,6 +40,9 @@ class Sources:
     lock: Lock | None = None  # None until a cluster has been read
     adopted: tuple[Document, ...] = ()
     empty_files: tuple[str, ...] = ()  # the adopted files that hold no object
+    # The adopted objects that `render` has dealt with apart. They are not in `adopted`, and other commands have none.
+    finished: Mapping[Ref, Finished] = field(default_factory=dict)
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
     decisions: Decisions = field(default_factory=Decisions)
     steps: Steps = field(default_factory=Steps)
     are_steps_observed: bool = False  # by this run, so that the old output has nothing to add to them

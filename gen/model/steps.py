@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import with_config
 
 from gen import yaml
+from gen.errors import InputError
 from gen.fields import FILE_RULES, RefKey
 from gen.kube.objects import Ref
 from gen.model import parsing
@@ -84,6 +85,8 @@ class Steps:
     @classmethod
     def parse(cls, text: str, source: str) -> "Steps":
         advice = "Take it as it is on the branch that the applier follows, and run `gitops-gen observe`."
+        if not text.strip():  # we delete it instead, and to start a step again could prune an object
+            raise InputError(f"{source} is empty", advice)
         parsing.refuse_merge_conflict(text, source, advice)
         return parsing.parse(cls, text, source)
 

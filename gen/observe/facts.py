@@ -1,7 +1,7 @@
 """The lock's simple facts: which cluster this is, what was read, and what others do to our objects."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from gen.apiserver.defaults import CrdSchemas
@@ -15,6 +15,17 @@ from gen.model.decisions import Decisions, ReleaseState
 from gen.model.lock import AppFacts, ClusterId, Coverage, HandoverStep, Lock, OwnerFacts, defaults_key
 from gen.model.snapshot import EVERYWHERE, Snapshot
 from gen.model.sources import Sources
+
+
+def warnings_on_moving(sources: Sources, cluster: ClusterId, description: str, context: str | None) -> Iterator[str]:
+    """Yield what speaks against `--new-cluster` having done what the user meant. `context` is the one asked for."""
+    if sources.lock and sources.lock.cluster.is_same_as(cluster):
+        yield f"{description} is no new cluster: {sources.layout.lock} came from it. Check the context."
+    elif context and sources.overlay.context not in (None, context):
+        yield (
+            f"{sources.layout.overlay} still names the context {sources.overlay.context}. "
+            f"Set `context: {context}`, or later commands will ask the old cluster."
+        )
 
 
 def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
@@ -38,6 +49,7 @@ def move_to_cluster(sources: Sources, cluster: ClusterId) -> Sources:
         previous_owners=sources.decisions.previous_owners,
         pinned_fields=sources.decisions.pinned_fields,
         extension_settings=sources.decisions.extension_settings,
+        subscription_settings=sources.decisions.subscription_settings,
     )
     lock = Lock(
         apps=apps, owners=owners, held_images=sources.lock.held_images, outside_secrets=sources.lock.outside_secrets

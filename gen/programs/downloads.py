@@ -107,8 +107,10 @@ def install(download: Download, directory: Path) -> None:
         content = _file_in_archive(content, download.member.format_map(parts), url, by_hand)
     try:
         directory.mkdir(parents=True, exist_ok=True)
-        (directory / download.name).write_bytes(content)
-        (directory / download.name).chmod(0o755)
+        unfinished = directory / f".{download.name}.part"  # half a program on PATH would count as installed
+        unfinished.write_bytes(content)
+        unfinished.chmod(0o755)
+        unfinished.replace(directory / download.name)
     except OSError as error:
         raise InputError(f"cannot write to {directory}: {error.strerror}", "Pass another --into.") from None
 

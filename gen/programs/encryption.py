@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gen import secrets, yaml
+from gen import progress, secrets, yaml
 from gen.apiserver.normal_forms import as_sent
 from gen.errors import ProgramError
 from gen.kube.kinds import SECRET
@@ -121,7 +121,7 @@ def decrypt(obj: Obj, root: Path) -> Obj | None:
 def decrypt_manifests(rendering: Rendering, root: Path) -> dict[Ref, Obj]:
     """Return in plain text each encrypted manifest for which there is a key."""
     decrypted = {}
-    for ref, manifest in rendering.manifests.items():
+    for ref, manifest in progress.counted("Decrypting", rendering.manifests.items()):
         if secrets.is_encrypted(manifest.obj) and (plain := decrypt(manifest.obj, root)):
             decrypted[ref] = plain
     return decrypted

@@ -1,14 +1,15 @@
 """Runs `helm template` on a temporary copy of a chart. Values reach it through a pipe."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from gen.charts import archives, placeholders, template_edits
 from gen.charts.archives import ChartFiles
@@ -23,18 +24,28 @@ from gen.model.capabilities import Capabilities
 from gen.model.rendered_charts import ChartObject, RenderedChart
 from gen.programs import process
 
-# These have so few outcomes that two runs may well agree.
-_FEW_OUTCOMES = (b"randInt", b"shuffle")
 _REPEATS_FOR_FEW_OUTCOMES = 11
+_RUNS_AT_A_TIME = 3  # for one chart
+_GOGC = "400"  # Helm then collects its garbage less often, which saves a sixth of its time
+_LEAST_SIZE_OF_HELM = 10 << 20
+_INSTALL_ADVICE = "Install helm 3 or 4 on PATH."
 
 
 def identity() -> str:
-    """Return a text that changes when another `helm` is installed."""
+    """Return a text that changes when another `helm` is installed.
+
+    Asking takes as long as a small chart does. So only a script or a version manager is asked, whose own file does
+    not change with the Helm that it runs.
+    """
     found = shutil.which("helm")
     if found is None:
-        raise ProgramError("cannot run helm: it is not on PATH", "Install helm 3 or 4 on PATH.")
+        raise ProgramError("cannot run helm: it is not on PATH", _INSTALL_ADVICE)
     path = Path(found).resolve()
-    return f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}"
+    status = path.stat()
+    file = f"{path} {status.st_size} {status.st_mtime_ns}"
+    if path.stem == "helm" and status.st_size >= _LEAST_SIZE_OF_HELM:
+        return file
+    return f"{file} {process.run(['helm', 'version'], Path(gettempdir()), _INSTALL_ADVICE)}"
 
 
 @dataclass(frozen=True)
@@ -49,18 +60,7 @@ class ChartRunner:
 
     def run(self, values: Obj, *, time: str | None = FIXED_TIME) -> list[Obj]:
         """Return the objects of one run, with their Secrets' values. With no `time`, the chart sees the real one."""
-        flags = ["--include-crds", f"--namespace={self.release.namespace}", "--values=-"]
-        if self.capabilities:
-            flags.append(f"--kube-version={self.capabilities.kube_version}")
-            flags += [f"--api-versions={entry}" for entry in self.capabilities.api_versions]
-        if time:
-            values = template_edits.values_with_time(values, time)
-        command = ["helm", "template", *flags, "--", self.release.name, str(self._copy(time))]
-        advice = f"Mend {self.source}, or the values that the overlay gives it."
-        if self.capabilities is None:
-            advice += " If it asks what the cluster has, run `gitops-gen observe`, which saves that."
-        text = process.run(command, self.directory, advice, json.dumps(values).encode(), {"TZ": "UTC"})
-        return objects_of(template_edits.without_time(text), f"the output of {self.source}")
+        return self._objects_in(self._output(self._copy(time), values, time))
 
     def render(self, values: Obj, *, keeps_empty_values: bool = False) -> RenderedChart:
         """Return the chart's objects and all its hooks, without what it makes up."""
@@ -83,33 +83,65 @@ class ChartRunner:
     def on_upgrade(self) -> "ChartRunner | None":
         """A runner that gives the hooks of an upgrade, if the chart has others for that."""
         files = archives.with_edited_files(self.files, template_edits.as_on_upgrade)
-        if files == self.files:
-            return None
-        runner = replace(self, files=files, directory=self.directory / "upgrade")
-        runner._copy(FIXED_TIME)
-        return runner
+        return None if files == self.files else replace(self, files=files, directory=self.directory / "upgrade")
+
+    @cached_property
+    def _failing_at_few_outcomes(self) -> "ChartRunner | None":
+        """A runner that fails at a random function with few outcomes, if the chart's templates have one."""
+        files = archives.with_edited_files(self.files, template_edits.failing_at_few_outcomes, only_templates=True)
+        return None if files == self.files else replace(self, files=files, directory=self.directory / "failing")
 
     def _steady_objects(self, values: Obj, keeps_empty_values: bool) -> list[ChartObject]:
-        """Run the chart as often as it takes to see what it makes up, and return the rest."""
+        """Return the objects without what the chart makes up.
+
+        A function with few outcomes takes many runs to notice. Most charts that have one never reach it, and they
+        show that by running with a failure in its place.
+        """
+        runs = None
+        if self._failing_at_few_outcomes:
+            with suppress(ProgramError):
+                runs = self._failing_at_few_outcomes._runs(values)
+        return steady_objects(runs or self._runs(values), self.source, keeps_empty_values=keeps_empty_values)
+
+    def _runs(self, values: Obj) -> Runs:
+        """Run the chart as often as it takes to see what it makes up."""
         filled = placeholders.fill(values)
         texts = [*archives.contents(self.files), json.dumps(values).encode()]
-        has_few_outcomes = any(word in text for text in texts for word in _FEW_OUTCOMES)
+        repeats = _REPEATS_FOR_FEW_OUTCOMES if any(map(template_edits.names_few_outcomes, texts)) else 1
         reads_clock = any(template_edits.with_time(text, FIXED_TIME) != text for text in texts)
-        if reads_clock:
-            self._copy(OTHER_TIME)
-        with ThreadPoolExecutor(2) as pool:
-            repeats = _REPEATS_FOR_FEW_OUTCOMES if has_few_outcomes else 1
-            first, *repeated = (pool.submit(self.run, filled.values) for _ in range(1 + repeats))
-            later = pool.submit(self.run, filled.values, time=OTHER_TIME) if reads_clock else first
-            other = pool.submit(self.run, placeholders.fill(values, "other").values) if filled.placeholders else first
-            runs = Runs(
-                first.result(),
-                [each.result() for each in repeated],
-                later.result(),
-                other.result(),
+        objects_in = cache(self._objects_in)  # since most runs print the same
+        with ThreadPoolExecutor(_RUNS_AT_A_TIME) as pool:
+
+            def start(values: Obj, time: str = FIXED_TIME) -> Future[str]:
+                return pool.submit(self._output, self._copy(time), values, time)
+
+            first, *repeated = (start(filled.values) for _ in range(1 + repeats))
+            later = start(filled.values, OTHER_TIME) if reads_clock else first
+            other = start(placeholders.fill(values, "other").values) if filled.placeholders else first
+            return Runs(
+                objects_in(first.result()),
+                [objects_in(each.result()) for each in repeated],
+                objects_in(later.result()),
+                objects_in(other.result()),
                 filled.placeholders,
             )
-        return steady_objects(runs, self.source, keeps_empty_values=keeps_empty_values)
+
+    def _output(self, copy: Path, values: Obj, time: str | None) -> str:
+        flags = ["--include-crds", f"--namespace={self.release.namespace}", "--values=-"]
+        if self.capabilities:
+            flags.append(f"--kube-version={self.capabilities.kube_version}")
+            flags += [f"--api-versions={entry}" for entry in self.capabilities.api_versions]
+        if time:
+            values = template_edits.values_with_time(values, time)
+        command = ["helm", "template", *flags, "--", self.release.name, str(copy)]
+        advice = f"Mend {self.source}, or the values that the overlay gives it."
+        if self.capabilities is None:
+            advice += " If it asks what the cluster has, run `gitops-gen observe`, which saves that."
+        env = {"TZ": "UTC", "GOGC": os.environ.get("GOGC", _GOGC)}
+        return process.run(command, self.directory, advice, json.dumps(values).encode(), env)
+
+    def _objects_in(self, output: str) -> list[Obj]:
+        return objects_of(template_edits.without_time(output), f"the output of {self.source}")
 
     def _copy(self, time: str | None) -> Path:
         """Return the directory of the copy that sees this time, and write it if it is not there yet."""
@@ -123,8 +155,9 @@ class ChartRunner:
             served = set(self.capabilities.api_versions)
             files = archives.with_edited_files(files, partial(template_edits.with_only_apis, served=served))
         directory.mkdir(parents=True)
+        for parent in {path.rpartition("/")[0] for path in files}:
+            (directory / parent).mkdir(parents=True, exist_ok=True)
         for path, content in files.items():
-            (directory / path).parent.mkdir(parents=True, exist_ok=True)
             (directory / path).write_bytes(content)
         return directory
 
@@ -134,6 +167,4 @@ def chart_runner(
     files: ChartFiles, source: str, release: HelmRelease, capabilities: Capabilities | None
 ) -> Iterator[ChartRunner]:
     with TemporaryDirectory() as directory:
-        runner = ChartRunner(files, source, release, capabilities, Path(directory))
-        runner._copy(FIXED_TIME)  # before several threads need it
-        yield runner
+        yield ChartRunner(files, source, release, capabilities, Path(directory))

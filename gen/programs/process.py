@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gen.credentials import credentials_in_text
 from gen.errors import ProgramError
 from gen.model.changes import HIDDEN
 
@@ -35,6 +34,8 @@ def run(
 
 def complaint_of(done: subprocess.CompletedProcess[bytes]) -> str:
     """Return what a program that failed has printed, without credentials, or else how it ended."""
+    from gen.credentials import credentials_in_text  # slow to import
+
     complaint = (done.stderr or done.stdout).decode(errors="replace").strip().replace("\n", "\n  ")
     for credential in credentials_in_text(complaint):  # programs quote what they could not read
         complaint = complaint.replace(credential.value, HIDDEN)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from gen.charts.placeholders import WITHHELD_ADVICE
-from gen.charts.steadying import MADE_UP_ADVICE
 from gen.errors import InputError
 from gen.kube.controllers import makers_among
 from gen.kube.objects import Ref
@@ -12,6 +11,7 @@ from gen.model import reasons
 from gen.model.chart_summary import ChartSummary, SecretSummary
 from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.reasons import Reason
+from gen.model.rendered_charts import MADE_UP_ADVICE
 from gen.model.sources import Sources
 
 

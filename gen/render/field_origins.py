@@ -1,12 +1,13 @@
 """Says which source set each field of a manifest."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from gen.equality import is_same
-from gen.kube.differences import children
+from gen.kube.differences import children, differences
 from gen.kube.objects import Kind
-from gen.kube.paths import Path, format_path, get, leaves, positions
+from gen.kube.paths import ABSENT, Path, format_path, get, leaves, positions
 from gen.model.manifest import Manifest
 from gen.render.probing import FieldOf
 
@@ -20,6 +21,16 @@ def field_origins(manifest: Manifest) -> dict[str, str]:
                 break
             origins[format_path(path)] = cause
     return origins
+
+
+def removed_fields(manifest: Manifest) -> dict[str, str]:
+    """Return, for each field that the manifest once had and now lacks, the step of its history that removed it."""
+    removed = {}
+    for (_, before), (cause, after) in pairwise(manifest.history):
+        for path, _, value in differences(manifest.ref.kind, before, after):
+            if value is ABSENT and get(manifest.obj, path) is ABSENT:
+                removed[format_path(path)] = cause
+    return removed
 
 
 def fields_from_source(manifest: Manifest) -> dict[FieldOf, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gen import progress
 from gen.errors import InputError
 from gen.kube.kinds import SECRET
 from gen.model.manifest import Manifest, Origin, OriginKind
@@ -25,7 +26,10 @@ class Gathered:
 def gather(sources: Sources) -> Gathered:
     declarations = owner_declarations(sources)
     choices = {app: components.choose(sources, app) for app in sorted(sources.overlay.apps)}
-    made = {app: _run_source(sources, app, declarations, choices[app]) for app in choices}
+    made = {
+        app: _run_source(sources, app, declarations, choices[app])
+        for app in progress.counted("Running templates", choices)
+    }
     adopted = [Manifest.of(each.app, Origin(OriginKind.ADOPTED, each.path), each.obj) for each in sources.adopted]
     scopes = scopes_of(sources.facts, (manifest.obj for group in (*made.values(), adopted) for manifest in group))
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gen.credentials.telling_names import hint_of
 from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.differences import differences
@@ -55,6 +54,8 @@ def holds_in(sources: Sources, manifests: Iterable[Manifest]) -> Iterator[Hold]:
 
 def _is_image(path: Path) -> bool:
     """Say whether a field is an image, or the value of a variable with IMAGE in its name."""
+    from gen.credentials.telling_names import hint_of  # slow to import
+
     variable = format_path(path[-2:-1])
     return path[-1] == "image" or (path[-1] == "value" and "IMAGE" in variable and not hint_of(variable))
 

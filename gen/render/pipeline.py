@@ -9,6 +9,7 @@ may yet mend, such as a fact that the lock lacks, is returned among the problems
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from gen import progress
 from gen.errors import InputError
 from gen.generators import GENERATORS
 from gen.generators.generator import Generated
@@ -19,7 +20,7 @@ from gen.model.rendering import Rendering
 from gen.model.sources import Sources
 from gen.ownership import owner_references
 from gen.ownership.owner_references import Owners
-from gen.ownership.progress import pending_steps
+from gen.ownership.pending import pending_steps
 from gen.render import checks, held_images, safeguards
 from gen.render.chart_apps import private_object_problems, summaries, warnings_about_charts
 from gen.render.customising import customise
@@ -72,6 +73,7 @@ def assemble(sources: Sources) -> Assembly:
     left_out = checks.by_ref(manifest for manifest in arranged.manifests if manifest.is_left_out)
     private = private_object_problems(each for ref, each in left_out.items() if ref not in manifests)
     apps = {manifest.app for manifest in customised.manifests}.union(sources.overlay.apps, generated.apps)
+    apps.update(each.app for each in sources.finished.values())
     return Assembly(
         manifests=manifests,
         left_out=left_out,
@@ -101,18 +103,8 @@ def assemble(sources: Sources) -> Assembly:
 def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False) -> Rendering:
     """Mark each object for the applier, check it, and add the applier's own objects."""
     owners = Owners(sources)
-    labeller = Labeller(sources)
     autoscaled = _autoscaled(sources, assembly.manifests.values())
-    needed_defaults = NeededDefaults(sources, assembly.manifests.values())
-    manifests = {}
-    for ref, unmarked in sorted(assembly.manifests.items()):
-        manifest = labeller.add_labels(unmarked)
-        manifest = _add_ownership(sources, owners, manifest, without_owners)
-        manifest = safeguards.add_safeguards(sources, manifest, is_autoscaled=ref in autoscaled)
-        manifest = needed_defaults.add_to(manifest)
-        checks.check_secret(manifest, sources.overlay.secret_policy)
-        checks.check_namespace(manifest, assembly.scopes)
-        manifests[ref] = manifest
+    manifests = add_marks(sources, assembly, autoscaled, without_owners=without_owners)
     for manifest in assembly.left_out.values():  # a patch may have given it a value
         checks.check_secret(manifest, sources.overlay.secret_policy)
 
@@ -144,9 +136,30 @@ def finish(sources: Sources, assembly: Assembly, *, without_owners: bool = False
         steps=placement.steps,
         wanted=ordered.manifests,
         old_names=ordered.old_names,
+        finished=sources.finished,
+        memo=sources.memo,
         is_without_owners=without_owners,
         problems=(*_disagreements_with_lock(sources, owners), *assembly.problems),
     )
+
+
+def add_marks(
+    sources: Sources, assembly: Assembly, autoscaled: Container[Ref], *, without_owners: bool
+) -> dict[Ref, Manifest]:
+    """Give each object its labels, owner, safeguards and needed defaults, and check it."""
+    owners = Owners(sources)
+    labeller = Labeller(sources)
+    needed_defaults = NeededDefaults(sources, assembly.manifests.values())
+    manifests = {}
+    for ref, unmarked in progress.counted("Adding labels", sorted(assembly.manifests.items())):
+        manifest = labeller.add_labels(unmarked)
+        manifest = _add_ownership(sources, owners, manifest, without_owners)
+        manifest = safeguards.add_safeguards(sources, manifest, is_autoscaled=ref in autoscaled)
+        manifest = needed_defaults.add_to(manifest)
+        checks.check_secret(manifest, sources.overlay.secret_policy)
+        checks.check_namespace(manifest, assembly.scopes)
+        manifests[ref] = manifest
+    return manifests
 
 
 def _generate(sources: Sources, gathered: Sequence[Manifest]) -> Generated:

@@ -1,7 +1,7 @@
 """Renders the objects that tell the applier about each app, from the applier's two templates."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from gen.errors import InputError
@@ -14,7 +14,6 @@ from gen.model.repo_urls import check_repo_url
 from gen.model.sources import Sources
 from gen.render.checks import by_ref
 from gen.render.hook_order import Ordered
-from gen.render.jinja import Templates
 from gen.render.placement import Placement
 
 
@@ -31,11 +30,10 @@ def sync_objects(
     runs = [(bootstrap_template, common), (app_template, common | _root_variables(sources, placement))]
     runs += [(app_template, common | own) for own in _app_variables(sources, placement, ordered, autoscaled)]
 
-    jinja = Templates(sources.sync_templates)
     made = []
-    for template, variables in runs:
+    for (template, variables), objects_of_run in zip(runs, _run_templates(sources, runs), strict=True):
         origin = Origin(OriginKind.SYNC, sources.sync_templates[template].path)
-        for obj in jinja.objects(template, variables):
+        for obj in objects_of_run:
             if Kind.of(obj) == sources.applier.sync_kind:
                 obj = _complete(sources, placement, ordered, variables.get("app"), obj)
             made.append(Manifest.of("", origin, with_metadata(obj, "labels", {names.SYNC_LABEL: sources.env})))
@@ -47,6 +45,18 @@ def sync_objects(
                 "Name one of your own, or remove `application`.",
             )
     return objects
+
+
+def _run_templates(sources: Sources, runs: Sequence[tuple[str, Obj]]) -> list[list[Obj]]:
+    """Return the objects that each template gives with its variables."""
+
+    def run_all() -> list[list[Obj]]:
+        from gen.render.jinja import Templates  # Jinja is slow to import
+
+        jinja = Templates(sources.sync_templates)
+        return [jinja.objects(template, variables) for template, variables in runs]
+
+    return sources.memo.result_of(run_all, runs, {name: file.text for name, file in sources.sync_templates.items()})
 
 
 def _refuse_stages_of_existing(sources: Sources, ordered: Ordered) -> None:
@@ -111,10 +121,12 @@ def _app_variables(
 ) -> Iterator[Obj]:
     manifests = placement.manifests
     with_sync_object = placement.apps - placement.without_sync_object
-    dependencies = _dependencies(manifests, ordered.waits_for)
+    contents = {(each.app, ref.kind, ref.namespace) for ref, each in manifests.items()}
+    contents.update((each.app, ref.kind, ref.namespace) for ref, each in sources.finished.items())
+    dependencies = _dependencies(manifests, contents, ordered.waits_for)
     kinds_by_app: dict[str, set[Kind]] = defaultdict(set)
-    for ref, manifest in manifests.items():
-        kinds_by_app[manifest.app].add(ref.kind)
+    for app, kind, _ in contents:
+        kinds_by_app[app].add(kind)
     for app in sorted(with_sync_object - sources.overlay.existing.keys()):
         # The app that a workload moves to must know of its autoscaler before it gets the workload.
         workloads = sorted(
@@ -136,8 +148,13 @@ def _app_variables(
         }
 
 
-def _dependencies(manifests: Mapping[Ref, Manifest], waits_for: Mapping[str, str]) -> dict[str, set[str]]:
-    """Return the other apps that hold each app's CRDs and Namespaces, or hooks that come before it."""
+def _dependencies(
+    manifests: Mapping[Ref, Manifest], contents: Collection[tuple[str, Kind, str]], waits_for: Mapping[str, str]
+) -> dict[str, set[str]]:
+    """Return the other apps that hold each app's CRDs and Namespaces, or hooks that come before it.
+
+    `contents` has each app with each kind and namespace in which it has objects.
+    """
     providers: dict[Kind | str, str] = {}  # by kind, and by the name of a namespace
     for ref, manifest in manifests.items():
         if ref.kind == NAMESPACE:
@@ -145,10 +162,10 @@ def _dependencies(manifests: Mapping[Ref, Manifest], waits_for: Mapping[str, str
         elif ref.kind == CRD:
             providers[defined_kind(manifest.obj)] = manifest.app
     edges = {
-        (manifest.app, providers[needed])
-        for ref, manifest in manifests.items()
-        for needed in (ref.kind, ref.namespace)
-        if needed in providers and providers[needed] != manifest.app
+        (app, providers[needed])
+        for app, kind, namespace in contents
+        for needed in (kind, namespace)
+        if needed in providers and providers[needed] != app
     }
     dependencies: dict[str, set[str]] = defaultdict(set, {app: {earlier} for app, earlier in waits_for.items()})
     for app, provider in sorted(edges):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from posixpath import basename, dirname
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
@@ -21,7 +21,9 @@ from gen.model.manifest import Manifest, Origin, OriginKind
 from gen.model.sources import Sources, Template
 from gen.model.values import merge_values
 from gen.ownership.declarations import OwnerDeclaration
-from gen.render.jinja import Templates
+
+if TYPE_CHECKING:
+    from gen.render.jinja import Templates
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".yaml.j2", ".yml.j2", ".json.j2")
 _INHERITED_FILE = "instance/_inherited.yaml.j2"
@@ -67,7 +69,7 @@ def run_template(
     """Return the objects as the template gives them. They get their namespaces later, when the scopes are known."""
     if _has_instance_levels(template) and not sources.overlay.apps[app].instances:
         return []  # the cluster-wide objects go with the last instance
-    jinja = Templates(template.files)
+    jinja = _jinja_for(template)
     manifests = []
     for run in _runs(sources, app, template, declarations, installed):
         for name, file in template.files.items():
@@ -130,12 +132,18 @@ def _runs(
             yield _Run(_Level.NAMESPACE, (name,), variables | {"namespace": target})
 
 
+def _jinja_for(template: Template) -> "Templates":
+    from gen.render.jinja import Templates  # Jinja is slow to import
+
+    return Templates(template.files)
+
+
 def _inherited(template: Template, variables: Mapping[str, Any]) -> _Inherited:
     """Have the template say which settings an instance takes from its previous owner, if it has one."""
     if _INHERITED_FILE not in template.files or variables["previous"] is None:
         return _Inherited()
     source = f"the output of {template.files[_INHERITED_FILE].path} for {Ref.of(variables['previous'])}"
-    documents = Templates(template.files).documents(_INHERITED_FILE, variables)
+    documents = _jinja_for(template).documents(_INHERITED_FILE, variables)
     return parsing.parse_layers(_Inherited, [parsing.Layer.of(yaml.dump(each), source) for each in documents])
 
 

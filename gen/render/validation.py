@@ -12,33 +12,62 @@ from gen.equality import is_same
 from gen.errors import InputError
 from gen.kube.objects import Kind, Obj, Ref, version_of
 from gen.kube.paths import Path, format_wrong_path, get, with_value
-from gen.model.manifest import Manifest
+from gen.model.manifest import Finished, Manifest
 from gen.model.names import TOOL_NAME
 from gen.model.sources import Sources
+from gen.parallel import parallel_map
 from gen.words import short_list
 
 
-def validate(sources: Sources, manifests: Mapping[Ref, Manifest]) -> list[str]:
-    """Raise the first fault in the manifests, or return warnings about what kustomize alters or was not checked."""
+def validate(sources: Sources, manifests: Mapping[Ref, Manifest], finished: Mapping[Ref, Finished] = {}) -> list[str]:
+    """Raise the first fault in the manifests, or return warnings about what kustomize alters or was not checked.
+
+    Those that are `finished` have been checked already.
+    """
     crds = CrdSchemas(manifest.obj for manifest in manifests.values())
-    validators: dict[tuple[str, str], SchemaValidator | None] = {}  # by API version and kind
+    checker = Checker(sources, crds)
+    to_check = [manifest for ref, manifest in manifests.items() if ref not in finished]
     warnings = []
-    for ref, manifest in manifests.items():
-        obj = manifest.obj
-        key = (obj["apiVersion"], obj["kind"])
-        if key not in validators:
-            _check_served(sources, manifest, crds)
-            validators[key] = _validator(sources, obj, crds)
-        if validator := validators[key]:
-            _check_fields(manifest, validator)
-        if fault := next(naming_rules.faults(obj, has_been_live=ref in sources.records), None):
-            raise _error(manifest, *fault, "Correct it.")
-        warnings += _check_with_kustomize(manifest)
-    unchecked = sorted({kind for (_, kind), validator in validators.items() if validator is None})
+    for manifest, passes in zip(to_check, parallel_map(checker.passes, to_check, "Checking"), strict=True):
+        if not passes:  # so that the first fault is raised, whichever core found it
+            warnings += checker.check(manifest)
+
+    types = {(manifest.obj["apiVersion"], ref.kind.name) for ref, manifest in manifests.items()}
+    types.update((each.api_version, ref.kind.name) for ref, each in finished.items())
+    unchecked = sorted({kind for api_version, kind in types if not _has_schema(sources, crds, api_version, kind)})
     if unchecked:
         listed = short_list(unchecked, 8)
         warnings.append(f"unchecked, for want of a schema: {listed}. `gitops-gen observe` saves the cluster's.")
     return warnings
+
+
+class Checker:
+    """Checks one manifest after another, and keeps the validator of each kind."""
+
+    def __init__(self, sources: Sources, crds: CrdSchemas) -> None:
+        self._sources = sources
+        self._crds = crds
+        self._validators: dict[tuple[str, str], SchemaValidator | None] = {}  # by API version and kind
+
+    def passes(self, manifest: Manifest) -> bool:
+        """Say whether a manifest has no fault, and nothing to warn of."""
+        try:
+            return not self.check(manifest)
+        except InputError:
+            return False
+
+    def check(self, manifest: Manifest) -> list[str]:
+        """Raise the manifest's first fault, or return warnings about what kustomize alters."""
+        obj = manifest.obj
+        key = (obj["apiVersion"], obj["kind"])
+        if key not in self._validators:
+            _check_served(self._sources, manifest, self._crds)
+            self._validators[key] = _validator(self._sources, obj, self._crds)
+        if validator := self._validators[key]:
+            _check_fields(manifest, validator)
+        if fault := next(naming_rules.faults(obj, has_been_live=manifest.ref in self._sources.records), None):
+            raise _error(manifest, *fault, "Correct it.")
+        return _check_with_kustomize(manifest)
 
 
 def without_unknown_fields(sources: Sources, obj: Obj, crds: CrdSchemas) -> Obj:
@@ -67,6 +96,11 @@ def _validator(sources: Sources, obj: Obj, crds: CrdSchemas) -> SchemaValidator 
     if saved and obj["kind"] in saved["kinds"]:
         return SchemaValidator(saved, obj["kind"])
     return None
+
+
+def _has_schema(sources: Sources, crds: CrdSchemas, api_version: str, kind: str) -> bool:
+    saved = sources.schemas.by_api_version.get(api_version)
+    return bool(crds.schema({"apiVersion": api_version, "kind": kind}) or (saved and kind in saved["kinds"]))
 
 
 def _check_fields(manifest: Manifest, validator: SchemaValidator) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gen.credentials import describe, find_credentials
 from gen.kube.kinds import SECRET
 from gen.kube.objects import annotations, labels
 from gen.model.manifest import Manifest
@@ -32,6 +31,8 @@ def warnings_about(sources: Sources, manifests: Sequence[Manifest]) -> Iterator[
 
 def _credentials_in_metadata(sources: Sources, manifest: Manifest) -> Iterator[str]:
     """Warn of a copy of a Secret in its own annotation, as release 0.1.0 could adopt one. This loads no scanner."""
+    from gen.credentials import describe, find_credentials  # slow to import
+
     texts = {*labels(manifest.obj).values(), *annotations(manifest.obj).values()}
     found = find_credentials(manifest.obj, known_texts=texts)
     if found_here := [each for each in found if not sources.overlay.adopt.allows(manifest.obj, each.path)]:

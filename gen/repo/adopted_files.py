@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from gen import progress
 from gen.adopt import refresh
 from gen.adopt.adoption import Choice
 from gen.adopt.hotfixes import Merged
 from gen.adopt.last_sync import possibly_synced
 from gen.adopt.onto_templates import OntoTemplates
-from gen.adopt.refresh import Candidate, PlainTexts, Refreshed
+from gen.adopt.refresh import Candidate, FileEdit, PlainTexts, Refreshed
 from gen.adopt.rotation import rotations
 from gen.errors import InputError
 from gen.kube.objects import Ref
@@ -26,7 +27,7 @@ from gen.repo.project import Environment, Project
 def seal_stand_ins(project: Project, choice: Choice) -> Choice:
     """Return the choice with the ciphertext in its new SealedSecrets."""
     stand_ins = dict(choice.stand_ins)
-    for ref, stand_in in choice.stand_ins.items():
+    for ref, stand_in in progress.counted("Sealing", choice.stand_ins.items()):
         if stand_in.needs_sealing:
             stand_ins[ref] = stand_in.with_ciphertext(seal(stand_in.secret, choice.sources.certificate, project.root))
     return replace(choice, stand_ins=stand_ins)
@@ -39,7 +40,7 @@ def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
             raise InputError(f"a new patch belongs in {patch.path}, which holds something else", "Rename that file.")
     policy = choice.sources.overlay.secret_policy
     documents = {}
-    for live_ref, taken in choice.selection.taken.items():
+    for live_ref, taken in progress.counted("Preparing the files", choice.selection.taken.items()):
         document = choice.stand_ins[live_ref].document if live_ref in choice.stand_ins else taken
         ref = Ref.of(document.obj)
         if project.exists(document.path):
@@ -52,9 +53,12 @@ def prepare_new_files(project: Project, choice: Choice) -> dict[Ref, Document]:
 def refresh_files(environment: Environment, choice: Choice, refs: Collection[Ref]) -> tuple[Choice, Refreshed]:
     """Merge the live changes to these objects into the text of their files, or into their values and patches."""
     candidates = list(refresh.candidates(choice.sources, choice.rendering, choice.snapshot, refs))
-    merges = [(each, _merge(environment, choice, each)) for each in candidates if each.manifest.is_adopted]
-    paths = {candidate.document.path for candidate, merged in merges if merged and merged.taken}
-    result = refresh.edit_files(merges, {path: environment.project.read(path) for path in paths}, choice.gate)
+    merges = [
+        (each, _merge(environment, choice, each))
+        for each in progress.counted("Merging", candidates)
+        if each.manifest.is_adopted
+    ]
+    result = refresh.edit_files(merges, environment.project.read, choice.gate)
     _refresh_stand_ins(environment.project, choice, refs, result)
 
     just_adopted = choice.onto_templates.adopted
@@ -100,13 +104,17 @@ def _merge_templated(environment: Environment, choice: Choice, candidate: Candid
 
 def _refresh_stand_ins(project: Project, choice: Choice, refs: Collection[Ref], result: Refreshed) -> None:
     """Add to the result what has changed in the live Secrets that have stand-ins."""
+    edits, records = [], {}
     for rotation in rotations(choice.sources, choice.rendering, choice.snapshot, choice.gate, refs, result):
         if rotation.needs_sealing:
             ciphertext = seal(rotation.stand_in.secret, choice.sources.certificate, project.root)
             rotation = rotation.with_ciphertext(ciphertext)
-        document = rotation.stand_in.document
-        if refresh.edit_file(result, rotation.record.live_ref, document, rotation.merged, project.read(document.path)):
-            result.records[Ref.of(document.obj)] = rotation.record
+        edits.append(FileEdit(rotation.record.live_ref, rotation.stand_in.document, rotation.merged))
+        records[rotation.record.live_ref] = rotation.record
+    without_conflict = refresh.add_edits(result, edits, project.read)
+    for ref, document, _ in edits:
+        if ref in without_conflict:
+            result.records[Ref.of(document.obj)] = records[ref]
 
 
 def _merge(environment: Environment, choice: Choice, candidate: Candidate) -> Merged | None:
@@ -137,7 +145,7 @@ def source_changes(
     """
     project = environment.project
     documents = list(new_files.values())
-    texts = parallel_map(dump_object, [document.obj for document in documents])
+    texts = parallel_map(dump_object, [document.obj for document in documents], "Writing the adopted files")
     changes: dict[str, str | None] = {document.path: text for document, text in zip(documents, texts, strict=True)}
 
     edited = {patch.path: patch.text for patch in onto_templates.patches}

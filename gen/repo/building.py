@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from gen import yaml
+from gen import progress, yaml
 from gen.charts.archives import ChartFiles
 from gen.clean.helm_marks import HelmRelease
 from gen.errors import GenError, InputError
@@ -16,8 +16,8 @@ from gen.model.rendered_charts import RenderedChart
 from gen.model.sources import Sources
 from gen.model.values import merge_values
 from gen.programs import helm
-from gen.repo import chart_cache
-from gen.repo.chart_store import path_of_chart, read_chart
+from gen.repo.chart_cache import ChartCache
+from gen.repo.chart_store import path_of_chart, read_stored_chart, unpacked
 from gen.repo.project import Environment
 
 
@@ -46,12 +46,14 @@ def build_charts(
     if only and not settings:
         return sources
     paths = {app: path_of_chart(environment, chart) for app, chart in settings.items()}
+    cache = ChartCache(project.cache)
 
     def build(app: str) -> RenderedChart:
         path, chart = paths[app], settings[app]
         try:
             rendered = render_chart(
-                new_charts.get(path) or read_chart(project, path),
+                cache,
+                new_charts.get(path) or read_stored_chart(project, path),
                 path,
                 HelmRelease(*sources.release_of(app)),
                 chart_values(environment, sources, app),
@@ -67,7 +69,7 @@ def build_charts(
         return rendered
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        charts = dict(zip(settings, pool.map(build, settings), strict=True))
+        charts = dict(zip(progress.counted("Rendering charts", settings), pool.map(build, settings), strict=True))
     used = {*paths.values(), *filter(project.exists, map(layout.archive_lock, paths.values()))}
     used.update(environment.resolve(path) for app in settings for path in sources.overlay.apps[app].values_files)
     return replace(
@@ -76,7 +78,8 @@ def build_charts(
 
 
 def render_chart(
-    files: ChartFiles,
+    cache: ChartCache,
+    chart: bytes | ChartFiles,
     path: str,
     release: HelmRelease,
     values: Obj,
@@ -84,13 +87,13 @@ def render_chart(
     *,
     keeps_empty_values: bool = False,
 ) -> RenderedChart:
-    """Render a chart with values that git may hold, unless the cache has the result."""
-    key = chart_cache.key_for(files, release, values, capabilities, keeps_empty_values)
-    rendered = chart_cache.load(key)
+    """Render an archive or a chart's files with values that git may hold, unless the cache has the result."""
+    name = cache.name_for(chart, release, values, capabilities, keeps_empty_values)
+    rendered = cache.load(name)
     if rendered is None:
-        with helm.chart_runner(files, path, release, capabilities) as runner:
+        with helm.chart_runner(unpacked(chart, path), path, release, capabilities) as runner:
             rendered = runner.render(values, keeps_empty_values=keeps_empty_values)
-        chart_cache.store(key, rendered)
+        cache.store(name, rendered)
     return replace(rendered, path=path)
 
 
@@ -108,6 +111,7 @@ def parse_values(text: str, source: str) -> Obj:
     values: Obj = {}
     for line, document in yaml.load_all(text, source):
         if not isinstance(document, dict):
-            raise InputError(f"{source}:{line}: values should be a mapping", "Write them as `key: value` lines.")
+            cause = ", and this has a no-break space" if "\u00a0" in str(document) else ""
+            raise InputError(f"{source}:{line}: values should be a mapping{cause}", "Write them as `key: value` lines.")
         values = merge_values(values, document)
     return values

@@ -1,64 +1,49 @@
-"""Keeps rendered charts in the user's cache directory, by all that they were made from. They have no Secret's value."""
+"""Keeps rendered charts in the project's cache, by all that they were made from."""
 
 import hashlib
 import json
-import time
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+from dataclasses import dataclass
+from functools import cached_property
 
-from platformdirs import user_cache_path
-from pydantic import TypeAdapter
-
-from gen import charts
 from gen.charts.archives import ChartFiles
-from gen.model.names import TOOL_NAME
-from gen.model.rendered_charts import RenderedChart
+from gen.kube.objects import Obj
+from gen.model.rendered_charts import ChartObject, RenderedChart
 from gen.programs import helm
-
-_KEPT_SECONDS = 30 * 24 * 3600
-
-
-def key_for(files: ChartFiles, *other_inputs: object) -> str:
-    digest = hashlib.sha256(_own_code())
-    digest.update(json.dumps([helm.identity(), *other_inputs], sort_keys=True, default=vars).encode())
-    for path, content in sorted(files.items()):
-        digest.update(json.dumps([path, len(content)]).encode() + content)
-    return digest.hexdigest()
+from gen.repo.cache import Cache
 
 
-def load(key: str) -> RenderedChart | None:
-    try:
-        return _adapter().validate_python(json.loads((_directory() / key).read_bytes()))
-    except (OSError, ValueError):
-        return None
+@dataclass(frozen=True)
+class ChartCache:
+    cache: Cache
+
+    def name_for(self, chart: bytes | ChartFiles, *other_inputs: object) -> str:
+        """Return the name of the entry for an archive, or for a chart's files."""
+        content = _digest(chart) if isinstance(chart, bytes) else {path: _digest(chart[path]) for path in chart}
+        inputs = json.dumps([self._helm, content, *other_inputs], sort_keys=True, default=vars)
+        return f"chart {_digest(inputs.encode())}"
+
+    def load(self, name: str) -> RenderedChart | None:
+        stored = self.cache.load(name)
+        if stored is None:
+            return None
+        return RenderedChart(**stored | {"objects": tuple(map(_chart_object, stored["objects"]))})
+
+    def store(self, name: str, chart: RenderedChart) -> None:
+        """Keep a chart, unless that would keep a Secret's value."""
+        if any(each.repeats_a_secret for each in chart.objects):
+            return
+        self.cache.store(name, vars(chart) | {"objects": [vars(each) for each in chart.objects]})
+
+    @cached_property
+    def _helm(self) -> str:
+        return helm.identity()
 
 
-def store(key: str, chart: RenderedChart) -> None:
-    """Keep a chart, and drop those that are a month old. A cache that cannot be written only costs time."""
-    directory = _directory()
-    with suppress(OSError):
-        directory.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", dir=directory, delete=False) as file:
-            json.dump(_adapter().dump_python(chart), file)
-        Path(file.name).replace(directory / key)
-        for path in directory.iterdir():
-            if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                path.unlink()
+def _chart_object(stored: Obj) -> ChartObject:
+    """Return the object with its tuples, which JSON has made lists."""
+    fields: Obj = {field: tuple(value) if isinstance(value, list) else value for field, value in stored.items()}
+    return ChartObject(**fields)
 
 
-def _directory() -> Path:
-    return user_cache_path(TOOL_NAME) / "charts"
-
-
-@cache
-def _adapter() -> TypeAdapter[RenderedChart]:
-    return TypeAdapter(RenderedChart)
-
-
-@cache
-def _own_code() -> bytes:
-    """Return the code that makes a rendered chart. A version number would miss an install from a newer commit."""
-    paths = [*sorted(Path(charts.__file__).parent.glob("*.py")), Path(helm.__file__)]
-    return b"".join(path.read_bytes() for path in paths)
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -10,9 +10,10 @@ from gen.charts.secret_mending import Mender, WantedSecret, Writes, withheld_in_
 from gen.clean.cleaner import without_bookkeeping
 from gen.clean.gate import Gate
 from gen.clean.helm_marks import HelmRelease
+from gen.errors import InputError
 from gen.kube.kinds import CLUSTER_SCOPED
 from gen.kube.objects import Obj, Ref
-from gen.kube.paths import parse_path, with_value
+from gen.kube.paths import ABSENT, format_path, get, parse_path, with_value
 from gen.model.decisions import ReleaseState
 from gen.model.documents import Document, dump_object
 from gen.model.rendering import Rendering
@@ -47,7 +48,7 @@ def writes_for(
         known_keys = (recorded_keys(live[ref]) or known.get(key)) if ref in live else None
         wanted.append(WantedSecret(rendering.left_out[ref].obj, secret.keys, known_keys, secret.is_in_git))
     certificates = {Ref.parse(key): list(map(parse_path, paths)) for key, paths in summary.certificates.items()}
-    merged = merge_values(chart_values(environment, sources, app), values)
+    merged = _with_private_values(chart_values(environment, sources, app), values)
     with helm.chart_runner(read_chart(environment.project, path), path, release, sources.capabilities) as runner:
         runners = [runner]
         if runner.on_upgrade and not sources.charts[app].lacks_upgrade_hooks:
@@ -56,6 +57,18 @@ def writes_for(
     writes = mender.writes(app, wanted, certificates)
     mended = {(ref, key) for ref, patch in writes.merge_patches.items() for key in patch["data"]}
     return replace(writes, not_applied=[slot for slot in mender.differing_from(values) if slot not in mended])
+
+
+def _with_private_values(in_git: Obj, private: Obj) -> Obj:
+    """Lay private values over those in git. None may blank a withheld one, or the chart could make it up anew."""
+    merged: Obj = merge_values(in_git, private)
+    for path in placeholders.fill(in_git).placeholders.values():
+        if get(merged, path) in (None, ABSENT):
+            raise InputError(
+                f"the file of values has no value for the withheld {format_path(path)}",
+                'Give it its value there, or "" if it is meant to be empty.',
+            )
+    return merged
 
 
 def _mender(

@@ -9,11 +9,12 @@ from pydantic import with_config
 
 from gen import yaml
 from gen.charts import archives
+from gen.charts.archives import ChartFiles
 from gen.errors import InputError
 from gen.fields import FILE_RULES
 from gen.model import layout, parsing
 from gen.model.chart_settings import Chart
-from gen.repo.files import reporting
+from gen.repo.disk import reporting
 from gen.repo.project import Environment, Project
 
 _HEADER = "# Where the archive beside this file came from, written by gitops-gen. Do not edit.\n"
@@ -52,12 +53,17 @@ def read_archive(project: Project, path: str) -> bytes:
     return archive
 
 
-def read_chart(project: Project, path: str) -> dict[str, bytes]:
+def read_chart(project: Project, path: str) -> ChartFiles:
     """Return the files of an archive or a directory."""
+    return unpacked(read_stored_chart(project, path), path)
+
+
+def read_stored_chart(project: Project, path: str) -> bytes | ChartFiles:
+    """Return an archive as it is, or the files of a directory."""
     if not project.exists(path):
         raise InputError(f"there is no {path}", "Run `gitops-gen helm pull`, and commit what it fetches.")
     if not (project.root / path).is_dir():
-        return files_in_archive(read_archive(project, path), path)
+        return read_archive(project, path)
     files = {}
     with reporting("read", path):
         for parent, directories, names in os.walk(project.root / path, followlinks=True):
@@ -66,6 +72,10 @@ def read_chart(project: Project, path: str) -> dict[str, bytes]:
                 if file.is_file():
                     files[file.relative_to(project.root / path).as_posix()] = file.read_bytes()
     return files
+
+
+def unpacked(chart: bytes | ChartFiles, source: str) -> ChartFiles:
+    return files_in_archive(chart, source) if isinstance(chart, bytes) else chart
 
 
 def files_in_archive(archive: bytes, source: str) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from gen import secrets
+from gen import progress, secrets
 from gen.charts.placeholders import WITHHELD
 from gen.credentials import credentials_in_text, describe
 from gen.errors import InputError, ProgramError
@@ -75,7 +75,7 @@ class _Check:
         removed = [path for path, state in self._states.items() if state is FileState.REMOVED and self._is_output(path)]
         texts = self._head.read([*changed, *removed])
         before = {Ref.of(obj): obj for path, text in texts.items() for obj in load_old_objects(text, path)}
-        for origin, obj in changed.values():
+        for origin, obj in progress.counted("Looking for credentials", changed.values()):
             if fields := self._new_fields(before.get(Ref.of(obj)), obj):
                 yield f"{origin}: {Ref.of(obj)}: {fields}"
 
@@ -102,7 +102,7 @@ class _Check:
         texts = {path: self._read(path) for path in self._written_by_people()}
         texts = {path: text for path, text in texts.items() if path not in untouched or "#" in text}
         old_texts = self._head.read(texts)
-        for path, text in texts.items():
+        for path, text in progress.counted("Looking for credentials in the sources", texts.items()):
             for credential in credentials_in_text(text, path, old_texts.get(path, "")):
                 if credential.value not in self._rendered_text and credential.value not in old_texts.get(path, ""):
                     line = text.count("\n", 0, max(text.find(credential.value), 0)) + 1

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from gen import yaml
+from gen import progress, yaml
 from gen.errors import InputError
-from gen.repo.files import read_text, reporting
+from gen.repo.disk import read_text, reporting
 
 _FILE_LIMIT = 512 << 20
 _IGNORE_FILE = ".indexignore"
@@ -22,7 +22,7 @@ class _IgnoreRules(NamedTuple):
 def read_tree(path: Path, shown: str) -> Iterator[tuple[str, Any]]:
     """Yield each document of a file, or of the files below a directory, after its file and line."""
     files = _files(path, shown, ()) if path.is_dir() else [path]
-    for file in files:
+    for file in progress.counted("Reading a catalog", list(files)):
         source = Path(shown, file.relative_to(path)).as_posix()
         for line, document in yaml.load_all(read_text(file, source, _FILE_LIMIT), source):
             yield f"{source}:{line}", document

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gen import progress
 from gen.errors import InputError
 from gen.fleet.draft import Draft
 from gen.fleet.factoring import without_replaced_files
@@ -54,7 +55,7 @@ def render_to_factor(project: Project, sources: Sources, draft: Draft) -> Render
 def render_all(environments: Sequence[Environment]) -> list[tuple[Sources, Rendering]]:
     """Load and render environments, and raise the first problem that any has."""
     rendered = []
-    for environment in environments:
+    for environment in progress.counted("Rendering", environments):
         sources = load_sources(environment)
         rendering = pipeline.render(sources)
         rendering.raise_for_problems()

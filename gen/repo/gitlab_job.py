@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from gen.errors import InputError, ProgramError
-from gen.repo.files import reporting
+from gen.repo.disk import reporting
 from gen.repo.git import Git
 
 

@@ -1,11 +1,14 @@
 """Reads files as they were at an earlier commit."""
 
+import posixpath
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gen.errors import InputError
 from gen.repo.git import Git
+
+_MOST_BY_PATH = 100  # files to read. git searches a file's directory anew for each path that it is given.
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,22 @@ class Base:
         )
         return [entry.partition(":")[2] for entry in (found or "").split("\0") if entry]
 
-    def versions_since(self, marker: str, path: str) -> list[str]:
-        """Return the text of a file before each change, from the last commit that changed `marker` on."""
+    def versions_since(self, marker: str, paths: Collection[str]) -> dict[str, list[str]]:
+        """Return the texts of files before each change, from the last commit that changed `marker` on, by path."""
         last = self.git.try_run("log", "-1", "--format=%H", self.commit, "--", f":(literal){marker}")
         if not last:
-            return []
-        commits = self.git.run("log", "--format=%H", self.commit, "--not", f"{last}^@", "--", f":(literal){path}")
-        return [text for commit in commits.split() for text in replace(self, commit=f"{commit}^").read([path]).values()]
+            return {}
+        since = (self.commit, "--not", f"{last}^@")
+        # Most files have had no change, and one question tells which have.
+        options = ("--full-history", "-m", "--no-renames", "--diff-filter=DMT", "--name-only", "--relative", "-z")
+        directories = sorted({f":(literal){posixpath.dirname(path)}" for path in paths})
+        log = self.git.run("log", "--no-show-signature", "--format=", *options, *since, "--", *directories)
+        versions = {}
+        for path in set(log.split("\0")).intersection(paths):
+            commits = self.git.run("log", "--format=%H", *since, "--", f":(literal){path}").split()
+            parents = [replace(self, commit=f"{commit}^") for commit in commits]
+            versions[path] = [text for parent in parents for text in parent.read([path]).values()]
+        return versions
 
     def removed_files(self, pattern: str) -> Iterator[dict[str, str]]:
         """Yield the last texts, by path, of the files matching a glob that each commit removed, the latest first."""
@@ -85,8 +97,8 @@ class Base:
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
         """Return the text of each of these files that existed at this commit, by path."""
-        wanted = [path for path in paths if "\n" not in path]
-        request = "".join(f"{self.commit}:./{path}\n" for path in wanted).encode(errors="surrogateescape")
+        wanted = self._object_names([path for path in paths if "\n" not in path])
+        request = "".join(f"{name}\n" for name in wanted.values()).encode(errors="surrogateescape")
         answer = self.git.run_for_bytes("cat-file", "--batch=%(objectsize)", stdin=request)
         # For each path, git prints a line with its size, then its content and a line break, or else one line of error.
         texts = {}
@@ -100,6 +112,17 @@ class Base:
                 texts[path] = answer[position : position + size].decode("utf-8-sig", errors="surrogateescape")
                 position += size + 1
         return texts
+
+    def _object_names(self, paths: Sequence[str]) -> dict[str, str]:
+        """Return a name by which git finds each file at this commit, by path. Many are named by their hashes."""
+        if len(paths) <= _MOST_BY_PATH:
+            return {path: f"{self.commit}:./{path}" for path in paths}
+        hashes = {}
+        tops = sorted({f":(literal){path.partition('/')[0]}" for path in paths})
+        for entry in self.git.run("ls-tree", "-r", "-z", self.commit, "--", *tops).split("\0"):
+            header, _, path = entry.partition("\t")  # `MODE TYPE HASH`
+            hashes[path] = header.rpartition(" ")[2]
+        return {path: hashes[path] for path in paths if path in hashes}
 
 
 def _no_base_error(git: Git, problem: str, remote: str, ref: str) -> InputError:

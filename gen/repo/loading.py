@@ -1,11 +1,11 @@
 """Loads everything that an environment is rendered from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from posixpath import dirname, join, relpath
 from secrets import token_hex
 
+from gen import progress
 from gen.errors import InputError
 from gen.generators import GENERATORS
 from gen.kube.objects import Ref, dig
@@ -26,10 +26,7 @@ from gen.model.steps import Steps
 from gen.parallel import parallel_map
 from gen.programs import kustomize
 from gen.repo import shipped
-from gen.repo.building import build_charts
-from gen.repo.chart_store import path_of_chart
-from gen.repo.data_trees import read_tree
-from gen.repo.files import is_inside, is_present, link_targets, refuse_special_files
+from gen.repo.disk import is_inside, is_present, link_targets, refuse_special_files
 from gen.repo.kustomize_bases import with_bases
 from gen.repo.project import Environment, Project
 from gen.repo.stray_files import refuse_adopted_in_bases
@@ -43,6 +40,23 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
     A caller that is about to write the lock anew says so, and may then have a merge conflict in it. One that is
     about to change what the charts are rendered from leaves them out, and calls `build_charts` itself.
     """
+    sources = load_all_but_adopted(environment, will_replace_lock=will_replace_lock, with_charts=with_charts)
+    records = load_records(environment)
+    salt = min((record.salt for record in records.values() if record.salt), default=token_hex(8))
+    paths = adopted_paths(environment)
+
+    def read(path: str) -> list[Document]:
+        return adopted_documents(environment, sources.overlay, path, environment.project.read(path))
+
+    adopted = dict(zip(paths, parallel_map(read, paths, "Reading the adopted files"), strict=True))
+    other_paths = sources.other_paths | link_targets(environment.project.root, paths)
+    return replace(with_adopted(sources, adopted), records=records, salt=salt, other_paths=other_paths)
+
+
+def load_all_but_adopted(
+    environment: Environment, *, will_replace_lock: bool = False, with_charts: bool = True
+) -> Sources:
+    """Do the same, but leave out the adopted files and their records."""
     project = environment.project
     layers = list(_layers(environment, environment.layout.overlay, ()))
     overlay = parsing.parse_layers(Overlay, layers, APPENDED)
@@ -50,15 +64,15 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
     patches = {patch.path: environment.resolve(patch.path) for app in apps.values() for patch in app.patches}
     directories = {name: environment.resolve(app.kustomize) for name, app in apps.items() if app.kustomize}
     bases = {base for path in directories.values() for base in with_bases(project, path)}
-    for path in sorted({*bases, *(path_of_chart(environment, chart) for chart in overlay.charts.values())}):
+    for path in sorted({*bases, *_chart_paths(environment, overlay)}):
         refuse_special_files(project.root, path)
     built = [
-        Document(name, path, obj) for name, path in directories.items() for obj in kustomize.build(project.root, path)
+        Document(name, path, obj)
+        for name, path in progress.counted("Running kustomize", directories.items())
+        for obj in kustomize.build(project.root, path)
     ]
     outside = {base for base in bases if not is_inside(project.root, base)}
     stored_lock = _lock(environment, will_replace_lock)
-    records = load_records(environment)
-    adopted = _adopted(environment, overlay.new_names)
     certificate = _certificate(environment, overlay)
     other_paths = {*(layer.source for layer in layers), *(bases - outside), certificate} - {""}
     sources = Sources(
@@ -69,10 +83,6 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
         lock=lock_with_new_names(stored_lock.lock, overlay.new_names) if stored_lock.lock else None,
         decisions=decisions_with_new_names(_decisions(environment, overlay, stored_lock), overlay.new_names),
         steps=_steps(environment),
-        adopted=tuple(document for documents in adopted.values() for document in documents),
-        empty_files=tuple(path for path, documents in adopted.items() if not documents),
-        records=records,
-        salt=min((record.salt for record in records.values() if record.salt), default=token_hex(8)),
         certificate=certificate,
         sync_templates=_sync_templates(project),
         templates={app.template: _template(project, app.template) for app in apps.values() if app.template},
@@ -89,7 +99,11 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
     sources = _load_generators_data(environment, sources)
     sources = replace(sources, other_paths=sources.other_paths | link_targets(project.root, sources.paths()))
     refuse_adopted_in_bases(project, sources, _MANIFEST_SUFFIXES)
-    return build_charts(environment, sources) if with_charts else sources
+    if with_charts and overlay.charts:
+        from gen.repo.building import build_charts  # slow to import
+
+        return build_charts(environment, sources)
+    return sources
 
 
 def load_overlay(environment: Environment) -> Overlay:
@@ -118,6 +132,14 @@ def _layers(environment: Environment, path: str, extended_by: tuple[str, ...]) -
             base = join(base, layout.OVERLAY_FILE)
         yield from _layers(environment, base, (*extended_by, path))
     yield relative_to(layer, environment.layout.directory)
+
+
+def _chart_paths(environment: Environment, overlay: Overlay) -> list[str]:
+    if not overlay.charts:
+        return []
+    from gen.repo.chart_store import path_of_chart  # slow to import
+
+    return [path_of_chart(environment, chart) for chart in overlay.charts.values()]
 
 
 def _certificate(environment: Environment, overlay: Overlay) -> str:
@@ -164,21 +186,30 @@ def load_records(environment: Environment) -> dict[Ref, Record]:
     return records
 
 
-def _adopted(environment: Environment, new_names: Mapping[str, str]) -> dict[str, list[Document]]:
-    """Return the objects of each adopted file, by its path. Those under an app's old name count as the new app's."""
+def adopted_paths(environment: Environment) -> list[str]:
     paths = environment.project.walk(environment.layout.adopted)
-    manifest_paths = [path for path in paths if path.lower().endswith(_MANIFEST_SUFFIXES)]
-    by_file = parallel_map(partial(_read_adopted_file, environment, new_names), manifest_paths)
-    return dict(zip(manifest_paths, by_file, strict=True))
+    return [path for path in paths if path.lower().endswith(_MANIFEST_SUFFIXES)]
 
 
-def _read_adopted_file(environment: Environment, new_names: Mapping[str, str], path: str) -> list[Document]:
+def adopted_documents(environment: Environment, overlay: Overlay, path: str, text: str) -> list[Document]:
+    """Return the objects of an adopted file. Those under an app's old name count as the new app's."""
     directory = environment.layout.adopted
-    app = layout.locate(path).app
-    if not app:
+    app, is_in_app, _ = path.removeprefix(f"{directory}/").partition("/")
+    if not is_in_app:
         raise InputError(f"{path} is in no app", f"Move it to {directory}/APP/.")
     names.check_name(app, f"an app, in {directory}")
-    return [Document(new_names.get(app, app), path, obj) for obj in load_objects(environment.project.read(path), path)]
+    app = overlay.new_names.get(app, app)
+    return [Document(app, path, obj) for obj in load_objects(text, path)]
+
+
+def with_adopted(sources: Sources, by_path: Mapping[str, Sequence[Document]]) -> Sources:
+    """Return the sources with the objects of these adopted files."""
+    paths = sorted(by_path)
+    return replace(
+        sources,
+        adopted=tuple(document for path in paths for document in by_path[path]),
+        empty_files=tuple(path for path in paths if not by_path[path]),
+    )
 
 
 def _sync_templates(project: Project) -> Mapping[str, TextFile]:
@@ -219,6 +250,9 @@ def _capabilities(environment: Environment) -> Capabilities | None:
 def _load_generators_data(environment: Environment, sources: Sources) -> Sources:
     for generator in GENERATORS:
         paths = {name: environment.resolve(path) for name, path in generator.data_paths(sources.overlay).items()}
-        data = {name: read_tree(environment.project.root / path, path) for name, path in paths.items()}
-        sources = replace(generator.load(sources, data), other_paths=sources.other_paths.union(paths.values()))
+        if paths:
+            from gen.repo.data_trees import read_tree  # slow to import
+
+            data = {name: read_tree(environment.project.root / path, path) for name, path in paths.items()}
+            sources = replace(generator.load(sources, data), other_paths=sources.other_paths.union(paths.values()))
     return sources

@@ -1,7 +1,7 @@
 """Starts the moves that show when a rendering is compared with the last output, which needs no cluster."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
 
 from gen.errors import InputError
@@ -13,24 +13,29 @@ from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
 from gen.model.steps import Move
-from gen.observe.moves_seen import is_a_move
 from gen.render import pipeline
-from gen.repo.past_output import apps_ever_rendered
+from gen.repo.past_apps import apps_ever_rendered
 from gen.repo.project import Environment
 from gen.words import short_list
 
 
-def start_steps(environment: Environment, sources: Sources, rendering: Rendering) -> tuple[Sources, Rendering]:
-    """Return both with a move for each object that has changed apps since the last output."""
+def start_steps(
+    environment: Environment, sources: Sources, rendering: Rendering, before: Set[str] | None = None
+) -> tuple[Sources, Rendering]:
+    """Return both with a move for each object that has changed apps since the last output.
+
+    `before` is the result of `last_output`, if the caller has that.
+    """
     if sources.are_steps_observed or rendering.problems:
         return sources, rendering
-    last_output = _last_output(environment, sources)
+    if before is None:
+        before = last_output(environment, sources)
     paths = {ref: sources.layout.manifest(ref, manifest.app) for ref, manifest in rendering.manifests.items()}
-    vacated = _by_app(last_output.difference(paths.values()))
-    arriving = [ref for ref, path in paths.items() if path not in last_output]
+    vacated = vacated_manifests(before, sources, rendering)
+    arriving = [ref for ref, path in paths.items() if path not in before]
     leaving = _leaving(sources, rendering, vacated, arriving)
     for old_app in rendering.old_names.values():
-        if old_app not in sources.steps.moves and sources.layout.app_kustomization(old_app) in last_output:
+        if old_app not in sources.steps.moves and sources.layout.app_kustomization(old_app) in before:
             leaving.setdefault(old_app, [])
 
     moves = dict(rendering.steps.moves)
@@ -42,7 +47,7 @@ def start_steps(environment: Environment, sources: Sources, rendering: Rendering
             continue
         _refuse_lost_objects(sources, rendering, old_app, vacated[old_app], refs)
         _refuse_rename_without_objects(rendering, old_app, refs)
-        has_sync_object = sources.layout.sync_manifest(sources.own_sync_ref(old_app)) in last_output
+        has_sync_object = sources.layout.sync_manifest(sources.own_sync_ref(old_app)) in before
         move = moves.get(old_app, Move(has_sync_object=has_sync_object))
         can_go = move.has_sync_object and _can_go_at_once(environment, sources, rendering, old_app, to_move)
         moves[old_app] = _with_objects(move, to_move, can_go=can_go)
@@ -61,7 +66,7 @@ def with_former_apps(environment: Environment, sources: Sources, rendering: Rend
     return replace(sources, former_apps=frozenset(apps_ever_rendered(environment, filter(names.is_name, apps))))
 
 
-def _last_output(environment: Environment, sources: Sources) -> set[str]:
+def last_output(environment: Environment, sources: Sources) -> set[str]:
     """Return the paths of the output on disk or, if somebody has deleted that, of the last commit's."""
     on_disk = environment.project.walk(environment.layout.output)
     if on_disk or sources.lock is None:  # whatever writes the lock writes the output too
@@ -76,10 +81,12 @@ def _committed_output(environment: Environment) -> set[str]:
     return set(git.run("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", environment.layout.output).split("\0"))
 
 
-def _by_app(paths: Collection[str]) -> dict[str, set[str]]:
-    """Return the apps' manifests among these paths."""
+def vacated_manifests(before: Set[str], sources: Sources, rendering: Rendering) -> dict[str, set[str]]:
+    """Return the paths of each app's manifests that were in the output before, and are not in this rendering."""
+    paths = {sources.layout.manifest(ref, manifest.app) for ref, manifest in rendering.manifests.items()}
+    paths.update(each.path for each in rendering.finished.values())
     by_app = defaultdict(set)
-    for path in paths:
+    for path in before - paths:
         location = layout.locate(path)
         if location.area is Area.APP_MANIFEST and path.endswith(".yaml"):
             by_app[location.app].add(path)
@@ -92,6 +99,8 @@ def _leaving(
     """Return, for each app, those of the objects that are new in another one whose files it has lost."""
     leaving = defaultdict(list)
     for old_app, paths in vacated.items():
+        from gen.observe.moves_seen import is_a_move  # slow to import
+
         for ref in arriving:
             was_there = sources.layout.manifest(ref, old_app) in paths
             if was_there and is_a_move(sources, rendering, rendering.manifests[ref], old_app):

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gen.kube.objects import Ref
 from gen.model import layout
 from gen.model.changes import ChartBump, Note
 from gen.model.chart_summary import ChartSummary
 from gen.model.decisions import Decisions
-from gen.model.layout import Area
+from gen.model.layout import Area, Layout, Location
 from gen.repo.history import Base
 from gen.repo.loading import load_overlay
 from gen.repo.project import Environment, Project
 from gen.review.chart_notes import SecretNotes
+from gen.secrets.policy import SecretPolicy
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,20 @@ def changed_charts(project: Project, base: Base, changed_paths: Sequence[str]) -
         if old and old.chart_version != new.chart_version:
             found.bumps.append(ChartBump(location.env, location.app, new.chart, old.chart_version, new.chart_version))
         policy = load_overlay(environment).secret_policy
-        found.notes.extend(
-            SecretNotes(location.env, location.app, new, policy, _decisions(environment)).against_base(old)
-        )
+        rewritten = {
+            ref for ref in map(Ref.parse, new.secrets) if _encrypted_file(location, ref, policy) in changed_paths
+        }
+        writer = SecretNotes(location.env, location.app, new, policy, _decisions(environment))
+        found.notes.extend(writer.against_base(old, rewritten))
     return found
+
+
+def _encrypted_file(summary: Location, secret: Ref, policy: SecretPolicy) -> str | None:
+    """Return the manifest in which the summary's app would have a Secret's values. None if git never has them."""
+    if not policy.keeps_values_in_git:
+        return None
+    ref = secret._replace(kind=policy.stand_in.kind) if policy.stand_in else secret
+    return Layout(summary.env).manifest(ref, summary.app)
 
 
 def _decisions(environment: Environment) -> Decisions:

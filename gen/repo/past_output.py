@@ -1,8 +1,9 @@
 """Reads what an environment rendered in the past, from the working tree and from git's history."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from gen import progress
 from gen.adopt.last_sync import PastManifest
 from gen.apiserver.defaults import CrdSchemas
 from gen.appliers.applier import Applier
@@ -27,17 +28,6 @@ from gen.repo.project import Environment, Project
 from gen.review.new_credentials import new_credentials, was_accepted
 from gen.review.revisions import words_to_search
 from gen.review.two_revisions import Revisions
-
-
-def apps_ever_rendered(environment: Environment, apps: Iterable[str]) -> set[str]:
-    """Return those of these apps that the environment has output for, now or in the branch's history."""
-    project = environment.project
-    found = set()
-    for app in apps:
-        directory = environment.layout.app_output(app)
-        if project.exists(directory) or project.git.try_run("log", "-1", "--format=%h", "--", f":(literal){directory}"):
-            found.add(app)
-    return found
 
 
 def manifest_with_revision(environment: Environment, manifest: Manifest, revision: str) -> Obj | None:
@@ -120,11 +110,9 @@ def _revisions(environment: Environment, base: Base, paths: Sequence[str]) -> Re
         retired_uids=retired_uids,
         held=held,
         credentials=_new_credentials(environment, overlay.adopt if overlay else Adoption(), before, after),
-        earlier={
-            ref: _since_last_read(environment, base, before[ref])
-            for ref in held
-            if _drops_a_field(before[ref].obj, after[ref].obj)
-        },
+        earlier=_since_last_read(
+            environment, base, {ref: before[ref] for ref in held if _drops_a_field(before[ref].obj, after[ref].obj)}
+        ),
         former_subscriptions=former_subscriptions(base, environment.layout, *subscriptions),
     )
 
@@ -135,7 +123,11 @@ def _new_credentials(
     def search(ref: Ref) -> list[Credential]:
         return new_credentials(before[ref].obj if ref in before else None, after[ref].obj, rules)
 
-    found = {ref: each for ref, each in zip(after, parallel_map(search, list(after)), strict=True) if each}
+    found = {
+        ref: each
+        for ref, each in zip(after, parallel_map(search, list(after), "Looking for credentials"), strict=True)
+        if each
+    }
     records = load_records(environment) if found else {}
     return {
         ref: [each for each in credentials if not was_accepted(each, after[ref].obj, records.get(ref), rules)]
@@ -147,14 +139,22 @@ def _drops_a_field(before: Obj, after: Obj) -> bool:
     return any(each.after is ABSENT for each in differences(Kind.of(before), before, after))
 
 
-def _since_last_read(environment: Environment, base: Base, document: Document) -> list[Obj]:
-    """Return the versions that a manifest had between the last saving of its object's managers and the base."""
-    ref = Ref.of(document.obj)
-    held_file = environment.layout.held_file(ref.namespace)
-    if base.changed([held_file]):  # they were saved after the base
-        return []
-    texts = base.versions_since(held_file, document.path)
-    return [obj for text in texts for obj in load_old_objects(text, document.path) if Ref.of(obj) == ref]
+def _since_last_read(environment: Environment, base: Base, documents: Mapping[Ref, Document]) -> dict[Ref, list[Obj]]:
+    """Return the versions that each manifest had between the last saving of its object's managers and the base."""
+    paths_by_held_file: dict[str, set[str]] = defaultdict(set)
+    for ref, document in documents.items():
+        paths_by_held_file[environment.layout.held_file(ref.namespace)].add(document.path)
+    saved_after_base = set(base.changed([environment.layout.held])) if documents else set()
+    texts: dict[str, list[str]] = {}
+    for held_file, paths in paths_by_held_file.items():
+        if held_file not in saved_after_base:
+            texts |= base.versions_since(held_file, paths)
+    return {
+        ref: [
+            obj for text in texts.get(each.path, ()) for obj in load_old_objects(text, each.path) if Ref.of(obj) == ref
+        ]
+        for ref, each in documents.items()
+    }
 
 
 def _unchanged(
@@ -182,7 +182,7 @@ def _documents(texts: Mapping[str, str], *, is_old: bool = False) -> dict[Ref, D
     """Return the objects in those of these files that are our manifests."""
     load = load_old_objects if is_old else load_objects
     documents = {}
-    for path, text in texts.items():
+    for path, text in progress.counted("Reading manifests", texts.items()):
         if _is_manifest(path) and text.lstrip("\ufeff").startswith(GENERATED.rstrip()):
             for obj in load(text, path):
                 documents[Ref.of(obj)] = Document(layout.locate(path).app, path, obj)

@@ -6,6 +6,7 @@ Each proposal is rendered, and is taken only if it changes the field and nothing
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 from gen.adopt import field_edits
 from gen.adopt.edit_effects import effects_of
@@ -60,15 +61,48 @@ class Placer:
         ]
         fields = {(edit.manifest.ref, edit.path): _fields_of(edit) for edit in edits if edit.manifest.is_templated}
         patterns = self._values(app).trace([field for own in fields.values() for field in own]) if fields else {}
-        for manifest, wanted, path in edits:
-            if path in self.written[manifest.ref]:  # by a value or an override that several fields share
-                continue
-            edit = FieldEdit(current[manifest.ref], wanted, path)
-            own = {field: new for field, new in fields.get((manifest.ref, path), {}).items() if field in patterns}
-            for proposal in self._proposals(edit, [(patterns[field], new) for field, new in own.items()]):
-                if self._take(proposal, edit, current):
-                    current = _manifests(self.sources, app)
-                    break
+        traced = {
+            key: [(patterns[field], new) for field, new in own.items() if field in patterns]
+            for key, own in fields.items()
+        }
+        runs = groupby(
+            edits, lambda edit: self._run_of(edit, has_values=bool(traced.get((edit.manifest.ref, edit.path))))
+        )
+        for key, run in [(key, list(run)) for key, run in runs]:
+            if key and self._place_together(run, current):
+                current = _manifests(self.sources, app)
+            for each in run:
+                ref = each.manifest.ref
+                if each.path in self.written[ref]:  # with its run, or by a value or an override that fields share
+                    continue
+                edit = each._replace(manifest=current[ref])
+                for proposal in self._proposals(edit, traced.get((ref, edit.path), [])):
+                    if self._take(proposal, edit, current):
+                        current = _manifests(self.sources, app)
+                        break
+
+    def _run_of(self, edit: FieldEdit, *, has_values: bool) -> tuple[Ref, str] | None:
+        """Return what a field shares with those that can go into one patch with it. None if it may go elsewhere."""
+        if has_values or self._is_promotion or edit.manifest.is_adopted or edit.cause == self.sources.layout.overlay:
+            return None
+        return edit.manifest.ref, edit.cause
+
+    def _place_together(self, run: list[FieldEdit], current: Manifests) -> bool:
+        """Write several fields of an object into one patch, since each proposal renders the app. Say whether it did."""
+        ref = run[0].manifest.ref
+        paths = [edit.path for edit in run if edit.path not in self.written[ref]]
+        if len(paths) < 2:
+            return False
+        edit = FieldEdit(current[ref], run[0].wanted, paths[0], tuple(paths[1:]))
+        if any(self._take(each, edit, current) for each in field_edits.in_own_patch(self.sources, edit)):
+            return True
+        if self._is_patched(edit):  # the fields can still be changed in that patch, one by one
+            return False
+        proposals = field_edits.in_new_patch(self.sources, edit, self._text_of)
+        return any(self._take(each, edit, current) for each in proposals)
+
+    def _is_patched(self, edit: FieldEdit) -> bool:
+        return edit.cause in {file.path for file in self.sources.patches.values()}
 
     def _values(self, app: str) -> AppValues:
         environment = replace(self._environment, project=self._environment.project.after(self.texts))
@@ -77,7 +111,7 @@ class Placer:
     def _proposals(self, edit: FieldEdit, patterns: list[tuple[Pattern, object]]) -> Iterator[Proposal]:
         """Yield the ways to write a field, starting with the file that has it now."""
         sources, manifest, cause = self.sources, edit.manifest, edit.cause
-        is_patched = any(file.path == cause for file in sources.patches.values())
+        is_patched = self._is_patched(edit)
         if cause == sources.layout.overlay:
             yield from field_edits.in_override(sources, edit, may_be_for_all_apps=True)
         elif is_patched:

@@ -1,5 +1,6 @@
 """A project on disk, and its environments."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +12,8 @@ from gen.errors import InputError
 from gen.model import layout, names
 from gen.model.documents import GENERATED, TextFile
 from gen.model.layout import Layout
-from gen.repo.files import is_inside, read_text, reporting, walk
+from gen.repo.cache import Cache
+from gen.repo.disk import is_inside, read_bytes, text_of, walk
 from gen.repo.git import Git
 
 
@@ -22,6 +24,7 @@ class Project:
     root: Path
     # Changes that `exists`, `walk` and `read` take for saved. None stands for a file that is deleted.
     unsaved: Mapping[str, str | None] = field(default_factory=dict, compare=False)
+    uses_cache: bool = field(default=True, compare=False)
 
     @classmethod
     def around(cls, directory: Path) -> "Project | None":
@@ -47,6 +50,14 @@ class Project:
     @property
     def git(self) -> Git:
         return Git(self.root)
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.root, self.uses_cache)
+
+    def without_cache(self) -> "Project":
+        """Return the project for a run that neither reads nor writes the cache."""
+        return replace(self, uses_cache=False)
 
     def environment_names(self) -> list[str]:
         return sorted(layout.locate(path).env for path in self.glob(layout.EVERY_OVERLAY))
@@ -77,7 +88,7 @@ class Project:
     def exists(self, path: str) -> bool:
         if path in self.unsaved:
             return self.unsaved[path] is not None
-        return (self.root / path).exists() or path in self._unsaved_by_directory
+        return os.path.exists(f"{self.root}/{path}") or path in self._unsaved_by_directory  # noqa: PTH110
 
     def is_link(self, path: str) -> bool:
         return (self.root / path).is_symlink()
@@ -100,19 +111,23 @@ class Project:
         return sorted(path.relative_to(self.root).as_posix() for path in self.root.glob(pattern))
 
     def walk(self, directory: str) -> list[str]:
+        if not self.unsaved:
+            return walk(self.root, directory)
         saved = [path for path in walk(self.root, directory) if path not in self.unsaved]
         return sorted([*saved, *self._unsaved_by_directory.get(directory, ())])
 
     def read(self, path: str) -> str:
         text = self.unsaved.get(path)
-        return read_text(self.root / path, path) if text is None else text
+        return text_of(self.saved_bytes(path), path) if text is None else text
+
+    def saved_bytes(self, path: str) -> bytes:
+        return read_bytes(f"{self.root}/{path}", path)
 
     def generated_text(self, path: str) -> str | None:
         """Return the text of an output file, or None if it is somebody else's."""
         if not path.endswith((".yaml", layout.SUMMARY_SUFFIX)):
             return None
-        with reporting("read", path):
-            text = (self.root / path).read_text(encoding="utf-8-sig", errors="replace")
+        text = text_of(self.saved_bytes(path), path, errors="replace")
         return text if text.startswith(GENERATED) else None
 
     def template_files(self, name: str) -> dict[str, TextFile]:

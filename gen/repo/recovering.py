@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from posixpath import relpath
 
+from gen import progress
 from gen.adopt.releases import Recovered, Recovery
 from gen.charts import archives, candidates, rebuilding
 from gen.charts.private_values import ReleaseTexts
@@ -22,6 +23,7 @@ from gen.programs.chart_repositories import ChartNotFound, Repositories, reposit
 from gen.programs.helm import ChartRunner
 from gen.repo import chart_store
 from gen.repo.building import render_chart
+from gen.repo.chart_cache import ChartCache
 from gen.repo.project import Environment
 from gen.repo.withholding import with_marks, withhold
 
@@ -53,7 +55,7 @@ def recover_releases(
             if not repo.startswith("oci://"):
                 fetcher.index_of(repo)
         search = _Search(environment, sources, fetcher, repos)
-        for release, record in records.usable.items():
+        for release, record in progress.counted("Finding the charts", records.usable.items()):
             texts = ReleaseTexts(record, snapshot.objects, sources.overlay.adopt)
             outcome = search.recover(record, texts)
             if isinstance(outcome, Recovered):
@@ -167,8 +169,8 @@ class _Search:
             settings["chart"] = relpath(path, self._sources.layout.directory)
             if self._holds_another(path, archive):
                 raise InputError(f"{path} holds another chart", "Rename that file.")
-        files = chart_store.files_in_archive(archive, path)
-        rendered = render_chart(files, path, record.release, values, self._sources.capabilities)
+        cache = ChartCache(self._environment.project.cache)
+        rendered = render_chart(cache, archive, path, record.release, values, self._sources.capabilities)
         self._new_archives[path] = archive
         kept = {} if self._environment.project.exists(path) else chart_store.files_to_keep(path, archive, repo)
         return Recovered(record, settings, values, rendered, kept, is_rebuilt)

@@ -7,8 +7,8 @@ from gen.errors import InputError
 from gen.kube.objects import Ref
 from gen.model.lock_file import lock_text
 from gen.model.records import record_files
+from gen.model.render_results import Rendered
 from gen.model.rendering import Rendering
-from gen.model.results import Rendered
 from gen.model.sources import Sources
 from gen.model.steps import Steps
 from gen.render.output import output_files
@@ -27,16 +27,15 @@ class Output:
 
 def prepare_output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
     """Check a rendering, and compare it with the files on disk. Whatever is saved comes through here."""
-    return prepare_outputs([(environment, sources, rendering)])[0]
+    return prepare_outputs([(environment, *start_steps(environment, sources, rendering))])[0]
 
 
 def prepare_outputs(renderings: Iterable[tuple[Environment, Sources, Rendering]]) -> list[Output]:
-    """Do the same for several environments that are saved together, so that each is checked against the new others."""
+    """Do the same for several environments, whose steps have been started. Each is checked against the new others."""
     outputs = []
     checks = []
     changes: dict[str, str | None] = {}
     for environment, sources, rendering in renderings:
-        sources, rendering = start_steps(environment, sources, rendering)
         outputs.append(_output(environment, sources, rendering))
         changes |= outputs[-1].changes
         checks.append((environment.project, SyncNames.of(sources, rendering)))
@@ -47,12 +46,12 @@ def prepare_outputs(renderings: Iterable[tuple[Environment, Sources, Rendering]]
 
 def _output(environment: Environment, sources: Sources, rendering: Rendering) -> Output:
     rendering.raise_for_problems()
-    warnings = (*rendering.warnings, *validate(sources, rendering.manifests))
+    warnings = (*rendering.warnings, *validate(sources, rendering.manifests, rendering.finished))
     changes = output_changes(environment, rendering)
     steps_changes = _steps_changes(environment, rendering.steps)
     summary = Rendered(
         env=rendering.env,
-        objects=len(rendering.manifests),
+        objects=len(rendering.manifests.keys() | rendering.finished.keys()),
         apps=rendering.apps,
         changed=tuple(sorted({*changes, *steps_changes})),
         removed=tuple(sorted(path for path, text in changes.items() if text is None)),
@@ -81,7 +80,10 @@ def output_changes(environment: Environment, rendering: Rendering) -> Mapping[st
     """Return what turns the present output into this rendering. Files that we did not write are left alone."""
     wanted = output_files(rendering)
     changes: dict[str, str | None] = dict(wanted)
+    finished = {each.path for each in rendering.finished.values()}
     for path in environment.project.walk(environment.layout.output):
+        if path in finished:
+            continue
         present = environment.project.generated_text(path)
         if present is None:
             if path in wanted:

@@ -9,7 +9,7 @@ from gen.errors import InputError
 from gen.model import layout
 from gen.model.changes import FileState
 from gen.model.sources import Sources
-from gen.repo import files, scaffold
+from gen.repo import disk, scaffold
 from gen.repo.project import Project
 from gen.words import short_list
 
@@ -96,7 +96,7 @@ def _require_complete(project: Project, states: Mapping[str, FileState]) -> None
             "Narrow the pattern that `git check-ignore --verbose FILE` shows.",
         )
     for path in sorted(states):
-        if (project.root / path).is_symlink() and not files.is_inside(project.root, path):
+        if (project.root / path).is_symlink() and not disk.is_inside(project.root, path):
             raise InputError(
                 f"{path} links outside the project, so the commit would be incomplete", "Replace the link with a copy."
             )

@@ -6,7 +6,7 @@ from gen.errors import InputError
 from gen.model import layout
 from gen.model.layout import Layout
 from gen.model.sources import Sources
-from gen.repo.files import link_targets
+from gen.repo.disk import link_targets
 from gen.repo.project import Project
 
 

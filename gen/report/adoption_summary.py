@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from gen.appliers.applier import UNNAMED
 from gen.kube.kinds import SECRET
 from gen.kube.objects import Ref
 from gen.model import reasons
@@ -10,6 +11,7 @@ from gen.model.changes import NoteCode
 from gen.model.reasons import Cause
 from gen.model.results import Adopted, ControlledField
 from gen.report import chart_reports, summaries
+from gen.report.render_summary import of_render
 from gen.report.verdict import verdict_lines
 from gen.words import count, short_list
 
@@ -45,7 +47,7 @@ def of_adopt(result: Adopted, *, dry_run: bool, verbose: bool) -> Iterator[str]:
     if dry_run:
         yield "Dry run: nothing was written."
     else:
-        yield from summaries.of_render(result.rendered)
+        yield from of_render(result.rendered)
     yield from verdict_lines(result)
 
 
@@ -154,7 +156,8 @@ def _by_detail(result: Adopted, refs: Sequence[Ref]) -> Iterator[str]:
     for ref in refs:
         refs_by_detail[result.left_out[ref].detail].append(ref)
     for detail, alike in sorted(refs_by_detail.items()):
-        yield f"  {detail} ({len(alike)}): {short_list(alike, 3)}"
+        remark = f"{len(alike)}, whose marks give no name" if detail.endswith(f"/{UNNAMED}") else len(alike)
+        yield f"  {detail} ({remark}): {short_list(alike, 3)}"
 
 
 def _section(heading: str, lines: Sequence[str], advice: str, verbose: bool) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from gen.model.changes import Note
 from gen.model.results import Adopted, ChartUpgraded, Pulled, ReleaseOutcome
-from gen.report import summaries
+from gen.report.render_summary import of_render
 from gen.words import count, short_list
 
 
@@ -45,6 +46,16 @@ def of_pull(result: Pulled) -> Iterator[str]:
         yield f"Nothing to fetch: the project has the {count(len(result.present), 'chart')} that the overlays name."
 
 
+def sections_on_the_sync(hooks: Sequence[str], secret_notes: Sequence[Note]) -> dict[str, Sequence[str]]:
+    """Return, by their headings, the lines on what a chart's new version runs, and what it leaves to a person."""
+    secrets = []
+    for note in secret_notes:
+        secrets.append(f"{note.ref}: {note.message}")
+        if note.command:
+            secrets.append(f"  {note.command}")
+    return {"Hooks that the next sync runs:": hooks, "In the chart, and no sync will write it:": secrets}
+
+
 def of_upgrade(result: ChartUpgraded) -> Iterator[str]:
     env = result.rendered.env
     if result.before == result.after:
@@ -56,7 +67,7 @@ def of_upgrade(result: ChartUpgraded) -> Iterator[str]:
         "Patches that no longer match, and were taken off the overlay's list:": result.stale_patches,
         "What does not follow the upgrade:": result.pins,
         "Defaults that changed:": result.changed_defaults,
-        "Hooks that the next sync runs:": result.hooks,
+        **sections_on_the_sync(result.hooks, result.secret_notes),
     }
     for heading, lines in sections.items():
         if lines:
@@ -66,4 +77,4 @@ def of_upgrade(result: ChartUpgraded) -> Iterator[str]:
         yield "At the last `observe`, Helm still held this release's fields, so those that the chart drops will linger."
         yield f"  `gitops-gen helm retire {env} {result.app}` prints the script that ends that."
     yield ""
-    yield from summaries.of_render(result.rendered)
+    yield from of_render(result.rendered)

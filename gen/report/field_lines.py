@@ -1,12 +1,11 @@
 """Formats a changed field in the manner of a unified diff."""
 
-import difflib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gen import yaml
+from gen import sequences, yaml
 from gen.errors import InputError
 from gen.kube.paths import ABSENT, format_path
 from gen.model.changes import FieldChange
@@ -46,12 +45,15 @@ def _diff_lines(before: Any, after: Any) -> Iterator[str]:
     if old == new:  # they differ only in their spacing
         old = [_inline(before)]
         new = [_inline(after)]
-    diff = list(difflib.unified_diff(old, new, n=_CONTEXT_LINES, lineterm=""))
-    for line in diff[3:]:  # after the two file names and the first hunk's header
-        if line.startswith("@@"):
+    for number, hunk in enumerate(sequences.match(old, new).get_grouped_opcodes(_CONTEXT_LINES)):
+        if number:
             yield "    ..."
-        else:
-            yield f"{line[0]}   {line[1:]}"
+        for action, old_start, old_stop, new_start, new_stop in hunk:
+            if action == "equal":
+                yield from (f"    {line}" for line in old[old_start:old_stop])
+            else:
+                yield from (f"-   {line}" for line in old[old_start:old_stop])
+                yield from (f"+   {line}" for line in new[new_start:new_stop])
 
 
 def _is_short(value: Any) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from gen.model import layout
 from gen.model.fleet_results import Factored, FactoredApp, Promoted
-from gen.report import summaries
+from gen.report.chart_reports import sections_on_the_sync
 from gen.report.comparison_table import doubt_lines
+from gen.report.render_summary import of_render
 from gen.words import count, short_list
 
 _MOST_LINES = 10
@@ -54,8 +55,10 @@ def of_promote(result: Promoted) -> Iterator[str]:
         yield f"    in {each.where}"
     yield from _section("The same values also change:", result.followers)
     yield from _section("Not promoted:", result.left)
+    for heading, lines in sections_on_the_sync(result.hooks, result.secret_notes).items():
+        yield from _section(heading, lines)
     yield from doubt_lines(result.doubts)
-    yield from summaries.of_render(result.rendered)
+    yield from of_render(result.rendered)
 
 
 def _section(heading: str, lines: Sequence[str]) -> Iterator[str]:

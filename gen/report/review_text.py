@@ -30,15 +30,19 @@ def section_lines(section: Section, paint: Paint = lambda text, _: text) -> Iter
 
 
 def _entry_lines(entry: Entry, is_detail: bool, paint: Paint) -> Iterator[str]:
-    lists_every_subject = is_detail and not (entry.lines or entry.is_folded)
-    heading = printable(short_list(entry.subjects, len(entry.subjects) if lists_every_subject else _MOST_SUBJECTS))
-    if len(entry.subjects) > 1:
+    is_long_list = is_detail and not (entry.lines or entry.is_folded) and len(entry.subjects) > _MOST_SUBJECTS
+    heading = printable(short_list(entry.subjects, _MOST_SUBJECTS))
+    if is_long_list:
+        heading = f"{len(entry.subjects):,} objects"
+    elif len(entry.subjects) > 1:
         heading = f"{len(entry.subjects):,} objects: {heading}"
     if entry.label:
         heading = f"{paint(entry.label, _LABEL_COLOURS.get(entry.label, 'red'))} {heading}"
     if entry.message:
         heading += f": {printable(entry.message)}"
     yield f"  {heading}"
+    if is_long_list:
+        yield from (f"    {printable(subject)}" for subject in entry.subjects)
     for line in map(printable, entry.lines):
         if is_detail and line[0] in _LINE_COLOURS:
             line = paint(line, _LINE_COLOURS[line[0]])

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from gen.model.layout import Layout
 from gen.model.results import (
     Committed,
     Explanation,
@@ -12,13 +11,10 @@ from gen.model.results import (
     LeftOut,
     NotYetAdopted,
     Observed,
-    Rendered,
     Upgraded,
 )
 from gen.model.snapshot import EVERYWHERE, Gap
-from gen.words import count
-
-_MOST_FILES = 20
+from gen.report.render_summary import of_render
 
 
 def of_init(result: Initialised, env: str) -> Iterator[str]:
@@ -43,23 +39,6 @@ def of_init(result: Initialised, env: str) -> Iterator[str]:
         yield f"Next: gitops-gen observe {env}, which reads the new cluster and renders."
         return
     yield f"Next: gitops-gen adopt {env} -n NAMESPACE, or -A for the whole cluster."
-
-
-def of_render(result: Rendered, *, check: bool = False) -> Iterator[str]:
-    directory = Layout(result.env).output
-    content = f"{directory}: {count(result.objects, 'object')} in {count(len(result.apps), 'app')}"
-    if not result.changed:
-        yield f"{content}, up to date."
-    elif check:
-        yield f"{directory} is stale in {count(len(result.changed), 'file')}:"
-        yield from (f"  {path}" for path in result.changed[:_MOST_FILES])
-        yield f"Run `gitops-gen render {result.env}`."
-    else:
-        yield f"{content}, {count(len(result.changed), 'file')} changed."
-        gone = sorted(set(result.removed).difference(result.moved))
-        yield from (f"  removed {path}" for path in gone[:_MOST_FILES])
-    for step in result.pending:
-        yield from step.split("\n")
 
 
 def of_observe(result: Observed) -> Iterator[str]:
@@ -87,12 +66,14 @@ def _in_git(result: InGit) -> Iterator[str]:
     yield f"{result.ref} is in app {result.app}."
     yield f"  source: {result.source}"
     yield f"  output: {result.output}"
-    fields_by_origin: dict[str, list[str]] = defaultdict(list)
+    fields_by_heading: dict[str, list[str]] = defaultdict(list)
     for field, origin in result.fields.items():
-        fields_by_origin[" and ".join(result.values.get(field, ())) or origin].append(field)
-    for origin, fields in fields_by_origin.items():
+        fields_by_heading[f"Set by {' and '.join(result.values.get(field, ())) or origin}:"].append(field)
+    for field, origin in result.removed.items():
+        fields_by_heading[f"Removed by {origin}:"].append(field)
+    for heading, fields in fields_by_heading.items():
         yield ""
-        yield f"Set by {origin}:"
+        yield heading
         yield from (f"  {field}" for field in fields)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gen.charts.secret_changes import Keys, annotation_for, key_changes, recorded_keys
@@ -14,8 +14,10 @@ from gen.model import names
 from gen.model.changes import Action, Change, ChartBump, Note, NoteCode
 from gen.model.chart_summary import ChartSummary, SecretSummary
 from gen.model.decisions import Decisions, ReleaseState
+from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
-from gen.review.dangling import has_key
+from gen.model.sources import Sources
+from gen.review.dangling import known_keys
 from gen.secrets.policy import SecretPolicy
 from gen.words import short_list
 
@@ -43,6 +45,16 @@ def bumps_in_labels(changes: Iterable[Change]) -> Iterator[ChartBump]:
                 yield ChartBump(change.env, change.app, new["name"], old["version"], new["version"])
 
 
+def secret_notes_between(sources: Sources, before: Rendering, after: Rendering) -> tuple[Note, ...]:
+    """Return the notes that `diff` will give on the Secrets of the charts that have changed."""
+    notes: list[Note] = []
+    for app, summary in after.charts.items():
+        if summary != before.charts.get(app):
+            writer = SecretNotes(after.env, app, summary, sources.overlay.secret_policy, sources.decisions)
+            notes += writer.against_base(before.charts.get(app))
+    return tuple(notes)
+
+
 @dataclass(frozen=True)
 class SecretNotes:
     """Writes the notes on the Secrets of one app's chart."""
@@ -53,9 +65,15 @@ class SecretNotes:
     policy: SecretPolicy
     decisions: Decisions
 
-    def against_base(self, base: ChartSummary | None) -> Iterator[Note]:
-        """Compare with an older summary. A Secret that it lacks may have been live all along."""
+    def against_base(self, base: ChartSummary | None, rewritten: Container[Ref] = ()) -> Iterator[Note]:
+        """Compare with an older summary. A Secret that it lacks may have been live all along.
+
+        `rewritten` has the Secrets whose encrypted values in git have changed since.
+        """
         for key, secret in self.summary.secrets.items():
+            is_mended_live = self._state.secrets.get(key) == secret.keys
+            if is_mended_live and (not secret.is_in_git or Ref.parse(key) in rewritten):
+                continue
             before = base.secrets[key].keys if base and key in base.secrets else self._state.secrets.get(key)
             yield from self._of_secret(Ref.parse(key), secret, before, "is new, and not in git")
         for key, paths in self.summary.certificates.items():
@@ -77,7 +95,8 @@ class SecretNotes:
                 continue
             before = None
             if live:
-                present = {name: digest for name, digest in secret.keys.items() if has_key(live, name) is not False}
+                known = known_keys(live)
+                present = {name: digest for name, digest in secret.keys.items() if known is None or name in known}
                 before = recorded_keys(live) or self._state.secrets.get(key) or present
             yield from self._of_secret(ref, secret, before, "is neither in the cluster nor in git")
         for key, paths in self.summary.certificates.items():

@@ -47,6 +47,7 @@ class _References:
         # Each object that goes or loses a key, with the changed object that is the cause.
         self._losses: dict[Ref, Ref] = {}
         self._gone: set[Ref] = set()
+        self._keys: dict[int, set[str] | None] = {}  # by the id of one of the transition's objects
         for ref, change in transition.changes.items():
             if change.action == Action.DELETE:
                 gone = (ref, *secrets_deleted_with(transition.before[ref]))
@@ -108,7 +109,7 @@ class _References:
         target = self._transition.before.get(need.target)
         if target is None:
             return not self._transition.can_tell(need.target)
-        return has_key(target, need.key) is not False
+        return self._has_key(target, need.key) is not False
 
     def _will_be_met(self, need: Need) -> bool | None:
         """Say whether what is needed will be there, or return None where that cannot be told."""
@@ -119,12 +120,21 @@ class _References:
         if target in self._gone:
             is_met = False
         elif target in self._transition.after:
-            is_met = has_key(self._transition.after[target], need.key)
+            is_met = self._has_key(self._transition.after[target], need.key)
         elif self._transition.can_tell(target):
             is_met = False
         if not is_met and self._will_be_made(target):
             return True
         return is_met
+
+    def _has_key(self, obj: Obj, key: str) -> bool | None:
+        """Say whether a ConfigMap or a Secret has a key, or return None where that cannot be told."""
+        if not key:
+            return True
+        if id(obj) not in self._keys:
+            self._keys[id(obj)] = known_keys(obj)
+        keys = self._keys[id(obj)]
+        return None if keys is None else key in keys
 
     def _will_be_made(self, target: Ref) -> bool:
         if target in self._made_by_controllers:
@@ -181,10 +191,8 @@ def _written_keys(obj: Obj) -> set[str]:
     return {str(path[-1]) for field in DATA_FIELDS for path, _ in find(obj, f"{field}.*")}
 
 
-def has_key(obj: Obj, key: str) -> bool | None:
-    """Say whether a ConfigMap or a Secret has a key. Where only its metadata was read, its managers name the keys."""
-    if not key:
-        return True
+def known_keys(obj: Obj) -> set[str] | None:
+    """Return the keys of a ConfigMap or a Secret. Where only its metadata was read, its managers name them, if any."""
     keys = _written_keys(obj)
     is_live = dig(obj, "metadata", "uid") is not None
     if is_live and not keys:
@@ -193,4 +201,4 @@ def has_key(obj: Obj, key: str) -> bool | None:
             return None
         names = (name for each in managers for field in DATA_FIELDS for name in each.fields.get(f"f:{field}", ()))
         keys = {name.removeprefix("f:") for name in names}
-    return key in keys
+    return keys

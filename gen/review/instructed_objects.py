@@ -1,6 +1,6 @@
 """Corrects `plan`'s predictions for the objects that have instructions for the applier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping
 
 from gen.appliers.applier import Effect, Instruction
 from gen.kube.objects import Ref
@@ -15,26 +15,15 @@ from gen.review.server_replies import Answer
 def follow_instructions(
     predictor: Predictor,
     predictions: Mapping[Ref, Prediction],
-    deletions: Sequence[Change],
+    syncing_apps: Container[str],
     answers: Mapping[Ref, Answer],
 ) -> dict[Ref, Prediction]:
-    """Return a new prediction for each object that has an instruction. It is followed only if its app syncs."""
-    instructions = {ref: each.instruction for ref, each in predictions.items() if each.instruction}
-    if not instructions:
-        return {}
-    syncing_apps = {change.app for change in deletions}
-    for prediction in predictions.values():
-        change = prediction.change
-        is_hook = prediction.instruction is not None and prediction.instruction.is_hook
-        if change and not (is_hook and change.action == Action.CREATE):  # a hook that is not there is no drift
-            syncing_apps.add(change.app)
-    followed = {}
-    for ref, instruction in instructions.items():
-        if predictor.rendering.manifests[ref].app in syncing_apps:
-            followed[ref] = _follow(predictor, ref, instruction, predictions[ref], answers.get(ref))
-        else:
-            followed[ref] = Prediction(notes=predictions[ref].notes, instruction=instruction)
-    return followed
+    """Return a new prediction for each object that has an instruction, in the apps that sync."""
+    return {
+        ref: _follow(predictor, ref, each.instruction, each, answers.get(ref))
+        for ref, each in predictions.items()
+        if each.instruction and predictor.rendering.manifests[ref].app in syncing_apps
+    }
 
 
 def _follow(

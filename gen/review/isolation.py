@@ -4,6 +4,7 @@ A pod that no policy selects takes all traffic. One that any policy selects take
 removing a policy opens traffic only where it was the last one to select its pods.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
@@ -13,6 +14,7 @@ from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import find
 from gen.kube.selectors import Selector
 from gen.model.changes import Risk, RiskCode
+from gen.review.label_index import SelectorIndex
 from gen.review.selected_pods import affects_selection, pods_before_and_after
 from gen.review.transition import Finding, RiskOf, Transition
 
@@ -31,16 +33,13 @@ class _Openness(IntEnum):
 
 def opened_traffic(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
-    changed = [
-        ref
-        for ref in transition.changes
-        if ref.kind == NETWORK_POLICY or affects_selection(before.get(ref), after.get(ref))
-    ]
-    for namespace in sorted({ref.namespace for ref in changed}):
+    changed: dict[str, list[Ref]] = defaultdict(list)
+    for ref in transition.changes:
+        if ref.kind == NETWORK_POLICY or affects_selection(before.get(ref), after.get(ref)):
+            changed[ref.namespace].append(ref)
+    for namespace, refs in sorted(changed.items()):
         isolation = _Isolation(transition, namespace)
-        for ref in changed:
-            if ref.namespace != namespace:
-                continue
+        for ref in refs:
             is_opened = isolation.opened_by_policy if ref.kind == NETWORK_POLICY else isolation.left_by_pods
             if opened := " and ".join(each.lower() for each in _DIRECTIONS if is_opened(ref, each)):
                 pods = (
@@ -54,36 +53,40 @@ class _Isolation:
 
     def __init__(self, transition: Transition, namespace: str) -> None:
         self._old, self._new = (
-            {
-                ref: as_stored(obj)
-                for ref, obj in objects.items()
-                if (ref.kind, ref.namespace) == (NETWORK_POLICY, namespace)
-            }
-            for objects in (transition.before, transition.after)
+            {ref: as_stored(obj) for ref, obj in objects.items() if ref.kind == NETWORK_POLICY}
+            for objects in (transition.before_in(namespace), transition.after_in(namespace))
         )
         self._old_pods, self._new_pods = pods_before_and_after(transition, namespace)
+        # For each direction, the pods that were restricted before, and those that are isolated afterwards.
+        self._restricted = {
+            direction: SelectorIndex(_pods(each) for each in self._old.values() if _restricts(each, direction))
+            for direction in _DIRECTIONS
+        }
+        self._isolated = {
+            direction: SelectorIndex(_pods(each) for each in self._new.values() if _isolates(each, direction))
+            for direction in _DIRECTIONS
+        }
 
     def opened_by_policy(self, ref: Ref, direction: str) -> bool:
         old, new = self._old.get(ref), self._new.get(ref)
         if new and _openness(new, direction) > (_openness(old, direction) if old else _Openness.NARROW):
-            closed = [_pods(each) for each in self._old.values() if _restricts(each, direction)]
-            return any(_pods(new).covers(pods) or pods.covers(_pods(new)) for pods in closed)
+            restricted = self._restricted[direction]
+            return restricted.covers(_pods(new)) or any(map(_pods(new).covers, restricted.selectors))
         if old is None or not _restricts(old, direction) or self._lost_its_pods(_pods(old)):
             return False
-        return not any(_isolates(each, direction) and _pods(each).covers(_pods(old)) for each in self._new.values())
+        return not self._isolated[direction].covers(_pods(old))
 
     def left_by_pods(self, ref: Ref, direction: str) -> bool:
         """Say whether a workload's new labels take its pods out of every policy."""
-        if ref not in self._old_pods or ref not in self._new_pods:
+        old, new = self._old_pods.labels.get(ref), self._new_pods.labels.get(ref)
+        if old is None or new is None:
             return False
-        old = [each for each in self._old.values() if _pods(each).matches(self._old_pods[ref])]
-        new = [each for each in self._new.values() if _pods(each).matches(self._new_pods[ref])]
-        return any(_restricts(each, direction) for each in old) and not any(_isolates(each, direction) for each in new)
+        return self._restricted[direction].matches(old) and not self._isolated[direction].matches(new)
 
     def _lost_its_pods(self, selector: Selector) -> bool:
         """Say whether the pods that a narrow selector matched all go, or get other labels."""
-        had_pods = any(map(selector.matches, self._old_pods.values()))
-        return bool(selector.requirements) and had_pods and not any(map(selector.matches, self._new_pods.values()))
+        had_pods = self._old_pods.has_match(selector)
+        return bool(selector.requirements) and had_pods and not self._new_pods.has_match(selector)
 
 
 def _restricts(policy: Obj, direction: str) -> bool:

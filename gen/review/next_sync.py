@@ -28,6 +28,7 @@ from gen.review.limits import limits_of, newer_than_model
 from gen.review.outages import add_outages
 from gen.review.prediction import Prediction, Predictor
 from gen.review.secret_takeover import add_secret_takeovers
+from gen.review.syncing_apps import apps_that_sync, without_changes_in_other_apps
 from gen.review.takeover import Takeover
 from gen.review.transition import Transition
 
@@ -89,15 +90,16 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     def predict_one(ref: Ref) -> Prediction:
         return predictor.predict(rendering.manifests[ref], answers.get(ref))
 
-    predictions = dict(zip(known, parallel_map(predict_one, known), strict=True))
+    predictions = dict(zip(known, parallel_map(predict_one, known, "Predicting the sync"), strict=True))
     in_git = [prediction.change for prediction in predictions.values() if prediction.change]
     departures = [
         *pruning.predict_departures(sync.departures(), in_git, rendering, snapshot, sync.trackers),
         *pruning.predict_departed_sync_objects(sync.sources, rendering, snapshot),
     ]
     deletions = [deletion for deletion, why_it_stays in departures if not why_it_stays]
-    predictions |= _where_no_sync_starts(predictor, predictions, deletions)
-    predictions |= follow_instructions(predictor, predictions, deletions, answers)
+    syncing_apps = apps_that_sync(predictor, predictions, departures)
+    predictions = without_changes_in_other_apps(predictions, syncing_apps)
+    predictions |= follow_instructions(predictor, predictions, syncing_apps, answers)
 
     plain_changes = [*(each.change for each in predictions.values() if each.change), *deletions]
     findings = add_outages(plain_changes, _transition(sync, predictions, plain_changes))
@@ -121,20 +123,6 @@ def predict(sync: NextSync, server: ServerAnswers | None = None) -> Review:
     )
     remarks = [remark for each in sync.existing for remark in existing_notes.remarks_on(each, rendering, snapshot)]
     return replace(review, remarks=(*remarks, *limits_of(review, snapshot, rendering.applier)))
-
-
-def _where_no_sync_starts(
-    predictor: Predictor, predictions: Mapping[Ref, Prediction], deletions: Sequence[Change]
-) -> dict[Ref, Prediction]:
-    """Return an empty prediction for each object of an app that differs only in fields that the applier ignores."""
-    manifests = predictor.rendering.manifests
-    changes = [each.change for each in predictions.values() if each.change]
-    syncing_apps = {deletion.app for deletion in deletions}
-    for change in changes:
-        if change.app not in syncing_apps and predictor.starts_a_sync(manifests[change.ref], change):
-            syncing_apps.add(change.app)
-    quiet = [change.ref for change in changes if change.app not in syncing_apps]
-    return {ref: predictions[ref]._replace(change=None, after=None) for ref in quiet}
 
 
 def _chart_notes(sync: NextSync, changes: Sequence[Change]) -> list[Note]:

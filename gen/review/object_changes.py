@@ -8,8 +8,9 @@ from gen.apiserver.managed_fields import LAST_APPLIED
 from gen.apiserver.normal_forms import as_sent, as_stored
 from gen.equality import is_same
 from gen.kube.differences import Difference, differences
+from gen.kube.list_index import ListIndex
 from gen.kube.objects import Obj, Ref, annotations
-from gen.kube.paths import ABSENT, Path, get
+from gen.kube.paths import ABSENT, Path
 from gen.model import names
 from gen.model.changes import Action, Change, Risk
 from gen.review.edit import Edit
@@ -46,8 +47,8 @@ def update(
     old, new = _comparable_parts(before, after, schema)
     found = [each for each in differences(ref.kind, old, new) if _metadata_key(each.path) not in _TRACKING_KEYS]
     # When a field goes, the defaults inside it go too. Nobody wrote those, so they are not listed as removed.
-    sent = as_sent(before)
-    found = [each for each in found if each.after is not ABSENT or get(sent, each.path) is not ABSENT]
+    sent, index = as_sent(before), ListIndex()
+    found = [each for each in found if each.after is not ABSENT or index.get(sent, each.path) is not ABSENT]
     if not found:
         return None
     real = [each for each in found if not _is_bookkeeping(each, marks)]

@@ -14,13 +14,16 @@ _RELOADER = "reloader.stakater.com/"
 
 def pods_not_restarted(transition: Transition) -> Iterator[Finding]:
     changed_keys = {ref: keys for ref, change in transition.changes.items() if (keys := _changed_keys(change))}
-    for ref, workload in sorted(transition.after_in(ref.namespace for ref in changed_keys)):
+    namespaces = {ref.namespace for ref in changed_keys}
+    for ref, workload in sorted(each for namespace in namespaces for each in transition.after_in(namespace).items()):
         if ref.kind not in LONG_RUNNING or _gets_new_pods(transition.changes.get(ref)):
             continue
         sources = {
             need.target
             for need in needs_of(workload)
-            if need.is_read_once and need.target in changed_keys and need.key in ("", *changed_keys[need.target])
+            if need.is_read_once
+            and need.target in changed_keys
+            and (not need.key or need.key in changed_keys[need.target])
         }
         for source in sorted(sources):
             if not _is_reloaded(workload, source):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from gen import progress
 from gen.equality import is_same
 from gen.kube import kinds
 from gen.kube.objects import Obj, Ref
@@ -26,7 +27,7 @@ def add_outages(changes: Iterable[Change], transition: Transition) -> list[Chang
     """Return the changes with the risks that the checks find, followed by their notes."""
     risks: dict[Ref, list[Risk]] = defaultdict(list)
     notes = []
-    for check in _CHECKS:
+    for check in progress.counted("Looking for outages", _CHECKS):
         for finding in check(transition):
             if isinstance(finding, Note):
                 notes.append(finding)

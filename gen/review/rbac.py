@@ -1,6 +1,6 @@
 """Finds the permissions that a change to an RBAC object grants."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -39,11 +39,10 @@ def _in_words(right: Right) -> str:
 
 
 def _role_gains(before: Obj | None, after: Obj) -> Iterator[str]:
-    old_rights = list(_rights(before))
     granted = []
-    for right in _rights(after):
-        if not any(_covers(held, right) for held in old_rights):
-            granted.append(_in_words(right))
+    if dig(before, "rules") != after.get("rules"):
+        held = set(_rights(before))
+        granted = [_in_words(right) for right in _rights(after) if not _is_covered(right, held)]
     if granted:
         yield f"grants {short_list(dict.fromkeys(granted))}"
 
@@ -85,24 +84,18 @@ def _rights(role: Obj | None) -> Iterator[Right]:
             yield Right(verb, _NO_GROUP, url, _ANY_NAME)
 
 
-def _covers(held: Right, wanted: Right) -> bool:
-    """Say whether somebody who has the right `held` also has `wanted`."""
-    if held.verb not in (wanted.verb, _ANY):
-        return False
-    if _NO_GROUP in (held.api_group, wanted.api_group):
-        return held.api_group == wanted.api_group and _covers_url(held.resource, wanted.resource)
-    return (
-        held.resource in (wanted.resource, _ANY)
-        and held.api_group in (wanted.api_group, _ANY)
-        and held.name in (wanted.name, _ANY_NAME)
-    )
-
-
-def _covers_url(held: str, wanted: str) -> bool:
-    """Say whether a URL is the one that is held, or starts with a held prefix that ends in `*`."""
-    if held.endswith(_ANY):
-        return wanted.startswith(held.removesuffix(_ANY))
-    return held == wanted
+def _is_covered(wanted: Right, held: Container[Right]) -> bool:
+    """Say whether one of the rights that are held is the wanted one, or a wider one."""
+    if wanted in held:
+        return True
+    if wanted.api_group == _NO_GROUP:
+        # A URL that ends in `*` covers all that start as it does.
+        url = wanted.resource
+        groups, resources = [_NO_GROUP], [url, *(url[:length] + _ANY for length in range(len(url) + 1))]
+    else:
+        groups, resources = [wanted.api_group, _ANY], [wanted.resource, _ANY]
+    wider = product((wanted.verb, _ANY), groups, resources, (wanted.name, _ANY_NAME))
+    return any(Right(*fields) in held for fields in wider)
 
 
 def _subjects(binding: Obj | None) -> Iterator[str]:

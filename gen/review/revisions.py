@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from gen import progress
 from gen.appliers.applier import Effect
 from gen.credentials import describe
 from gen.kube.kinds import RUN_ONCE
@@ -37,7 +38,7 @@ def changes_between(revisions: Revisions) -> list[Change | Note]:
     cascades = Cascades(revisions.dependents, leaving)
     findings: list[Change | Note] = [*staying.values()]
     outcomes: dict[Ref, Obj] = {}
-    for ref in sorted({*leaving, *after}):
+    for ref in progress.counted("Comparing", sorted({*leaving, *after})):
         if ref in leaving:
             findings.append(_deletion(revisions, before.get(ref) or after[ref], cascades))
         elif found := _creation_or_update(revisions, before.get(ref), after[ref]):

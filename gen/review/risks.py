@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from gen import appliers, secrets
 from gen.generators import GENERATORS
 from gen.kube import controllers, kinds
+from gen.kube.list_index import ListIndex
 from gen.kube.objects import Obj, owner_references
-from gen.kube.paths import ABSENT, format_path, get
+from gen.kube.paths import ABSENT, format_path
 from gen.model.changes import Risk, RiskCode
 from gen.review import validity, workloads
 from gen.review.edit import Edit
@@ -95,6 +96,7 @@ def _known_to_generators(edit: Edit) -> Iterator[Risk]:
 
 
 def _field_removed(edit: Edit) -> Iterator[Risk]:
+    get = ListIndex().get
     gone = [each for each in edit.differences if each.before is not ABSENT and get(edit.written, each.path) is ABSENT]
     removed = [format_path(each.path) for each in gone if each.after is ABSENT]
     reset = [format_path(each.path) for each in gone if each.after is not ABSENT]

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from gen.kube import kinds
 from gen.kube.objects import Kind, Obj, Ref, dig, owner_references
 from gen.model.changes import Risk, RiskCode
+from gen.review.label_index import Labels, PodIndex
 from gen.review.transition import Finding, RiskOf, Transition
-
-Labels = Mapping[str, str]
 
 # Controllers add these to pods, so no pod template has them.
 _ADDED_LABELS = frozenset(
@@ -34,30 +33,30 @@ def affects_selection(before: Obj | None, after: Obj | None) -> bool:
 
 def services_without_pods(transition: Transition) -> Iterator[Finding]:
     before, after = transition.before, transition.after
-    causes = [ref for ref in transition.changes if affects_selection(before.get(ref), after.get(ref))]
+    causes = {ref for ref in transition.changes if affects_selection(before.get(ref), after.get(ref))}
     for namespace in sorted({ref.namespace for ref in causes}):
         old_pods, new_pods = pods_before_and_after(transition, namespace)
-        for ref, service in transition.after_in([namespace]):
+        changed_workloads = {ref for ref in old_pods.labels if ref in causes}
+        for ref, service in transition.after_in(namespace).items():
             if ref.kind != kinds.SERVICE or ref not in before or dig(service, "spec", "type") == "ExternalName":
                 continue
-            if not _selected(before[ref], old_pods) or _selected(service, new_pods):
+            if not any(_selected(before[ref], old_pods)) or any(_selected(service, new_pods)):
                 continue
             where = "" if transition.snapshot else " of a workload in git"
             if ref in causes:
                 yield RiskOf(ref, Risk(RiskCode.DANGLING, f"will select no pods{where} any more"))
             else:
-                for workload in _selected(before[ref], old_pods).intersection(causes) or old_pods.keys() & causes:
+                for workload in causes.intersection(_selected(before[ref], old_pods)) or changed_workloads:
                     yield RiskOf(workload, Risk(RiskCode.DANGLING, f"{ref} will select no pods{where} any more"))
 
 
-def pods_before_and_after(transition: Transition, namespace: str) -> tuple[dict[Ref, Labels], dict[Ref, Labels]]:
-    """Return the labels of the pods in a namespace, by the Pod or the workload that has them."""
-    old, new = _pods_in(namespace, transition.before), _pods_in(namespace, transition.after)
-    relabelled = {ref: labels for ref, labels in old.items() if ref in transition.changes and new.get(ref) != labels}
-    staying = {
-        ref: labels for ref, labels in new.items() if not _is_replaced(transition.after[ref], labels, relabelled)
-    }
-    return old, staying
+def pods_before_and_after(transition: Transition, namespace: str) -> tuple[PodIndex, PodIndex]:
+    """Return the pods of a namespace. A child, such as a Pod, goes when its workload goes or gets other labels."""
+    old, new = _pods_among(transition.before_in(namespace)), _pods_among(transition.after_in(namespace))
+    relabelled = [labels for ref, labels in old.items() if ref in transition.changes and new.get(ref) != labels]
+    children = PodIndex({ref: labels for ref, labels in new.items() if _is_child(transition.after[ref])})
+    replaced = {ref for labels in relabelled for ref in children.with_all(labels)}
+    return PodIndex(old), PodIndex({ref: labels for ref, labels in new.items() if ref not in replaced})
 
 
 def _selector(service: Obj) -> Labels:
@@ -73,23 +72,14 @@ def _pod_labels(obj: Obj) -> Labels | None:
     return labels if labels and isinstance(labels, dict) else None
 
 
-def _pods_in(namespace: str, objects: Mapping[Ref, Obj]) -> dict[Ref, Labels]:
-    return {ref: labels for ref, obj in objects.items() if ref.namespace == namespace and (labels := _pod_labels(obj))}
+def _pods_among(objects: Mapping[Ref, Obj]) -> dict[Ref, Labels]:
+    return {ref: labels for ref, obj in objects.items() if (labels := _pod_labels(obj))}
 
 
-def _is_replaced(obj: Obj, labels: Labels, relabelled: Mapping[Ref, Labels]) -> bool:
-    """Say whether this is a child, such as a Pod, of a workload that goes or whose pods get other labels."""
-    is_child = Kind.of(obj) in (*kinds.CHILD_KINDS, kinds.JOB) and bool(owner_references(obj))
-    return is_child and any(_has_all(labels, old) for old in relabelled.values())
+def _is_child(obj: Obj) -> bool:
+    return Kind.of(obj) in (*kinds.CHILD_KINDS, kinds.JOB) and bool(owner_references(obj))
 
 
-def _selected(service: Obj, pods: Mapping[Ref, Labels]) -> set[Ref]:
-    selector = _selector(service)
-    if not selector:
-        return set()
-    written = {key: value for key, value in selector.items() if key not in _ADDED_LABELS}
-    return {ref for ref, labels in pods.items() if _has_all(labels, written)}
-
-
-def _has_all(labels: Labels, wanted: Labels) -> bool:
-    return all(labels.get(key) == value for key, value in wanted.items())
+def _selected(service: Obj, pods: PodIndex) -> Iterator[Ref]:
+    if selector := _selector(service):
+        yield from pods.with_all({key: value for key, value in selector.items() if key not in _ADDED_LABELS})

@@ -1,7 +1,9 @@
 """The objects before and after a change, for the checks that look at several at once. `plan` and `diff` share this."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from gen.generators.downgrades import Subscribed
@@ -39,7 +41,23 @@ class Transition:
             return self.snapshot.knows(ref)
         return ref in self.before or ref in self.after  # git says nothing of what it never had
 
-    def after_in(self, namespaces: Iterable[str]) -> Iterator[tuple[Ref, Obj]]:
-        """Yield the objects that these namespaces hold afterwards."""
-        if wanted := set(namespaces):
-            yield from ((ref, obj) for ref, obj in self.after.items() if ref.namespace in wanted)
+    def before_in(self, namespace: str) -> Mapping[Ref, Obj]:
+        return self._before_by_namespace.get(namespace, {})
+
+    def after_in(self, namespace: str) -> Mapping[Ref, Obj]:
+        return self._after_by_namespace.get(namespace, {})
+
+    @cached_property
+    def _before_by_namespace(self) -> Mapping[str, Mapping[Ref, Obj]]:
+        return _by_namespace(self.before)
+
+    @cached_property
+    def _after_by_namespace(self) -> Mapping[str, Mapping[Ref, Obj]]:
+        return _by_namespace(self.after)
+
+
+def _by_namespace(objects: Mapping[Ref, Obj]) -> dict[str, dict[Ref, Obj]]:
+    groups: dict[str, dict[Ref, Obj]] = defaultdict(dict)
+    for ref, obj in objects.items():
+        groups[ref.namespace][ref] = obj
+    return groups

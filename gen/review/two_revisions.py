@@ -36,13 +36,14 @@ class Revisions:
         documents = (*self.unchanged.items(), *self.after.items())
         return {ref.name: document.obj for ref, document in documents if document.app == layout.SYNC_APP}
 
+    @cached_property
+    def _sync_objects_before(self) -> dict[str, Obj]:
+        documents = (*self.before.items(), *self.unchanged.items())
+        return {ref.name: document.obj for ref, document in reversed(documents) if document.app == layout.SYNC_APP}
+
     def sync_object_before(self, app: str) -> Obj | None:
         """Return the sync object that an app had at the base, if that is among the objects."""
-        name = names.sync_name(self.env, app)
-        for ref, document in (*self.before.items(), *self.unchanged.items()):
-            if document.app == layout.SYNC_APP and ref.name == name:
-                return document.obj
-        return None
+        return self._sync_objects_before.get(names.sync_name(self.env, app))
 
     def instruction(self, new: Document, old: Document | None) -> Instruction | None:
         """Return what a manifest tells the applier. The old one stands for the live object."""

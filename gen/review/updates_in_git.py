@@ -8,7 +8,7 @@ from gen import appliers, secrets
 from gen.apiserver.normal_forms import as_sent
 from gen.appliers.applier import Effect
 from gen.kube.kinds import DEPLOYMENT, STATEFUL_SET
-from gen.kube.merge import copy_field
+from gen.kube.merge import copy_fields
 from gen.kube.objects import Kind, Obj, Ref, dig
 from gen.kube.paths import with_value
 from gen.model.changes import REFUSALS, Action, Change, Note, NoteCode, Risk, RiskCode
@@ -64,9 +64,7 @@ def _with_fields_that_stay(
     """Return the real change and its outcome, and describe the fields that git drops and the cluster keeps."""
     held, earlier = revisions.held.get(promised.ref), revisions.earlier.get(promised.ref, ())
     holders = dict(lingering.holders_of_dropped_fields(promised, before, after, held, earlier)) if held else {}
-    outcome = with_kept_fields(after, before)
-    for path in holders:
-        outcome = copy_field(outcome, before, path)
+    outcome = copy_fields(with_kept_fields(after, before), before, list(holders))
     if outcome is after:
         return promised, after, []
 

@@ -1,9 +1,9 @@
-"""Finds a Secret's own values in its metadata, which no mode encrypts."""
+"""Finds a Secret's own values outside its data: in its metadata, which no mode encrypts, or in another object."""
 
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -58,24 +58,45 @@ def has_value_in_a_key(secret: Obj) -> bool:
     return any(value in str(key) for key in keys for value in values)
 
 
+def whole_values(secrets: Iterable[Obj]) -> set[str]:
+    """Return the values that must not show, without a scan for credentials inside them."""
+    return {form for secret in secrets for entry in _private_entries(secret) for form in _forms_of(*entry)}
+
+
+def has_any(obj: Obj, values: Iterable[str]) -> bool:
+    """Say whether one of these values is anywhere in an object."""
+    text = json.dumps(obj)
+    return any(_has(text, json.dumps(value)[1:-1]) for value in values)
+
+
 def _private_values(secret: Obj) -> Iterator[str]:
-    """Yield the values that must not show, plain and in base64, and the credentials inside those that are files."""
+    """Yield the values that must not show, and the credentials inside those that are files."""
+    for key, plain, encoded in _private_entries(secret):
+        yield from _forms_of(key, plain, encoded)
+        if re.search(r"[\s:=]", plain):
+            yield from (each.value for each in credentials_in_text(plain, key) if len(each.value) >= _SHORTEST)
+
+
+def _private_entries(secret: Obj) -> Iterator[tuple[str, str, str]]:
+    """Yield each key whose value is not public, with that value plain and as it is stored."""
     ref = Ref.of(secret)
     for key, encoded in entries_of(as_sent(secret), "data").items():
         plain = decode_base64(str(encoded or "")).strip()
-        is_telling = bool(hint_of(key))
-        is_public = not is_telling and is_name(plain) and any(map(_PUBLIC_KEY.fullmatch, words_of(key)[-1:]))
+        is_public = not hint_of(key) and is_name(plain) and any(map(_PUBLIC_KEY.fullmatch, words_of(key)[-1:]))
         if is_public or (plain and (plain in ref.name or plain in ref.namespace)):  # nothing can hide its name
             continue
-        shortest = _SHORTEST_PASSWORD if is_telling else _SHORTEST
-        yield from (value for value in (plain, str(encoded or "").rstrip("=")) if len(value) >= shortest)
-        if len(plain) >= _SHORTEST:
-            yield from (base64.b64encode(plain.encode()).decode().rstrip("="), plain.encode().hex())
-        if "\n" in plain:  # which a copy may have indented
-            lines = (line.strip() for line in plain.splitlines())
-            yield from (line for line in lines if len(line) >= _SHORTEST and " " not in line and _looks_made_up(line))
-        if re.search(r"[\s:=]", plain):
-            yield from (each.value for each in credentials_in_text(plain, key) if len(each.value) >= _SHORTEST)
+        yield key, plain, str(encoded or "")
+
+
+def _forms_of(key: str, plain: str, encoded: str) -> Iterator[str]:
+    """Yield a value plain, in base64 and in hex, and those of its lines that look made up."""
+    shortest = _SHORTEST_PASSWORD if hint_of(key) else _SHORTEST
+    yield from (value for value in (plain, encoded.rstrip("=")) if len(value) >= shortest)
+    if len(plain) >= _SHORTEST:
+        yield from (base64.b64encode(plain.encode()).decode().rstrip("="), plain.encode().hex())
+    if "\n" in plain:  # which a copy may have indented
+        lines = (line.strip() for line in plain.splitlines())
+        yield from (line for line in lines if len(line) >= _SHORTEST and " " not in line and _looks_made_up(line))
 
 
 def _spellings(text: str) -> Iterator[str]:

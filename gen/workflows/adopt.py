@@ -28,7 +28,7 @@ from gen.repo.building import build_for_cluster
 from gen.repo.held_files import held_changes
 from gen.repo.loading import load_sources
 from gen.repo.new_steps import start_steps
-from gen.repo.past_output import apps_ever_rendered
+from gen.repo.past_apps import apps_ever_rendered
 from gen.repo.project import Environment, Project
 from gen.repo.recovering import recover_releases
 from gen.repo.saving import prepare_output, state_changes

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from gen.model.changes import FileState
 from gen.model.ci_results import Delivered
-from gen.repo import files
+from gen.repo import disk, files
 from gen.repo.gitlab_api import GitLabApi, GitLabError
 from gen.repo.gitlab_job import GitLabJob
 from gen.repo.project import Project
@@ -30,7 +30,7 @@ def ci_propose(env: str, *, directory: Path = Path()) -> Delivered | None:
     """Propose the files that `commit` would take, or return None if there are none. A refusal is only a warning."""
     project = Project.find(directory)
     job = GitLabJob(os.environ, project.git)
-    with files.exclusive(project.root):
+    with files.exclusive(project.root, finishes_cut_off=False):
         states = checked_staging(project, [project.environment(env)]).states
     if not states:
         return None
@@ -86,7 +86,7 @@ def _commit_actions(project: Project, states: Mapping[str, FileState]) -> list[d
     for path, state in sorted(states.items()):
         action = {"action": _ACTIONS[state], "file_path": prefix + path}
         if state is not FileState.REMOVED:
-            with files.reporting("read", path):
+            with disk.reporting("read", path):
                 content = (project.root / path).read_bytes()
             action |= {"encoding": "base64", "content": base64.b64encode(content).decode()}
         actions.append(action)

@@ -29,7 +29,7 @@ def commit(
     git = project.git
     git.require_repository()
     push_target = _push_target(git, branch) if push else None
-    with files.exclusive(project.root):
+    with files.exclusive(project.root, finishes_cut_off=False):
         staging = checked_staging(project, environments)
         if branch:
             git.switch(branch)

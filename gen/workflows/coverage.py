@@ -9,6 +9,7 @@ from gen.cluster.access import Access, Cluster, open_any_cluster, open_cluster
 from gen.coverage.census import InProject
 from gen.coverage.measuring import measure
 from gen.coverage.question import Question, merge, scope_for_single_objects
+from gen.fleet.environment_names import STAGE_WORDS, words_of
 from gen.model import names
 from gen.model.coverage_results import ClusterCoverage
 from gen.model.snapshot import Snapshot
@@ -40,7 +41,8 @@ def coverage(
         snapshot = _read(cluster, question, project)
     question.check_namespaces_exist(snapshot, cluster.description)
     flags = [*_flags_for(access), *(["--new-cluster"] if project and new_cluster else [])]
-    return measure(snapshot, question, project, cluster.description, flags)
+    stages = (word for word in words_of(cluster.description) if word in STAGE_WORDS and not access.dump)
+    return measure(snapshot, question, project, cluster.description, flags, next(stages, ""))
 
 
 def _load(env: str, directory: Path) -> InProject:

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from gen import progress
 from gen.errors import GenError
 from gen.fleet import factoring
 from gen.fleet.draft import Draft
@@ -24,15 +25,18 @@ def factor(
     chosen = [environment.name for environment in project.environments(envs)]
     with nullcontext() if dry_run else files.exclusive(project.root):
         # The others are loaded too, since they may use a template or build on an overlay that changes.
-        loaded = [load_sources(environment) for environment in project.environments(())]
+        loaded = [load_sources(each) for each in progress.counted("Loading", project.environments(()))]
         draft = Draft(loaded, fleet_files.peoples_files(project, loaded))
-        renderings = {sources.env: fleet_files.render_to_factor(project, sources, draft) for sources in loaded}
+        renderings = {
+            sources.env: fleet_files.render_to_factor(project, sources, draft)
+            for sources in progress.counted("Rendering", loaded)
+        }
         result = factoring.factor_fleet(draft, renderings, chosen, names.as_list(apps))
         changes = draft.changes()
 
         if changes:
             changed_project = project.after(changes)
-            for env, before in renderings.items():
+            for env, before in progress.counted("Proving that nothing changes", renderings.items()):
                 try:
                     after = pipeline.render(load_sources(Environment(changed_project, env)))
                 except GenError as error:

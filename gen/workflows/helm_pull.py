@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from gen import progress
 from gen.adopt.upgrading import with_hooks_for
 from gen.model.results import Pulled
 from gen.programs.chart_repositories import repositories
@@ -23,7 +24,7 @@ def helm_pull(envs: Sequence[str] = (), *, directory: Path = Path()) -> Pulled:
         state: dict[str, str | bytes | None] = {}
         for environment in environments:
             before = sources = load_sources(environment, with_charts=False)
-            for app, chart in sources.overlay.charts.items():
+            for app, chart in progress.counted("Fetching charts", sources.overlay.charts.items()):
                 if chart.name:
                     puller.pull(path_of_chart(environment, chart), chart)
                     sources = with_hooks_for(sources, app, committed_version(environment, app))

@@ -16,7 +16,7 @@ from gen.observe.what_to_read import scope_for
 from gen.render import pipeline
 from gen.repo.building import parse_values
 from gen.repo.chart_secrets import writes_for
-from gen.repo.files import read_text
+from gen.repo.disk import read_text
 from gen.repo.loading import load_sources
 from gen.repo.project import Project
 from gen.report.retire_script import retirement_script

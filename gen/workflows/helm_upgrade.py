@@ -23,6 +23,7 @@ from gen.repo.loading import load_sources
 from gen.repo.project import Project
 from gen.repo.pulling import Puller, files_unless_used, with_chart_version
 from gen.repo.saving import prepare_output, state_changes
+from gen.review.chart_notes import secret_notes_between
 
 
 def helm_upgrade(env: str, app: str, *, version: str | None = None, directory: Path = Path()) -> ChartUpgraded:
@@ -59,6 +60,7 @@ def helm_upgrade(env: str, app: str, *, version: str | None = None, directory: P
                     *value_changes.pinned_images(values),
                 ),
                 hooks=tuple(str(ref) for ref in own if ref.kind in RUN_ONCE and rendering.manifests[ref].stage),
+                secret_notes=secret_notes_between(sources, pipeline.render(before), rendering),
                 is_held_by_helm=any(map(is_helms_name, managers)),
             )
         overlay = project.differing({environment.layout.overlay: sources.overlay_text})

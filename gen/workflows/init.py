@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from posixpath import relpath
 from typing import Literal
 
 from gen.errors import InputError
@@ -35,17 +36,24 @@ def init(
     project = Project.find(directory) if like else Project.around(directory) or Project(directory.resolve())
     environment = Environment(project, names.check_name(env, "an environment"))
     git = project.git
+    finished = _finish_cut_off(project, env)
     project_files: dict[str, str | bytes] = {
         **_template_files(project, names.as_list(templates)),
         **scaffold.project_files(project.root),
     }
     lookalike = Lookalike()
-    if like:
+    hints = []
+    if like and not finished:
         lookalike = start_like(environment, project.environment(like), applier, repo_url, context)
         project_files |= lookalike.files
     elif not project.exists(environment.layout.overlay):
         project_files[environment.layout.overlay] = overlay_text(environment, applier, repo_url, context)
-    elif not (project_files or templates or ci or renovate):
+        if project.exists(layout.COMMON_OVERLAY):
+            base = relpath(layout.COMMON_BASE, environment.layout.directory)
+            hints.append(
+                f"{env} does not use {layout.COMMON_OVERLAY}. If it should, add `extends: {base}` to its overlay."
+            )
+    elif not (project_files or templates or ci or renovate or finished):
         raise InputError(f"{environment.layout.overlay} exists already", "Edit it, or choose another name.")
     top = (project.root / (git.try_run("rev-parse", "--show-cdup") or "")).resolve()
     wanted = _wanted_at_top(top, path_in_repository(git), ci, renovate)
@@ -54,20 +62,31 @@ def init(
     is_new_repository = git.prefix() is None
     if is_new_repository:
         git.run("init", "--initial-branch=main")
-    for root, changes in ((project.root, project_files), (top, top_files)):
-        if changes:
+    # The project comes last, since `--like` refuses to run again once the overlay is there.
+    saves: dict[Path, files.Changes] = {top: top_files}
+    saves[project.root] = {**saves.get(project.root, {}), **project_files}
+    for root, changes in saves.items():
+        if changes or files.unfinished_mark(root):
             with files.exclusive(root):
                 files.save(root, changes, ["init", env, *([f"--like={like}"] if like else [])])
     return Initialised(
-        (*project_files, *top_files),
+        (*finished, *project_files, *top_files),
         is_new_repository,
         like or "",
         tuple(lookalike.to_decide),
         tuple(lookalike.not_copied),
         kept=wanted.differing(top),
         outside_project=() if top == project.root else tuple(top_files),
-        to_do=wanted.to_do,
+        to_do=(*hints, *wanted.to_do),
     )
+
+
+def _finish_cut_off(project: Project, env: str) -> list[str]:
+    """Finish a save that was cut off. If it was that of `init` for this environment, return its paths."""
+    if not files.unfinished_mark(project.root):
+        return []
+    with files.exclusive(project.root) as journal:
+        return [entry.path for entry in journal.entries] if journal and journal.command[:2] == ["init", env] else []
 
 
 def _wanted_at_top(top: Path, directory: str, ci: str | None, renovate: bool) -> Wanted:
@@ -90,5 +109,11 @@ def _template_files(project: Project, templates: Sequence[str]) -> dict[str, str
     known = shipped.template_names()
     if unknown := set(templates).difference(known):
         raise InputError(f"no template {min(unknown)!r} comes with gitops-gen", f"It has {', '.join(known)}.")
-    missing = [name for name in templates if not project.exists(layout.template_directory(name))]
+    missing = [name for name in templates if not _has_template(project, name)]
     return {file.path: file.text for name in missing for file in shipped.template_files(name).values()}
+
+
+def _has_template(project: Project, name: str) -> bool:
+    """Say whether the project has a template. An empty directory, as a run that was cut off can leave, is none."""
+    directory = layout.template_directory(name)
+    return project.is_link(directory) or bool(project.walk(directory))

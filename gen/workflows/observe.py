@@ -6,7 +6,7 @@ from pathlib import Path
 from gen.cluster.access import Access, open_cluster
 from gen.model.results import Observed
 from gen.observe import observation
-from gen.observe.facts import move_to_cluster
+from gen.observe.facts import move_to_cluster, warnings_on_moving
 from gen.observe.other_managers import held_fields
 from gen.observe.schemas_in_use import observe_schemas, schemas_needed
 from gen.observe.what_to_read import scope_for
@@ -32,7 +32,9 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
             scope = scope_for(sources, rendering, cluster.resources)
             snapshot = cluster.read(replace(scope, secret_values=False))
             sources = with_former_apps(environment, sources, rendering, snapshot)
+            warnings: tuple[str, ...] = ()
             if new_cluster:
+                warnings = tuple(warnings_on_moving(sources, cluster.id, cluster.description, access.context))
                 sources = move_to_cluster(sources, cluster.id)
             sources, rendering = observation.observe(sources, snapshot)
             new_secrets = make_new_secrets(environment, sources, rendering, snapshot)
@@ -51,4 +53,5 @@ def observe(env: str, *, new_cluster: bool = False, access: Access = Access(), d
             **output.changes,
         }
         files.save(environment.project.root, changes, ["observe", env])
-    return Observed(env, cluster.description, environment.layout.lock in state, snapshot.gaps, output.summary)
+    rendered = replace(output.summary, warnings=(*warnings, *output.summary.warnings))
+    return Observed(env, cluster.description, environment.layout.lock in state, snapshot.gaps, rendered)

@@ -1,16 +1,18 @@
 """`plan`: what the applier's next sync will do."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gen.clean.cleaner import Cleaner
 from gen.cluster.access import Access, open_cluster
 from gen.model.changes import Review
+from gen.observe.facts import warnings_on_moving
 from gen.observe.what_to_read import scope_for
 from gen.programs.encryption import decrypt_manifests
 from gen.render import pipeline
 from gen.repo.loading import load_sources
 from gen.repo.new_steps import start_steps
-from gen.repo.past_output import apps_ever_rendered
+from gen.repo.past_apps import apps_ever_rendered
 from gen.repo.project import Project
 from gen.repo.saving import output_changes
 from gen.review.caveats import add_caveats
@@ -49,4 +51,8 @@ def plan(
         if ask_server:
             questions = sync.questions()
             answers = questions.answers(cluster.dry_run(questions.dry_runs))
-    return add_caveats(predict(sync, answers), sync, is_output_stale=bool(output_changes(environment, rendering)))
+    review = add_caveats(predict(sync, answers), sync, is_output_stale=bool(output_changes(environment, rendering)))
+    if new_cluster:
+        doubts = warnings_on_moving(sources, cluster.id, cluster.description, context=None)
+        return replace(review, remarks=(*doubts, *review.remarks))
+    return review

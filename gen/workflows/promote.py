@@ -8,6 +8,7 @@ from gen.errors import InputError
 from gen.fleet import promotion
 from gen.fleet.counterparts import pair_environments
 from gen.fleet.promotion import ImageMove
+from gen.kube.kinds import RUN_ONCE
 from gen.kube.objects import Obj, Ref
 from gen.kube.paths import format_path, positions
 from gen.model import names
@@ -20,6 +21,7 @@ from gen.repo.placing import Placer
 from gen.repo.project import Project
 from gen.repo.pulling import Puller, files_unless_used, with_chart_version
 from gen.repo.saving import prepare_output, state_changes
+from gen.review.chart_notes import secret_notes_between
 
 
 def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Path = Path()) -> Promoted:
@@ -29,8 +31,8 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
         raise InputError(f"{source} cannot be promoted to itself", "Name two environments.")
     environment, wanted = project.environment(target), names.as_list(apps)
     with files.exclusive(project.root), repositories() as fetcher:
-        theirs, (before, rendering) = render_all([project.environment(source), environment])
-        fleet = pair_environments([theirs, (before, rendering)], wanted)
+        theirs, (before, old_rendering) = render_all([project.environment(source), environment])
+        fleet = pair_environments([theirs, (before, old_rendering)], wanted)
         charts, left = promotion.chart_moves(fleet, source, target)
         sources, puller = before, Puller(project, fetcher)
         for move in charts:
@@ -67,7 +69,8 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
             *_image_promotions(images.moves, placer, images.wanted),
         ]
         sources = placer.sources
-        output = prepare_output(environment, sources, pipeline.render(sources))
+        rendering = pipeline.render(sources)
+        output = prepare_output(environment, sources, rendering)
 
         edited = {**placer.texts, **project.differing({sources.layout.overlay: sources.overlay_text})}
         old_charts = [(each.app, before.charts[each.app].path) for each in charts]
@@ -87,6 +90,12 @@ def promote(source: str, target: str, *, apps: Sequence[str] = (), directory: Pa
         left=(*left, *images.left),
         doubts=tuple(fleet.doubts),
         rendered=output.summary,
+        hooks=tuple(
+            str(ref)
+            for ref, manifest in rendering.manifests.items()
+            if ref.kind in RUN_ONCE and manifest.stage and ref not in old_rendering.manifests
+        ),
+        secret_notes=secret_notes_between(sources, old_rendering, rendering),
     )
 
 

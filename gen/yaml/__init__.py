@@ -5,7 +5,7 @@ emits here. What a scalar means, and when it needs quotes, is decided in `scalar
 """
 
 from gen.yaml.comments import Comment, comments_in, with_comments, with_missing_comments, without_comments
-from gen.yaml.editing import edit
+from gen.yaml.editing import edit, edit_all
 from gen.yaml.lines import line_of
 from gen.yaml.reading import load, load_all
 from gen.yaml.scalars import kustomize_alters, kustomize_refuses, kustomize_retypes
@@ -16,6 +16,7 @@ __all__ = [
     "comments_in",
     "dump",
     "edit",
+    "edit_all",
     "kustomize_alters",
     "kustomize_refuses",
     "kustomize_retypes",

@@ -69,12 +69,18 @@ def comments_in(text: str) -> list[Comment]:
 
 
 def without_comments(text: str, unwanted: Container[Comment]) -> str:
-    for comment, start in reversed(list(_find_comments(text))):
+    pieces, position = [], 0
+    for comment, start in _find_comments(text):
         if comment in unwanted:
-            before, (_, line_end, after) = text[:start].rstrip(" \t"), text[start:].partition("\n")
+            before = text[position:start].rstrip(" \t")
+            line_end = text.find("\n", start)
             has_own_line = not before or before.endswith("\n")
-            text = before + ("" if has_own_line else line_end) + after
-    return text
+            pieces.append(before)
+            if line_end < 0:
+                position = len(text)
+            else:
+                position = line_end + 1 if has_own_line else line_end
+    return "".join(pieces) + text[position:]
 
 
 def _find_comments(text: str) -> Iterator[tuple[Comment, int]]:
@@ -106,16 +112,17 @@ def with_comments(text: str, comments: Iterable[Comment]) -> str:
     if not comments:
         return text
     outline = _Outline(text)
+    breaks = [found.start() for found in re.finditer("\n", text)]
     by_line: dict[int, list[Comment]] = defaultdict(list)
     for comment in comments:
         path = comment.path
         while path and path not in outline.starts:
             path = path[:-1]
-        number = text.count("\n", 0, outline.starts[path]) if path else 0
+        number = bisect_left(breaks, outline.starts[path]) if path else 0
         by_line[number].append(comment._replace(is_inline=comment.is_inline and path == comment.path))
 
     lines, blotted = text.split("\n"), outline.without_scalars().split("\n")
-    continued = {text.count("\n", 0, each.start) for each in outline.scalars if "\n" in text[each.start : each.stop]}
+    continued = {bisect_left(breaks, each.start) for each in outline.scalars if "\n" in text[each.start : each.stop]}
     for number, own in by_line.items():
         line = lines[number]
         inline = next((comment for comment in own if comment.is_inline), None)

@@ -1,9 +1,8 @@
 """Edits a YAML file in as few places as possible, so that its comments and layout stay."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from difflib import SequenceMatcher
 from textwrap import indent
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from gen import sequences
 from gen.equality import is_same
 from gen.errors import InputError
 from gen.yaml.reading import load_all
@@ -25,39 +25,81 @@ class Splice(NamedTuple):
     text: str
 
 
+class Edited(NamedTuple):
+    text: str
+    refused: dict[int, InputError]  # why a change was not made, by its index
+
+
+# What an edit raises where the text is not laid out as its data is.
+_OBSTACLES = (YAMLError, InputError, ValueError, LookupError)
+
+
 def edit(text: str, source: str, old: Any, new: Any) -> str:
     """Return the text with its document `old` changed into `new`.
 
     The result is read back, and the edit is refused unless it gives exactly the expected documents.
     """
+    edited = edit_all(text, source, [(old, new)])
+    if edited.refused:
+        raise edited.refused[0]
+    return edited.text
+
+
+def edit_all(text: str, source: str, changes: Sequence[tuple[Any, Any]]) -> Edited:
+    """Make several edits, each from an old document to a new one. One that is refused does not stop the others."""
     documents = _documents(text, source)
-    if is_same(documents, [old]) and text.lstrip().startswith("{") and source.endswith(".json"):
-        return json.dumps(new, indent=2, ensure_ascii=False) + "\n"
-    if not text.endswith("\n"):
-        text += "\n"
-    with suppress(YAMLError, InputError, ValueError, LookupError):
-        index = documents.index(old)
-        roots = [node for node in YAML(pure=True).compose_all(text) if not isinstance(node, ScalarNode)]
-        result = _apply_splices(text, _Editor(text).edit_document(roots[index], old, new))
-        expected = [*documents[:index], new, *documents[index + 1 :]]
-        if is_same(_documents(result, source), expected):
-            return result
-    raise InputError(
+    is_json = text.lstrip().startswith("{") and source.endswith(".json")
+    if is_json and len(changes) == 1 and is_same(documents, [changes[0][0]]):
+        return Edited(json.dumps(changes[0][1], indent=2, ensure_ascii=False) + "\n", {})
+    refusal = InputError(
         f"{source} cannot be changed in place: an anchor, a merge key or a List is in the way",
         "Spell out the part that they share, or make the change by hand.",
     )
+    with suppress(*_OBSTACLES):
+        file = _File(text if text.endswith("\n") else f"{text}\n", source, documents)
+        refused = {number: refusal for number, (old, new) in enumerate(changes) if not file.edit(old, new)}
+        result = _apply_splices(file.text, file.splices)
+        if is_same(_documents(result, source), file.documents):
+            return Edited(result, refused)
+    return Edited(text, dict.fromkeys(range(len(changes)), refusal))
+
+
+class _File:
+    """Collects the edits to a text's documents. The text is parsed once, however many they are."""
+
+    def __init__(self, text: str, source: str, documents: Sequence[Any]) -> None:
+        self.text = text
+        self.documents = list(documents)  # as they will be
+        self.splices: list[Splice] = []
+        self._source = source
+        self._roots = [node for node in YAML(pure=True).compose_all(text) if not isinstance(node, ScalarNode)]
+        self._starts = [0, *(root.start_mark.index - root.start_mark.column for root in self._roots[1:]), len(text)]
+        self._unedited = {_as_text(document): index for index, document in reversed(list(enumerate(documents)))}
+
+    def edit(self, old: Any, new: Any) -> bool:
+        """Add the splices for one document, if its own part of the text then reads as `new`. Say whether it does."""
+        with suppress(*_OBSTACLES):
+            index = self._unedited.pop(_as_text(old))
+            splices = _Editor(self.text).edit_document(self._roots[index], old, new)
+            part = _apply_splices(self.text, splices, self._starts[index], self._starts[index + 1])
+            if is_same(_documents(part, self._source), [new]):
+                self.splices += splices
+                self.documents[index] = new
+                return True
+        return False
 
 
 def _documents(text: str, source: str) -> list[Any]:
     return [document for _, document in load_all(text, source)]
 
 
-def _apply_splices(text: str, splices: list[Splice]) -> str:
-    """Apply the splices from the last to the first, so that the positions of the others stay valid."""
-    ordered = sorted(splices, key=lambda splice: (splice.start, splice.end))
-    for splice in reversed(ordered):
-        text = text[: splice.start] + splice.text + text[splice.end :]
-    return text
+def _apply_splices(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    """Return the text from `start` up to `end`, with the splices. One that an alias repeats is applied once."""
+    pieces = []
+    for splice in sorted(dict.fromkeys(splices), key=lambda splice: (splice.start, splice.end)):
+        pieces += [text[start : splice.start], splice.text]
+        start = splice.end
+    return "".join(pieces) + text[start:end]
 
 
 class _Editor:
@@ -121,7 +163,7 @@ class _Editor:
         dashes = [self._dash_before(item.start_mark.index) for item in items]
         first_line = self._line_start(dashes[0])
         column = dashes[0] - first_line
-        matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)), autojunk=False)
+        matcher = sequences.match(list(map(_identity, old)), list(map(_identity, new)))
         for _, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
             # In each run, old and new elements are paired off. Those left over are removed or added.
             paired = min(old_stop - old_start, new_stop - new_start)
@@ -196,5 +238,9 @@ def _block(value: Any, column: int) -> str:
 def _identity(element: Any) -> str:
     """Return the text by which list elements are matched: the name if there is one, or else the whole value."""
     if isinstance(element, dict) and "name" in element:
-        return json.dumps(element["name"], sort_keys=True)
-    return json.dumps(element, sort_keys=True)
+        return _as_text(element["name"])
+    return _as_text(element)
+
+
+def _as_text(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)

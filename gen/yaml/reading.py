@@ -1,9 +1,11 @@
 """Reads YAML or JSON text into plain JSON data."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from gen.yaml.faults import Fault
+from gen.yaml.from_block import NotSimple, block_document
 from gen.yaml.from_json import NotJson, json_documents
 from gen.yaml.from_yaml import yaml_documents
 
@@ -36,6 +38,8 @@ def load(text: str, source: str) -> Any:
 def _documents(text: str, last_key_wins: bool) -> list[tuple[int, Any]]:
     if not text.isascii() and (surrogate := _SURROGATE.search(text)):
         raise Fault(text.count("\n", 0, surrogate.start()) + 1, "not valid UTF-8", "Save the file as UTF-8.")
+    with suppress(NotSimple):
+        return [block_document(text)]
     try:
         return list(json_documents(text))
     except NotJson as json_fault:

@@ -21,6 +21,9 @@ from ruamel.yaml.events import (
 
 from gen.yaml.scalars import needs_quotes
 
+_STREAM_START = StreamStartEvent()
+_DOCUMENT_START = DocumentStartEvent()
+_DOCUMENT_END = DocumentEndEvent()
 _MAPPING_START = MappingStartEvent(None, None, True, flow_style=False)
 _MAPPING_END = MappingEndEvent()
 _SEQUENCE_START = SequenceStartEvent(None, None, True, flow_style=False)
@@ -41,11 +44,11 @@ def dump(value: Any) -> str:
     """Return the value as one document, with keys in the order given and no `---` or `...` around it."""
     stream = io.StringIO()
     emit = CEmitter(stream, allow_unicode=True, width=-1).emit
-    emit(StreamStartEvent())
-    emit(DocumentStartEvent())
+    emit(_STREAM_START)
+    emit(_DOCUMENT_START)
     _emit(value, emit)
     # This flushes. Ending the stream as well would only add `...` after some scalars.
-    emit(DocumentEndEvent())
+    emit(_DOCUMENT_END)
     return _MASKED.sub(lambda masked: bytes.fromhex(masked[1]).decode(), stream.getvalue())
 
 
@@ -56,7 +59,10 @@ def _emit(value: Any, emit: Callable[[Any], None]) -> None:
         emit(_MAPPING_START)
         for key, item in value.items():
             emit(_string_event(key))
-            _emit(item, emit)
+            if type(item) is str:  # which saves a call for most values
+                emit(_string_event(item))
+            else:
+                _emit(item, emit)
         emit(_MAPPING_END)
     elif isinstance(value, list | tuple):
         emit(_SEQUENCE_START)
@@ -82,6 +88,7 @@ def _string_event(text: str) -> ScalarEvent:
     return _scalar_event(masked, style)
 
 
+@lru_cache(maxsize=256)
 def _scalar_event(text: str, style: str | None) -> ScalarEvent:
     return ScalarEvent(None, None, (True, True), text, style=style)
 

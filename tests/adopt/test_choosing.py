@@ -126,3 +126,19 @@ def test_the_overlay_and_a_selector_narrow_and_regroup(cluster, namespace, proje
     assert set(project.objects("manifests/prod/apps/other")) == {"ConfigMap/b"}
     assert "(excluded)" in why("cm/scratch-1")
     assert "not adopted yet" in why("cm/c")
+
+
+def test_only_the_cluster_scoped_objects_of_the_namespace_are_offered_for_taking_over(offline):
+    def binding(namespace):
+        applied = {"manager": "argocd-controller", "operation": "Apply", "fieldsV1": {"f:subjects": {}}}
+        fields = {
+            "subjects": [{"kind": "ServiceAccount", "name": "web", "namespace": namespace}],
+            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "view"},
+        }
+        metadata = {"managedFields": [applied]}
+        return thing("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", namespace, None, metadata, **fields)
+
+    objects = (thing("v1", "Namespace", "shop", None), binding("shop"), binding("blog"))
+    report = offline.adopt_dump(*objects, args=["-n", "shop"]).stdout
+    assert "  Application/? (1, whose marks give no name): ClusterRoleBinding shop\n" in report
+    assert "ClusterRoleBinding blog" in offline.adopt_dump(*objects, args=["-A"]).stdout

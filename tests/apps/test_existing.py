@@ -9,6 +9,7 @@ from tests.support import codes, config_map, container_of, deployment, revisions
 
 OUTPUT = "manifests/prod/apps/blog"
 URL = "https://git.example.com/platform.git"
+PROTECTED = {"argocd.argoproj.io/sync-options": "Prune=false"}
 
 
 @pytest.mark.xdist_group("argocd")
@@ -55,6 +56,7 @@ def test_plan_predicts_from_the_users_own_application(cluster, namespace, under_
     # Client-side apply removes what git drops, although another manager holds it too.
     cluster.apply({**web, "spec": {"template": web["spec"]["template"]}}, "helm")
     project.edit("Deployment/web", lambda obj: container_of(obj).pop("env"))
+    project.edit("ConfigMap/far", lambda obj: obj["metadata"].update(annotations=PROTECTED))
     fields = project.plan(status=1)["changes"]["Deployment/web"]["fields"]
     assert {field["path"] for field in fields} == {
         "spec.replicas",
@@ -62,6 +64,18 @@ def test_plan_predicts_from_the_users_own_application(cluster, namespace, under_
     }
     sync()
     assert (cluster.get(web)["spec"]["replicas"], container_of(cluster.get(web)).get("env")) == (2, None)
+
+    # So does an object that leaves git, even if it is protected and stays.
+    cluster.request("PATCH", path, {"spec": {"replicas": 5}}, "application/merge-patch+json")
+    project.remove("ConfigMap/far")
+    planned = project.plan()["changes"]
+    project.run("commit")
+    argocd.settle(project.root, name)
+    wait_for(lambda: cluster.get(web)["spec"]["replicas"] == 2, "the sync")
+    assert cluster.get(config_map("far", other))
+    assert {key: [field["path"] for field in each["fields"]] for key, each in planned.items()} == {
+        "Deployment/web": ["spec.replicas"]
+    }
 
 
 def test_an_object_moves_out_of_the_users_own_kustomization_while_that_prunes(cluster, namespace, under_flux):
@@ -171,6 +185,26 @@ def test_a_manifest_that_is_too_big_for_client_side_apply_is_flagged(blog):
     blog.write("overlays/prod/adopted/blog/settings.yaml", config_map(text="a b " * 70_000))
     assert "too big" in plan_text(blog, application())
     assert "too big" not in plan_text(blog, application(syncPolicy={"syncOptions": ["ServerSideApply=true"]}))
+
+
+IGNORED_LEFTOVER = PROTECTED | {"argocd.argoproj.io/compare-options": "IgnoreExtraneous"}
+
+
+@pytest.mark.parametrize(
+    ("marks", "prunes", "syncs"), [(PROTECTED, True, True), (PROTECTED, False, False), (IGNORED_LEFTOVER, True, False)]
+)
+def test_an_ignored_field_is_overwritten_only_if_a_leftover_starts_a_sync(blog, marks, prunes, syncs):
+    hook = {"annotations": {"argocd.argoproj.io/hook": "PreSync"}}  # which is not live, and starts no sync
+    blog.write("overlays/prod/adopted/blog/hook.yaml", config_map("hook", metadata=hook))
+    blog.run("render")
+    live, leftover = (
+        tracked(blog.output()["ConfigMap/settings"] | {"data": {"mode": "slow"}}),
+        tracked(config_map("old")),
+    )
+    leftover["metadata"]["annotations"] |= marks
+    rules = [{"kind": "ConfigMap", "jsonPointers": ["/data/mode"]}]
+    own = application(ignoreDifferences=rules, syncPolicy={"automated": {"prune": prunes}})
+    assert ("slow -> fast" in plan_text(blog, own, live, leftover, status=int(syncs))) == syncs
 
 
 def test_plan_warns_where_a_sync_would_undo_an_autoscalers_work(blog):

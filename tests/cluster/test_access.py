@@ -136,6 +136,16 @@ def test_another_cluster_is_refused_until_the_user_says_so(adopt, project, empty
     assert "ConfigMap/settings" in project.adopted()
 
 
+def test_a_move_to_a_new_cluster_warns_of_a_context_that_leads_to_the_old_one(adopt, project, spare_cluster):
+    adopt()
+    assert "context lab is no new cluster" in project.run("observe", "prod", "--new-cluster").stderr
+    assert "context lab is no new cluster" in project.run("plan", "prod", "--new-cluster", status=None).stdout
+    project.configure(context="old")
+    moved = project.run("observe", "prod", "--new-cluster", "--context=lab", "--kubeconfig", spare_cluster.kubeconfig)
+    assert "Set `context: lab`" in moved.stderr
+    assert "no new cluster" not in moved.stderr
+
+
 def test_runtime_kinds_are_never_downloaded(cluster, adopt):
     with proxy_for(cluster) as proxy:
         adopt("--kubeconfig", proxy.kubeconfig)

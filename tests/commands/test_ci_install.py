@@ -8,6 +8,8 @@ import subprocess
 import tarfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -98,6 +100,21 @@ def test_another_version_on_path_is_kept_unless_it_must_be_exact(offline, files,
     assert offline.run(*install).stdout == "helm is on PATH already.\n"
     assert offline.run(*install, "--exact").stdout == f"Installed helm {downloads.HELM.version}.\n"
     assert offline.run(*install, "--exact").stdout == "helm is on PATH already.\n"
+
+
+def test_an_install_that_is_cut_off_leaves_no_half_program(offline, files, tmp_path):
+    def write_half(path, content):
+        path.write_text(content[:5].decode())
+        raise KeyboardInterrupt
+
+    offline.configure(apps={"cache": CHART})
+    theirs = tmp_path / "helm"
+    theirs.write_text("whole")
+    with mock.patch.object(Path, "write_bytes", write_half):
+        offline.run("ci", "install", "--into", tmp_path, status=130)
+    assert theirs.read_text() == "whole"
+    offline.run("ci", "install", "--into", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["helm"]
 
 
 @pytest.mark.parametrize(

@@ -41,4 +41,23 @@ def test_only_a_read_of_the_cluster_imports_its_client(offline):
     for arguments in (["--help"], ["adopt", "--help"], ["render"]):
         imports = run(sys.executable, "-X", "importtime", "-m", "gen", *arguments, cwd=offline.root).stderr
         assert " click\n" in imports
-        assert "kubernetes" not in imports
+        assert "urllib3" not in imports
+
+
+def test_a_render_after_an_edit_imports_only_what_it_needs(offline):
+    offline.adopt_dump(config_map())
+    offline.run("render")
+    offline.write(offline.source_of("ConfigMap/settings"), config_map(mode="slow"))
+
+    result = run(sys.executable, "-X", "importtime", "-m", "gen", "render", cwd=offline.root)
+
+    assert "1 file changed" in result.stdout
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "gen.render.pipeline" in imported
+    slow = {"jinja2", "semver", "pathspec", "multiprocessing", "gen.credentials", "gen.review", "gen.repo.building"}
+    assert imported & slow == set()
+
+
+def test_the_python_api_gives_a_function_although_its_file_was_imported_first():
+    code = "import gen.workflows.render; from gen.workflows import *; print(render.__name__, olm_resolve.__name__)"
+    assert run(sys.executable, "-c", code).stdout == "render olm_resolve\n"

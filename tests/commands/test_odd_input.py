@@ -6,7 +6,7 @@ import pytest
 
 from gen import workflows
 from gen.programs import process
-from gen.repo import files
+from gen.repo import disk
 from tests.support import config_map, container_of, deployment, thing
 
 
@@ -91,7 +91,7 @@ def test_a_file_past_the_limit_is_refused_unread(offline):
     path = offline.root / "overlays/prod/adopted/a/huge.yaml"
     offline.write(path, "")
     with path.open("wb") as file:
-        file.truncate(files.FILE_LIMIT + 1)
+        file.truncate(disk.FILE_LIMIT + 1)
     assert "larger than the limit of 64 MiB" in offline.run("render", status=2).stderr
 
 

@@ -8,7 +8,7 @@ from lab.processes import wait_for
 from tests.apps.own_applications import create_default_project, point_at_output, users_application
 from tests.coverage.clusters import TRACKING_ID, statuses, taken_by
 from tests.helm.releases import helm, settings, write_chart
-from tests.support import config_map, custom_kind, deployment, thing
+from tests.support import Project, config_map, custom_kind, deployment, thing
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -120,3 +120,18 @@ def test_losing_a_right_never_improves_the_result(project, cluster, namespace):
     assert f"Could not be read (forbidden in {namespace}): Secret." in result.stdout
     project.configure(adopt={"exclude": [{"kind": "Secret"}]})
     assert report_of(project, "prod", *blind, "--ignore-kind=ns")["unread"] == []
+
+
+@pytest.mark.parametrize(("context", "env"), [("gke_acme_staging-eu", "staging"), ("main", "prod")])
+def test_the_first_commands_start_an_environment_for_the_context(cluster, namespace, tmp_path, context, env):
+    cluster.create(config_map(namespace=namespace))
+    (tmp_path / "platform").mkdir()
+    project = Project(tmp_path / "platform", tmp_path / "kubeconfig")
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["contexts"][0]["name"] = context  # which leaves no current one
+    project.kubeconfig.write_text(json.dumps(config))
+    report = report_of(project, "--context", context, "-n", namespace)
+    project.run(*report["firstCommand"].split()[1:], "--repo-url=https://git.example.com/platform.git")
+    project.run(*report["groups"][0]["command"].split()[1:])
+    assert "ConfigMap/settings" in project.objects(f"overlays/{env}/adopted")
+    project.run("plan", env)

@@ -86,3 +86,13 @@ def test_values_in_files_are_shared_too_and_a_releases_own_file_stays_on_top(rel
     releases.append("overlays/dev/web.yaml", "replicas: 7\n")
     releases.run("render")
     assert releases.rendered("dev")["Deployment/web"]["spec"]["replicas"] == 7
+
+
+def test_a_charts_checksums_are_not_compared_and_other_hashes_are(releases):
+    for env, digit in (("staging", "1"), ("prod", "2")):
+        marks = f"{{checksum/config: a{digit * 63}, git-sha: b{digit * 39}}}"
+        releases.replace(
+            f"overlays/{env}/overlay.yaml", "    values:\n", f"    values:\n      podAnnotations: {marks}\n"
+        )
+    fields = {row["field"] for row in releases.compare("staging", "prod")["fields"]}
+    assert fields == {"spec.replicas", "spec.template.metadata.annotations.git-sha"}

@@ -27,3 +27,13 @@ def test_an_equal_text_is_not_taken_for_the_value_and_a_patch_goes_over_it(offli
     assert "Set by value on in templates/t/app.yaml:\n  data.d\n\n" in text
     assert "Set by value name in templates/t/app.yaml:\n  metadata.name\n\n" in text
     assert "Set by overlays/prod/patch.yaml:\n  data.e\n" in text
+
+
+def test_a_field_that_a_patch_removes_is_named_with_the_patch(offline):
+    offline.write("overlays/prod/adopted/shop/settings.yaml", config_map(a="1", b="2", c="3"))
+    offline.write("overlays/prod/drop.yaml", config_map(a=None, b=None))
+    offline.write("overlays/prod/restore.yaml", config_map(b="4"))
+    offline.configure(apps={"shop": {"patches": ["drop.yaml", "restore.yaml"]}})
+    text = offline.run("explain", "prod", "ConfigMap/settings").stdout
+    assert "Set by overlays/prod/restore.yaml:\n  data.b\n" in text
+    assert text.endswith("\nRemoved by overlays/prod/drop.yaml:\n  data.a\n")

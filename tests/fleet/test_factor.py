@@ -8,7 +8,7 @@ import pytest
 from gen.fleet.remainders import Remainder
 from gen.repo import files
 from tests.fleet.fleets import Fleet, image_of, shop, three_shops
-from tests.support import config_map, container_of, cut_off_after_one_file, deployment, thing
+from tests.support import config_map, container_of, cut_off_after_one_file, deployment, thing, without_journal
 
 WEB = "templates/shop/deployment_web.yaml.j2"
 
@@ -264,7 +264,8 @@ def test_a_run_that_is_cut_off_anywhere_is_finished_by_the_next(tmp_path_factory
 
             return take
 
-        with mock.patch.multiple(files, _move=unless_cut_off(files._move), _delete=unless_cut_off(files._delete)):
+        cutting = mock.patch.multiple(files, _move=unless_cut_off(files._move), _delete=unless_cut_off(files._delete))
+        with cutting, without_journal():
             if fleet.run("factor", status=None).exit_code == 0:
                 break
         fleet.run("factor")

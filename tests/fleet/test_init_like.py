@@ -80,3 +80,11 @@ def test_credentials_and_what_may_be_the_clusters_are_listed_and_no_password_is_
     assert "Hh7rTn4bXsBB4" not in report
     for line in ("web.args, which seems to be a credential", "region: us-east-1", "spec.ports[0].nodePort"):
         assert line in report
+
+
+def test_a_plain_init_says_how_to_use_the_base_that_the_others_share(factored):
+    assert "add `extends: ../_base`" in factored.run("init", "qa", "--applier", "flux").stdout
+    factored.append("overlays/qa/overlay.yaml", "extends: ../_base\n")
+    factored.append("overlays/_base/overlay.yaml", "labels: {team: shop}\n")
+    factored.adopt("qa", shop("shop-qa"))
+    assert factored.rendered("qa")["Deployment/web"]["metadata"]["labels"]["team"] == "shop"

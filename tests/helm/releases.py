@@ -167,8 +167,8 @@ def secret_values(plane, namespace, name):
 
 
 def everything_in(project):
-    """Return the content of every file of a project, with archives unzipped."""
-    files = project.files()
+    """Return the content of every file of a project and of its cache, with archives unzipped."""
+    files = project.files() | {path.name: path.read_bytes() for path in project.root.glob(".gitops-gen/cache/*")}
     return b"\n".join(gzip.decompress(content) if path.endswith(".tgz") else content for path, content in files.items())
 
 

@@ -101,6 +101,9 @@ def test_a_placeholder_never_reaches_a_secret(project, cluster, namespace, repos
     project.configure(apps={"web": repository.app(namespace=namespace, values={"password": "<withheld>"})})
     project.run("helm", "pull")
     assert "need the withheld password" in project.refuses("helm", "secrets", "prod", "web")
+    (tmp_path / "private.yaml").write_text("password:\n")
+    blank = project.refuses("helm", "secrets", "prod", "web", "--values", tmp_path / "private.yaml")
+    assert "has no value for the withheld password" in blank
     (tmp_path / "private.yaml").write_text(f"password: {PASSWORD}")
     run_printed(project, cluster, f"gitops-gen helm secrets prod web --values {tmp_path}/private.yaml | sh")
     (tmp_path / "private.yaml").write_text("password: another")
@@ -203,7 +206,25 @@ def test_the_printed_command_seals_a_mended_secret_and_adopts_nothing_else(
     run_printed(project, cluster, note["command"])
     assert project.adopted().keys() == adopted
     assert sorted(project.adopted()["SealedSecret/web"]["spec"]["encryptedData"]) == ["password", "salt", "url"]
-    assert planned_notes(project) == []
+    assert secret_notes(project) == []
+
+
+@pytest.mark.parametrize("mode", ["omit", "sealed"])
+def test_diff_stops_asking_once_no_copy_of_the_secret_lacks_the_key(
+    project, cluster, namespace, repository, tmp_path, mode
+):
+    helm(cluster, "install", "web", repository.publish(web=WEB, secret=SECRET), "-n", namespace)
+    repository.publish("2.0.0", {"secretData": {"salt": "{{ randAlphaNum 20 }}"}}, web=WEB, secret=SECRET)
+    project.write("overlays/prod/sealing.pem", new_sealing_key(tmp_path).certificate)
+    project.configure(secrets=mode, sealing={"cert": "sealing.pem"})
+    project.run("adopt", "prod", "-n", namespace, "--charts", "--helm-repo", repository.url)
+    project.run("commit")
+    assert "the chart adds salt" in project.run("helm", "upgrade", "prod", "web").stdout
+    project.run("observe", "prod")
+    project.run("diff", "--fail-on=chart-secret", status=1)
+    run_printed(project, cluster, "gitops-gen helm secrets prod web | sh")
+    project.run("observe", "prod")
+    project.run("diff", "--fail-on=chart-secret", status=1 if mode == "sealed" else 0)  # it has not been sealed anew
 
 
 def test_a_certificate_that_no_secret_holds_is_set_in_the_run_that_makes_its_key(

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tarfile
 
 import pytest
 
@@ -9,22 +10,10 @@ from tests.helm.releases import SECRET, SECRET_CHECKSUM, WEB, WEBHOOK, everythin
 from tests.support import container_of, custom_kind, deployment
 
 
-@pytest.fixture
-def chart(programs, offline):
-    """Writes the chart of the app `web`."""
-
-    def write(app=None, *args, **templates):
-        shutil.rmtree(offline.root / "charts", ignore_errors=True)
-        write_chart(offline.root / "charts/web", *args, **templates)
-        offline.configure(apps={"web": {"helm": "../../charts/web", **(app or {})}})
-
-    return write
-
-
-def render_anew(project, tmp_path, *args):
+def render_anew(project, *args):
     """Render with an empty cache, in another time zone."""
-    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
-    return project.run("render", *args, env={"XDG_CACHE_HOME": str(tmp_path / "cache"), "TZ": "Etc/GMT-14"})
+    shutil.rmtree(project.root / ".gitops-gen/cache", ignore_errors=True)
+    return project.run("render", *args, env={"TZ": "Etc/GMT-14"})
 
 
 def pod_annotations(project):
@@ -46,17 +35,17 @@ def test_the_last_of_a_repeated_key_wins(chart, offline):
     assert offline.output()["ConfigMap/settings"]["metadata"]["labels"]["tier"] == "b"
 
 
-def test_a_chart_that_makes_things_up_renders_equal_bytes_without_them(chart, offline, tmp_path):
+def test_a_chart_that_makes_things_up_renders_equal_bytes_without_them(chart, offline):
     marks = SECRET_CHECKSUM | {"rollme": "{{ randAlphaNum 5 }}", "deployed": '{{ now | date "2006-01-02 15:04:05" }}'}
     values = {"podAnnotations": marks, "secretData": {"file": "a=1\ntoken={{ randAscii 30 | b64enc }}\n"}}
     chart({"values": values}, web=WEB, secret=SECRET, webhook=WEBHOOK)
-    render_anew(offline, tmp_path)
+    render_anew(offline)
     for _ in range(2):
-        render_anew(offline, tmp_path, "--check")
+        offline.run("render", "--check")
     assert sorted(offline.output()) == ["Deployment/web", "ValidatingWebhookConfiguration/web"]
     assert "caBundle" not in offline.output()["ValidatingWebhookConfiguration/web"]["webhooks"][0]["clientConfig"]
     assert sorted(pod_annotations(offline)) == ["checksum/secret", "deployed", "example.com/tier"]
-    cached = b"".join(path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file())
+    cached = b"".join(path.read_bytes() for path in (offline.root / ".gitops-gen/cache").iterdir())
     assert b"checksum/secret" in cached
     assert b"postgres://" not in cached
     assert b"LS0tLS1CRUdJT" not in cached + everything_in(offline)  # which starts any PEM in base64
@@ -77,6 +66,57 @@ def test_a_checksum_of_a_made_up_secret_follows_the_rest_of_it(chart, offline):
 def test_any_other_made_up_field_is_refused_by_name(chart, offline, source):
     chart(web=WEB.replace("value: fast", f"value: {{{{ {source} | quote }}}}"))
     assert "Deployment web, spec.template.spec.containers[name=web].env[name=MODE].value" in offline.refuses("render")
+
+
+@pytest.mark.parametrize(
+    ("place", "text", "runs"),
+    [
+        ("template", "{{ if .Values.other }}{{ randInt 0 1 }}{{ shuffle `a` }}{{ end }}shown", 2),
+        ("template", "{{/* it's shuffle */}}shown", 12),
+        ("template", "{{ $_ := randInt 0 1 }}shown", 14),
+        ("template", '{{ $_ := "}}" | shuffle }}shown', 14),
+        ("template", '{{ $_ := tpl "{{ randInt 0 1 }}" . }}shown', 12),
+        ("value", "{{ $_ := randInt 0 1 }}shown", 12),
+        ("file", "{{ $_ := randInt 0 1 }}shown", 12),
+    ],
+)
+def test_a_chart_runs_twelve_times_unless_it_is_seen_not_to_call_a_function_with_few_outcomes(
+    chart, offline, helm_runs, place, text, runs
+):
+    uses = {"template": text, "value": "{{ tpl .Values.text . }}", "file": '{{ tpl (.Files.Get "text") . }}'}
+    chart({"values": {"text": text if place == "value" else ""}}, settings=settings(text=uses[place]))
+    offline.write("charts/web/text", text if place == "file" else "")
+    offline.run("render")
+    assert (offline.output()["ConfigMap/settings"]["data"], helm_runs()) == ({"text": "shown"}, runs)
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_subcharts_function_with_few_outcomes_counts_only_when_it_is_called(
+    chart, offline, helm_runs, tmp_path, is_packed
+):
+    chart(web=WEB)
+    subcharts = offline.root / "charts/web/charts"
+    subcharts.mkdir()
+    template = settings(text="a{{ if .Values.global.draw }}{{ randInt 0 1 }}{{ end }}")
+    write_chart(tmp_path / "part", name="part", settings=template)
+    if is_packed:
+        with tarfile.open(subcharts / "part.tgz", "w:gz") as archive:
+            archive.add(tmp_path / "part", "part")
+    else:
+        shutil.move(tmp_path / "part", subcharts)
+    for draw, text, runs in ((False, "a", 2), (True, "a0", 14)):
+        offline.configure(apps={"web": {"helm": "../../charts/web", "values": {"global": {"draw": draw}}}})
+        offline.run("render")
+        assert (offline.output()["ConfigMap/settings"]["data"], helm_runs()) == ({"text": text}, runs)
+
+
+def test_another_programs_template_keeps_its_shuffle(chart, offline):
+    texts = {"quoted": '{{ "{{ shuffle }}" | quote }}', "file": '{{ .Files.Get "files/templates/a" | quote }}'}
+    chart(settings=settings(plain="shuffle", **texts), unused='{{ define "unused" }}{{ shuffle "a" }}{{ end }}')
+    offline.write("charts/web/files/templates/a", "{{ shuffle }}")
+    offline.run("render")
+    expected = {"plain": "shuffle", "quoted": "{{ shuffle }}", "file": "{{ shuffle }}"}
+    assert offline.output()["ConfigMap/settings"]["data"] == expected
 
 
 def test_a_config_map_with_a_made_up_value_is_refused_by_name(chart, offline):
@@ -113,30 +153,6 @@ def test_values_files_go_over_each_other_and_are_committed(chart, offline):
     assert offline.git("status", "--short") == ""
     offline.write("overlays/prod/web.json", "- a list")
     assert "overlays/prod/web.json:1: values should be a mapping" in offline.refuses("render")
-
-
-def test_ten_charts_are_rendered_without_waiting_and_then_come_from_the_cache(chart, offline, tmp_path, monkeypatch):
-    chart(settings=settings(number="{{ .Values.number | quote }}"))
-    apps = {f"app-{number}": {"helm": "../../charts/web", "values": {"number": number}} for number in range(10)}
-    offline.configure(apps=apps)
-    log, wrapper = tmp_path / "calls", tmp_path / "helm"
-    wrapper.write_text(f'#!/bin/sh\necho >>{log}\nexec {shutil.which("helm")} "$@"\n')
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("render sleeps"))
-
-    def calls():
-        log.write_text("")
-        offline.run("render")
-        return len(log.read_text())
-
-    assert (calls(), calls()) == (20, 0)
-    apps["app-3"]["values"]["number"] = 33
-    offline.configure(apps=apps)
-    assert calls() == 2
-    assert offline.output()["ConfigMap/app-3/settings"]["data"] == {"number": "33"}
-    offline.write("charts/web/values.yaml", "other: 1")
-    assert calls() == 20
 
 
 def test_a_chart_sees_the_clusters_version_and_apis(project, cluster, namespace):

@@ -91,6 +91,18 @@ def test_it_changes_nothing_that_runs_and_keeps_records_that_helm_can_use_again(
     assert releases(cluster, namespace) == ["web"]
 
 
+@pytest.mark.parametrize("as_chart", [False, True])
+def test_the_label_that_helm_leaves_behind_is_no_hotfix(project, cluster, namespace, repository, as_chart):
+    helm(cluster, "install", "web", repository.publish(web=WEB, settings=settings()), "-n", namespace)
+    project.run("adopt", "prod", "-n", namespace, *(["--charts", "--helm-repo", repository.url] if as_chart else []))
+    project.sync()
+    retire(project, cluster)
+    assert "Helm" in live(cluster, namespace, "configmap", "settings")["metadata"]["labels"].values()
+    before = project.files("manifests")
+    assert "Taken from the cluster" not in project.run("adopt", "prod", "--refresh").stdout
+    assert project.files("manifests") == before
+
+
 def test_it_can_be_cut_off_after_any_write(adopted, project, cluster, namespace, tmp_path):
     project.sync()
     wrapper = tmp_path / "kubectl"

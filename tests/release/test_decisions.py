@@ -39,6 +39,15 @@ def test_a_pin_and_a_subscriptions_settings_move_out(released):
     assert "Manual" not in lock
 
 
+def test_a_subscription_keeps_its_settings_in_a_rebuilt_cluster(released):
+    observe(released, "operators")
+    synced = released.objects("manifests/operators/apps")
+    assert synced["Subscription/db"]["spec"]["installPlanApproval"] == "Manual"
+    rebuilt = released.dump(thing("v1", "Namespace", "kube-system", None, {"uid": "another"}), *synced.values())
+    released.run("observe", "operators", "--new-cluster", "--complete", "--from", rebuilt)
+    assert released.objects("manifests/operators/apps")["Subscription/db"]["spec"] == synced["Subscription/db"]["spec"]
+
+
 def test_a_previous_owner_moves_out(released):
     observe(released, "eventing")
     previous = load(released, "overlays/eventing/state/decisions.yaml")["previousOwners"]["services"]

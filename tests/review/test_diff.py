@@ -298,3 +298,34 @@ def test_the_base_is_the_merge_base_and_a_shallow_clone_is_told_how_to_get_it(di
     assert "app:2" in report
     assert "later" not in report
     assert "there is no --output=x" in clone.refuses("diff", "--base=--output=x")
+
+
+def test_a_long_list_of_new_objects_has_a_line_for_each(diff, offline):
+    diff([config_map()], [config_map(), *(config_map(f"map-{number}") for number in range(6))])
+    lines = "".join(f"    ConfigMap shop/map-{number}\n" for number in range(6))
+    assert f"  create 6 objects\n{lines}" in offline.run("diff").stdout
+
+
+def test_an_edit_that_was_not_rendered_is_not_passed_off_as_no_difference(offline):
+    offline.adopt_dump(config_map("a"))
+    offline.run("commit")
+    assert "render" not in offline.run("diff").stdout
+    source = offline.source_of("ConfigMap/a")
+    offline.write(source, with_value(offline.adopted()["ConfigMap/a"], ("data", "mode"), "other"))
+
+    assert "The sources of prod have changes that are not rendered yet" in offline.run("diff").stdout
+
+    offline.run("render")
+    assert "render" not in offline.run("diff").stdout
+
+
+@pytest.mark.parametrize(("addition", "remarks"), [("# A comment.\n", 0), ("{ no YAML\n", 1)])
+def test_an_edit_that_changes_no_manifest_gets_a_remark_only_if_it_is_broken(offline, addition, remarks):
+    offline.adopt_dump(config_map("a"))
+    offline.run("commit")
+    source = offline.root / offline.source_of("ConfigMap/a")
+    source.write_text(source.read_text() + addition)
+
+    shown = offline.run("diff").stdout
+
+    assert shown.count("gitops-gen render") == shown.count("cannot be rendered") == remarks

@@ -138,6 +138,9 @@ class Courier:
     def prunes(self, sync_object: Obj) -> bool:
         return bool(dig(sync_object, "spec", "prune"))
 
+    def syncs_for_leftover(self, live: Obj) -> bool:
+        return False
+
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
         return "it is protected from pruning" if KEEP in annotations(live) else None
 

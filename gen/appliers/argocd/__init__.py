@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from gen.apiserver.managed_fields import LAST_APPLIED, Manager, managers_of
+from gen.apiserver.managed_fields import LAST_APPLIED, Manager, manager_names
 from gen.appliers.applier import UNNAMED, Effect, Evidence, Instruction, Tracker
 from gen.appliers.argocd import comparing, sync_options
 from gen.appliers.argocd.application_inventory import ApplicationInventories
@@ -83,7 +83,7 @@ class ArgoCD:
         # Controllers copy annotations to their children, and Argo CD disowns an id that names another object.
         if tracked.startswith(f"{ref.kind.group}/{ref.kind.name}:") and tracked.endswith(f"/{ref.name}"):
             return Tracker("Application", "", application.rpartition("_")[2], Evidence.ANNOTATION, is_marked_kind)
-        writers = {manager.name for manager in managers_of(live)}
+        writers = set(manager_names(live))
         if self.field_manager not in writers and writers.isdisjoint(self.other_field_managers):
             return None
         for key in _TRACKING_LABELS:  # Argo CD 2 tracks by label
@@ -228,6 +228,11 @@ class ArgoCD:
         if dig(sync_object, "operation", "sync", "prune"):  # as a sync that is under way was told to
             return True
         return is_automated(sync_object) and bool(dig(sync_object, "spec", "syncPolicy", "automated", "prune"))
+
+    def syncs_for_leftover(self, live: Obj) -> bool:
+        # A protected object keeps its app OutOfSync. What Argo CD never prunes does not.
+        is_ignored = "IgnoreExtraneous" in annotations(live).get(f"{_PREFIX}compare-options", "")
+        return not (is_ignored or sync_options.hook_mark(live) or owner_references(live) or Kind.of(live) == kinds.CRD)
 
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
         if sync_options.options_of(live).get("Prune") in ("false", "confirm"):

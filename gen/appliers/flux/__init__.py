@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from gen.apiserver.managed_fields import Manager, managers_of
+from gen.apiserver.managed_fields import Manager, manager_names
 from gen.appliers.applier import UNNAMED, Effect, Evidence, Instruction, Tracker
 from gen.appliers.flux.flux_inventory import FluxInventories
 from gen.appliers.flux.kustomizations import KustomizationReader, inventory_of
@@ -65,7 +65,7 @@ class Flux:
         for kind, prefix in _TRACKER_PREFIXES.items():
             if name := labels(live).get(f"{prefix}name"):
                 return Tracker(kind, labels(live).get(f"{prefix}namespace", ""), name, Evidence.LABEL)
-        if any(manager.name == self.field_manager for manager in managers_of(live)):
+        if self.field_manager in manager_names(live):
             return Tracker("Kustomization", "", UNNAMED, Evidence.FIELD_MANAGER, is_certain=False)
         return None
 
@@ -202,6 +202,9 @@ class Flux:
     def prunes(self, sync_object: Obj) -> bool:
         return bool(dig(sync_object, "spec", "prune"))
 
+    def syncs_for_leftover(self, live: Obj) -> bool:
+        return False
+
     def why_not_pruned(self, live: Obj, live_sync_object: Obj | None) -> str | None:
         if _is_told(live, "prune", "disabled"):
             return "it is protected from pruning"
@@ -219,7 +222,8 @@ def _tell(obj: Obj, key: str, value: str) -> Obj:
 
 def _is_told(obj: Obj, key: str, value: str) -> bool:
     """Say whether an object has this instruction. Flux takes it as a label or an annotation, in any case."""
-    return any(marks.get(_PREFIX + key, "").lower() == value for marks in (labels(obj), annotations(obj)))
+    key = _PREFIX + key
+    return labels(obj).get(key, "").lower() == value or annotations(obj).get(key, "").lower() == value
 
 
 def _is_ignored(obj: Obj) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from gen import yaml
 from gen.errors import InputError
 from gen.kube.paths import find
-from gen.repo.files import is_present
+from gen.repo.disk import is_present
 from gen.repo.scaffold.starting import Wanted, is_ours, shipped_text, text_or_nothing
 
 _WORKFLOWS = (".github/workflows/gitops-review.yaml", ".github/workflows/gitops-drift.yaml")

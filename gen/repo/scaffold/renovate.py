@@ -8,7 +8,7 @@ from typing import Any
 
 from gen.kube.objects import dig
 from gen.model import layout
-from gen.repo.files import is_present
+from gen.repo.disk import is_present
 from gen.repo.scaffold.starting import MARK, Wanted, is_ours, text_or_nothing
 
 _CONFIGURATION = "renovate.json"

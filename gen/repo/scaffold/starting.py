@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
-from gen.repo.files import is_present, reporting
+from gen.repo.disk import is_present, reporting
 
 MARK = "Started by gitops-gen"
 
