@@ -2,13 +2,18 @@
 
 import shutil
 from pathlib import Path
+from statistics import median
+
+import click
 
 from gen import yaml
 from gen.kube.objects import Ref
 from gen.kube.paths import with_value
 from gen.model.documents import dump_object
 from gen.model.layout import Layout
+from lab import tools
 from lab.bench.fleet import SETS, one_set
+from lab.bench.measuring import KUSTOMIZE, Command
 
 _CONTAINER = ("spec", "template", "spec", "containers", 0)
 
@@ -35,3 +40,20 @@ def write_project(root: Path, environments: int) -> None:
         for path, text in files.items():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text)
+
+
+def print_table(scratch: Path, runs: int) -> None:
+    """Time `factor` beside kustomize's build of the same environments' output. It needs no control plane."""
+    project, env = scratch / "environments", tools.environment(scratch)
+    click.echo(
+        "| Environments of 200 objects | `factor` | For each | `kustomize build` | Ratio |\n|---|---|---|---|---|"
+    )
+    for count in (5, 10, 25, 50):
+        rounds = []
+        for _ in range(runs):
+            write_project(project, count)
+            ours = Command("gitops-gen factor", project, env).seconds()
+            Command("gitops-gen render", project, env).run()
+            rounds.append((ours, Command(KUSTOMIZE.replace("prod", "*"), project, env).seconds()))
+        ours, theirs = map(median, zip(*rounds, strict=True))
+        click.echo(f"| {count} | {ours:.1f} s | {ours / count:.2f} s | {theirs:.1f} s | {ours / theirs:.1f} |")

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+KUSTOMIZE = "ls -d manifests/prod/apps/* | xargs -P 2 -n 1 kustomize build"
+
 
 class Command(NamedTuple):
     line: str
@@ -35,8 +37,9 @@ class Command(NamedTuple):
         self._finish(self._start())
 
     def _start(self) -> subprocess.Popen[bytes]:
+        env = {**self.env, "GOGC": "100"}  # Go's default, which users keep
         return subprocess.Popen(
-            self.line, shell=True, cwd=self.directory, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            self.line, shell=True, cwd=self.directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
 
     def _finish(self, process: subprocess.Popen[bytes], timeout: float | None = None) -> None:
