@@ -78,3 +78,5 @@ def environment(home: Path) -> dict[str, str]:
 
 if __name__ == "__main__":
     install()
+    # rattler's threads outlive its calls, and can crash an interpreter that is shutting down. This skips the shutdown.
+    os._exit(0)
