@@ -17,10 +17,11 @@ from gen.adopt.request import Request
 from gen.adopt.selection import ObjectFilter, Selection
 from gen.adopt.stand_ins import StandIn, make_stand_ins
 from gen.clean.gate import Gate
+from gen.equality import is_same
 from gen.kube.kinds import SECRET
-from gen.kube.objects import Ref
+from gen.kube.objects import Obj, Ref
 from gen.model.documents import Document
-from gen.model.records import Record
+from gen.model.records import Record, merge_base
 from gen.model.rendering import Rendering
 from gen.model.snapshot import Snapshot
 from gen.model.sources import Sources
@@ -91,8 +92,10 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
     stand_ins = {Ref.of(each.document.obj): each for each in choice.stand_ins.values()}
 
     def record(ref: Ref) -> Record:
+        if ref not in new_files:
+            return _record_of_old_file(objects[ref], snapshot.objects[ref], choice.gate)
         if ref not in stand_ins:
-            return choice.gate.record(objects[ref], snapshot.objects[ref], has_passed=ref in new_files)
+            return choice.gate.record(objects[ref], snapshot.objects[ref], has_passed=True)
         plain = choice.gate.record(objects[ref], snapshot.objects.get(ref, objects[ref]))
         return replace(plain, secret=stand_ins[ref].record(plain.salt))
 
@@ -105,6 +108,15 @@ def settle(choice: Choice, new_files: Mapping[Ref, Document], refreshed: Refresh
     records = {**sources.records, **new_records, **refreshed.records}
     records |= _with_revealing_marks(records, choice)
     return observation.observe_objects_and_render(replace(sources, adopted=adopted, records=records), snapshot)
+
+
+def _record_of_old_file(file: Obj, live: Obj, gate: Gate) -> Record:
+    """Return the record of a file that had none. If it differs from the live object, either may have changed."""
+    record = gate.record(file, live)
+    schema = gate.cleaner.schemas.schema(live)
+    if is_same(merge_base(file, schema), merge_base(gate.clean(live)[0], schema)):
+        return record
+    return record.with_unknown_past()
 
 
 def _with_revealing_marks(records: Mapping[Ref, Record], choice: Choice) -> dict[Ref, Record]:

@@ -8,7 +8,7 @@ salted hashes in place of text. Even those can confirm a guess, so it holds none
 import hashlib
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -25,6 +25,7 @@ from gen.model.parsing import FORMAT_VERSION, check_version
 
 _SALTED_VERSION = 2  # of a file that has a salted record, which an older release would misread
 _WITHHELD = "(withheld)"  # in place of the hash of a credential
+_UNKNOWN = "(unknown)"  # in place of a revision. No label can have this value.
 _NOT_HASHED = KEY_FIELDS | {"apiVersion", "kind", "namespace"}  # these say which object or list element is which
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
@@ -41,7 +42,7 @@ class SecretRecord:
 @dataclass(frozen=True, slots=True)
 class Record:
     base: Obj
-    revision: str  # a hash of the object as first adopted. Empty if that had a credential.
+    revision: str  # a hash of the object as first adopted. Empty if that had a credential, or is not known.
     seen: str = ""  # the revision that the live object said it had, when `base` was taken
     # Each line has the salt, so that the lines of two branches can be merged. Release 0.1.0 wrote none.
     salt: str = ""
@@ -57,6 +58,10 @@ class Record:
                 base = with_value(base, path, _WITHHELD)
         revision = "" if credentials else _salted_digest(digest_of(adopted), salt)
         return cls(base, revision, revision_of(live), salt)
+
+    def with_unknown_past(self) -> "Record":
+        """Return a record that does not claim that the cluster ever had its base. A merge then asks git's history."""
+        return replace(self, revision="", seen=_UNKNOWN)
 
     @property
     def live_ref(self) -> Ref:

@@ -6,7 +6,7 @@ import pytest
 
 from gen import yaml
 from tests.oracle import changes
-from tests.support import container_of, custom_kind, deployment, thing
+from tests.support import container_of, custom_kind, cut_off_after_one_file, deployment, thing
 
 
 @pytest.fixture
@@ -48,6 +48,53 @@ def test_a_hotfix_comes_back_and_comments_and_edits_stay(project, web, hotfix):
     before = project.files()
     project.run("adopt", "prod", "--refresh")
     assert project.files() == before
+
+
+@pytest.mark.parametrize("origin", ["a person", "a run that was cut off"])
+def test_an_edit_in_a_file_that_had_no_record_is_not_overwritten(cluster, namespace, project, hotfix, origin):
+    project.run("adopt", "prod", "-n", namespace)  # which takes the Namespace
+    web = deployment(namespace=namespace)
+    cluster.create(web)
+    if origin == "a person":
+        project.write("overlays/prod/adopted/shop/web.yaml", web)
+    else:
+        with cut_off_after_one_file():
+            project.run("adopt", "prod", "-n", namespace, status=None)
+    set_image(project, 2)
+    project.run("adopt", "prod", "-n", namespace)
+    project.run("commit")
+    assert "containers[name=app].image: differs" in project.run("adopt", "prod", "--refresh", status=1).stdout
+    assert image(project) == "2"
+
+    project.sync()
+    hotfix("set image deploy/web app=example.com/app:3")
+    project.run("adopt", "prod", "--refresh")
+    assert image(project) == "3"
+
+
+def test_a_conflict_in_a_file_without_a_record_is_still_one_the_next_time(cluster, namespace, project):
+    cluster.create(deployment(namespace=namespace))
+    mine = deployment(namespace=namespace, container={"image": "example.com/app:2"})
+    project.write("overlays/prod/adopted/shop/web.yaml", mine)
+    for _ in range(2):
+        project.run("adopt", "prod", "--refresh", status=1)
+        assert image(project) == "2"
+
+
+@pytest.mark.parametrize("is_synced", [False, True])
+def test_a_hotfix_comes_back_into_a_file_that_a_person_wrote(cluster, namespace, project, hotfix, is_synced):
+    web = deployment(namespace=namespace)
+    cluster.create(web)
+    project.write("overlays/prod/adopted/shop/web.yaml", web)
+    if is_synced:
+        project.run("render")
+        project.sync()
+        hotfix("set image deploy/web app=example.com/app:2")
+    project.run("adopt", "prod", "-n", namespace)
+    if not is_synced:
+        hotfix("set image deploy/web app=example.com/app:2")
+    project.run("adopt", "prod", "--refresh")
+    assert image(project) == "2"
 
 
 def test_syncs_alone_bring_nothing_back(project, web):
