@@ -44,10 +44,10 @@ def make_scratch_directory(root: Path, directory: str) -> None:
 
 
 @contextmanager
-def exclusive(root: Path, *, finishes_cut_off: bool = True) -> Iterator[Journal | None]:
+def exclusive(root: Path, *, finishes_cut_off: bool = True) -> Iterator[None]:
     """Keep other runs out of the project until the block ends. The lock dies with its process.
 
-    A save that was cut off is finished first, and the block gets its journal.
+    A save that was cut off is finished first. If neither that nor the block finishes it, there is a warning.
     """
     lock = FileLock(root / SCRATCH / "lock")
     with reporting("lock", SCRATCH):
@@ -57,7 +57,11 @@ def exclusive(root: Path, *, finishes_cut_off: bool = True) -> Iterator[Journal 
         except Timeout:
             raise InputError("another gitops-gen is still running in this project", "Wait for it to end.") from None
     try:
-        yield _finish_cut_off(root) if finishes_cut_off else None
+        if finishes_cut_off:
+            finish_cut_off(root)
+        yield
+        if finishes_cut_off and (mark := unfinished_mark(root)):
+            logging.getLogger("gen").warning("An earlier run was cut off. %s", _how_to_finish(mark))
     finally:
         lock.release()
 
@@ -122,8 +126,8 @@ def _move_into_place(root: Path, entries: Sequence[Entry], command: Sequence[str
     shutil.rmtree(root / _STAGING, ignore_errors=True)
 
 
-def _finish_cut_off(root: Path) -> Journal | None:
-    """Make the rest of the changes of a save that was cut off, if there is one, and return its journal."""
+def finish_cut_off(root: Path) -> Journal | None:
+    """Make the rest of the changes of a save that was cut off, and return its journal. Call it inside `exclusive`."""
     journal = Journal.read(root / _JOURNAL)
     if journal is None or not _mark(root, journal.command).is_file():
         return None
@@ -162,11 +166,12 @@ def unfinished_mark(root: Path) -> Path | None:
 def require_finished(root: Path) -> None:
     """Refuse to go on while a run that was cut off has left its mark."""
     if mark := unfinished_mark(root):
-        raise InputError(
-            "a run was cut off before it had saved everything",
-            f"Finish it with `gitops-gen {os.fsdecode(mark.read_bytes())}`, "
-            f"or undo what it wrote and delete {SCRATCH}/{mark.name}.",
-        )
+        raise InputError("a run was cut off before it had saved everything", _how_to_finish(mark))
+
+
+def _how_to_finish(mark: Path) -> str:
+    command = printable(os.fsdecode(mark.read_bytes()))
+    return f"Finish it with `gitops-gen {command}`, or undo what it wrote and delete {SCRATCH}/{mark.name}."
 
 
 def _move(staged: str, target: str) -> None:

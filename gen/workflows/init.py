@@ -85,8 +85,9 @@ def _finish_cut_off(project: Project, env: str) -> list[str]:
     """Finish a save that was cut off. If it was that of `init` for this environment, return its paths."""
     if not files.unfinished_mark(project.root):
         return []
-    with files.exclusive(project.root) as journal:
-        return [entry.path for entry in journal.entries] if journal and journal.command[:2] == ["init", env] else []
+    with files.exclusive(project.root, finishes_cut_off=False):
+        journal = files.finish_cut_off(project.root)
+    return [entry.path for entry in journal.entries] if journal and journal.command[:2] == ["init", env] else []
 
 
 def _wanted_at_top(top: Path, directory: str, ci: str | None, renovate: bool) -> Wanted:

@@ -15,7 +15,7 @@ from lab import charts
 from tests.fleet.fleets import URL, Fleet, shop
 from tests.helm.releases import SECRET, SECRET_CHECKSUM, WEB, Publisher, helm, hook, settings
 from tests.secrets.keys import new_sealing_key
-from tests.support import Project, config_map, container_of, custom_kind, deployment, thing
+from tests.support import Project, config_map, container_of, custom_kind, cut_off_after_one_file, deployment, thing
 from tests.vendors.files import add_release, configure_app
 
 MINE = "overlays/prod/adopted/shop/mine.yaml"
@@ -272,6 +272,18 @@ def test_any_command_finishes_a_killed_one_unless_its_files_have_been_touched(sh
     edited.run("render", status=None)
     assert edited.files("overlays") == before
     assert "Finish it with `gitops-gen factor`" in edited.refuses("commit")
+
+
+def test_a_command_that_cannot_finish_a_cut_off_one_says_so(offline, caplog):
+    dump = offline.dump(config_map("a"), config_map("b"))
+    with cut_off_after_one_file():
+        offline.run("adopt", "prod", "--from", dump, status=None)
+    offline.run("render")
+    (warning,) = caplog.messages
+    assert f"Finish it with `gitops-gen adopt prod --from={dump}`" in warning
+
+    offline.run("adopt", "prod", "--from", dump)
+    assert caplog.messages == [warning]
 
 
 def test_a_full_disk_changes_nothing(edited, tmp_path):
