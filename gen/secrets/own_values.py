@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -60,7 +61,13 @@ def has_value_in_a_key(secret: Obj) -> bool:
 
 def whole_values(secrets: Iterable[Obj]) -> set[str]:
     """Return the values that must not show, without a scan for credentials inside them."""
-    return {form for secret in secrets for entry in _private_entries(secret) for form in _forms_of(*entry)}
+    values: set[str] = set()
+    for secret in secrets:
+        for key, plain, encoded in _private_entries(secret):
+            values.update(_forms_of(key, plain, encoded))
+            if len(plain) >= _SHORTEST:
+                values.update(_forms_inside_base64(plain.encode()))
+    return values
 
 
 def has_any(obj: Obj, values: Iterable[str]) -> bool:
@@ -97,6 +104,16 @@ def _forms_of(key: str, plain: str, encoded: str) -> Iterator[str]:
     if "\n" in plain:  # which a copy may have indented
         lines = (line.strip() for line in plain.splitlines())
         yield from (line for line in lines if len(line) >= _SHORTEST and " " not in line and _looks_made_up(line))
+
+
+def _forms_inside_base64(value: bytes) -> Iterator[str]:
+    """Yield what a value becomes inside a longer text in base64, such as `user:password`.
+
+    That encodes groups of three bytes, so there are three ways. Each lacks the characters that its neighbours share.
+    """
+    for offset in range(3):
+        encoded = base64.b64encode(bytes(offset) + value).decode()
+        yield encoded[math.ceil(offset * 4 / 3) : (offset + len(value)) * 4 // 3]
 
 
 def _spellings(text: str) -> Iterator[str]:

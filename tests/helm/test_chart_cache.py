@@ -145,6 +145,9 @@ COPIES = {
     "in its own annotation": ("{{ .Values.password | quote }}", "none"),
     "in a URL": ("none", "postgres://shop:{{ .Values.password }}@db"),
     "in base64": ("none", "{{ .Values.password | b64enc }}"),
+    "after 2 bytes in base64": ("none", '{{ printf "u:%s" .Values.password | b64enc }}'),
+    "after 3 bytes in base64": ("none", '{{ printf "me:%s@db" .Values.password | b64enc }}'),
+    "after 4 bytes in base64": ("none", '{{ printf "bob:%s@db" .Values.password | b64enc }}'),
 }
 
 
@@ -166,4 +169,6 @@ stringData:
     offline.run("render")
     offline.run("render")
     assert not entries(offline, "Tr0ub4dor") and not entries(offline, "VHIwdWI0ZG9y")
+    if setting != "none":
+        assert not entries(offline, data_of(offline)["url"])
     assert helm_runs() == 4
