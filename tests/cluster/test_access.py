@@ -2,11 +2,9 @@
 
 import json
 import os
-import pty
 import ssl
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -15,6 +13,7 @@ from gen.cluster.login import log_in
 from lab.processes import free_ports, wait_for
 from lab.proxy import proxy_for
 from tests.support import config_map
+from tests.terminal import run_on_a_terminal
 
 API = "client.authentication.k8s.io/v1"
 NO_INPUT = {"interactiveMode": "Never"}
@@ -168,13 +167,6 @@ def test_a_ca_without_a_key_identifier_is_accepted_on_any_python(cluster, monkey
 
 
 def test_a_terminal_is_shown_progress(cluster, namespace, project):
-    ours, theirs = pty.openpty()
     command = ["gitops-gen", "adopt", "prod", "-n", namespace]
-    with subprocess.Popen(command, cwd=project.root, env=cluster.env, stdout=subprocess.DEVNULL, stderr=theirs):
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-    os.close(ours)
+    shown = run_on_a_terminal(command, ["stderr"], cwd=project.root, env=cluster.env, stdout=subprocess.DEVNULL)
     assert b"Reading the cluster: 1 of" in shown

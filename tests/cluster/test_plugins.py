@@ -2,15 +2,14 @@
 
 import json
 import os
-import pty
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 
 from tests.cluster.mocks import SERVER_NAME
 from tests.cluster.side_by_side import AUTHORITY, CERTIFICATE, KEY, V1, V1BETA1, credential, plugin, printing
+from tests.terminal import run_on_a_terminal
 
 GOOD = credential(token="hunter2")
 RECORD = 'printf %s "$KUBERNETES_EXEC_INFO" > info'
@@ -117,18 +116,12 @@ def test_a_plugins_complaint_is_shown_once(bench, capfd):
 
 def converse(bench, command):
     """Run a command with its output piped and the rest on a terminal. Type a PIN only once its prompt is there."""
-    ours, theirs = pty.openpty()
     env = os.environ | {"KUBECONFIG": str(bench.directory / "kube/config")}
     bench.servers["api"].seen.clear()
-    shown = b""
-    with subprocess.Popen(command, cwd=bench.directory, env=env, stdin=theirs, stdout=subprocess.PIPE, stderr=theirs):
-        os.close(theirs)
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-                if shown.endswith(b"PIN: "):
-                    os.write(ours, b"1234\n")
-    os.close(ours)
+    answers = {b"PIN: ": b"1234\n"}
+    shown = run_on_a_terminal(
+        command, ["stdin", "stderr"], answers, cwd=bench.directory, env=env, stdout=subprocess.PIPE
+    )
     return shown, bench.servers["api"].seen[0]["authorization"], (bench.directory / "info").read_text()
 
 

@@ -1,28 +1,18 @@
 """A terminal is shown how far each long phase has come, and nothing else is."""
 
-import os
-import pty
 import re
 import subprocess
 import sys
-from contextlib import suppress
 
 from tests.support import config_map
+from tests.terminal import run_on_a_terminal
 
 # The command, with every step of a phase shown however short it is.
 EAGER = [sys.executable, "-c", "from gen.cli import main, terminal; terminal.PROGRESS_SECONDS = 0; main()"]
 
 
 def shown_on_a_terminal(project, *arguments):
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([*EAGER, *arguments], cwd=project.root, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-    os.close(ours)
-    return shown.decode()
+    return run_on_a_terminal([*EAGER, *arguments], ["stdout", "stderr"], cwd=project.root).decode()
 
 
 def test_each_phase_shows_how_far_it_is_and_the_result_erases_that(offline):
