@@ -170,13 +170,13 @@ class _ControllerFields:
 def _has_no_place(file: Obj, path: Path, index: ListIndex) -> bool:
     """Say whether a field is inside a list element that the file lacks, or inside a value of another type there."""
     parent: Any = file
-    for step in path:
+    for depth, step in enumerate(path, start=1):
         if parent not in (ABSENT, None) and not isinstance(parent, list if isinstance(step, Item) else dict):
             return True
         parent = index.get(parent, (step,))
-    return any(
-        isinstance(step, Item) and index.get(file, path[: depth + 1]) is ABSENT for depth, step in enumerate(path[:-1])
-    )
+        if parent is ABSENT and isinstance(step, Item) and depth < len(path):
+            return True
+    return False
 
 
 def _version_to_copy(versions: Versions, paths: Sequence[Path]) -> Obj:
