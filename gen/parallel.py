@@ -39,7 +39,7 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], doing: str = "Worki
 
 
 def parallel_batches(work: Callable[[Sequence[T]], list[R]], items: Sequence[T], doing: str) -> list[R]:
-    """Do the same with a function that takes a few neighbouring items, and gives a result for each."""
+    """Return a result for each item, like `parallel_map`. Here `work` takes a few neighbouring items at a time."""
     cores = _cores_for(len(items))
     size = min(_LARGEST_BATCH, max(1, len(items) // cores // 10))
     batches = [items[start : start + size] for start in range(0, len(items), size)]

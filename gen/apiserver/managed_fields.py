@@ -69,7 +69,7 @@ def managers_of(obj: Obj, *, include_status: bool = False) -> list[Manager]:
 
 
 def manager_names(obj: Obj) -> list[str]:
-    """Return the names of those managers, which is quicker than making them."""
+    """Return the names of the managers that `managers_of` gives. This is quicker, since it makes none."""
     return [entry.get("manager", "") for entry in obj["metadata"].get("managedFields") or () if not _is_status(entry)]
 
 

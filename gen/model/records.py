@@ -60,7 +60,7 @@ class Record:
         return cls(base, revision, revision_of(live), salt)
 
     def with_unknown_past(self) -> "Record":
-        """Return a record that does not claim that the cluster ever had its base. A merge then asks git's history."""
+        """Return the record for a file that may never have synced. A merge then takes its base from git's history."""
         return replace(self, revision="", seen=_UNKNOWN)
 
     @property

@@ -47,7 +47,7 @@ def make_scratch_directory(root: Path, directory: str) -> None:
 def exclusive(root: Path, *, finishes_cut_off: bool = True) -> Iterator[None]:
     """Keep other runs out of the project until the block ends. The lock dies with its process.
 
-    A save that was cut off is finished first. If neither that nor the block finishes it, there is a warning.
+    An earlier save that was cut off is finished first. If it is still unfinished after the block, a warning says so.
     """
     lock = FileLock(root / SCRATCH / "lock")
     with reporting("lock", SCRATCH):

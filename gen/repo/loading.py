@@ -56,7 +56,7 @@ def load_sources(environment: Environment, *, will_replace_lock: bool = False, w
 def load_all_but_adopted(
     environment: Environment, *, will_replace_lock: bool = False, with_charts: bool = True
 ) -> Sources:
-    """Do the same, but leave out the adopted files and their records."""
+    """Load the sources like `load_sources`, but without the adopted files and their records."""
     project = environment.project
     layers = list(_layers(environment, environment.layout.overlay, ()))
     overlay = parsing.parse_layers(Overlay, layers, APPENDED)

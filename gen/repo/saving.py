@@ -31,7 +31,7 @@ def prepare_output(environment: Environment, sources: Sources, rendering: Render
 
 
 def prepare_outputs(renderings: Iterable[tuple[Environment, Sources, Rendering]]) -> list[Output]:
-    """Do the same for several environments, whose steps have been started. Each is checked against the new others."""
+    """Prepare the outputs of environments that are saved together. `start_steps` must have run on each."""
     outputs = []
     checks = []
     changes: dict[str, str | None] = {}
