@@ -37,7 +37,7 @@ class Command(NamedTuple):
         self._finish(self._start())
 
     def _start(self) -> subprocess.Popen[bytes]:
-        env = {**self.env, "GOGC": "100"}  # Go's default, which users keep
+        env = {name: value for name, value in self.env.items() if name != "GOGC"}  # which users do not set
         return subprocess.Popen(
             self.line, shell=True, cwd=self.directory, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
