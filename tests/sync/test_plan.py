@@ -126,7 +126,9 @@ def test_the_prediction_is_what_the_server_then_holds(cluster, namespace, projec
     check_prediction(predicted, content(before), content(after))
 
 
-def test_an_unserved_kind_and_anothers_object_are_risks(cluster, namespace, project):
+def test_an_unserved_kind_and_anothers_object_are_risks(empty_cluster, new_project):
+    # The shared cluster may have Flux's CRDs by now, and would then show that there is no Kustomization `old`.
+    cluster, namespace, project = empty_cluster, "default", new_project(empty_cluster)
     theirs = cluster.create(config_map("theirs", namespace, {"labels": {"kustomize.toolkit.fluxcd.io/name": "old"}}))
     old_role = thing("rbac.authorization.k8s.io/v1beta1", "Role", "old", namespace)
     for obj in (config_map("theirs", namespace), old_role, thing("nowhere.example.com/v1", "Thing", "a", namespace)):
